@@ -10,14 +10,10 @@ from pyfut.errors import InputError, PyfutError, SetupError
 from pyfut.version import __version__
 
 if TYPE_CHECKING:
-    from pyfut.methods.forward.fit import forward_u
-    from pyfut.methods.mdr.fit import gmdr
+    from pyfut.api import estimate_power, forward_u, gmdr, load, scan, stepwise
     from pyfut.methods.null_scores import scores
-    from pyfut.methods.pairscan.fit import scan
-    from pyfut.methods.regression import stepwise
-    from pyfut.readers import read
-    from pyfut.simulation import estimate_power, simulate_study
-    from pyfut.storage import load
+    from pyfut.readers.assemble import read
+    from pyfut.simulation.simulate import simulate_study
     from pyfut.study import Study
 
 __all__ = [
@@ -38,23 +34,17 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Study": "study",
-    "estimate_power": "simulation",
-    "forward_u": "methods.forward.fit",
-    "gmdr": "methods.mdr.fit",
-    "load": "storage",
-    "read": "readers",
-    "scan": "methods.pairscan.fit",
-    "scores": "methods.null_scores",
-    "simulate_study": "simulation",
-    "stepwise": "methods.regression",
+    "Study": "pyfut.study",
+    "read": "pyfut.readers.assemble",
+    "scores": "pyfut.methods.null_scores",
+    "simulate_study": "pyfut.simulation.simulate",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'pyfut' has no attribute {name!r}")
-    return getattr(import_module(f"pyfut.{_HOMES[name]}"), name)
+    return getattr(import_module(_HOMES.get(name, "pyfut.api")), name)
 
 
 def __dir__() -> list[str]:

@@ -1,4 +1,4 @@
-from pyfut.presentation.cli import run
+from pyfut.shell.cli import run
 
 if __name__ == "__main__":
     run()

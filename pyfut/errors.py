@@ -9,15 +9,55 @@ from difflib import get_close_matches
 
 
 class PyfutError(Exception):
-    """Base class of every error that pyfut raises on purpose."""
+    """Base class of every error that pyfut raises on purpose. Programs read its `code`, never its words."""
+
+    code: str
 
 
 class InputError(PyfutError, ValueError):
     """The data or an option cannot be used as given."""
 
+    code = "input"
+
+
+class OptionError(InputError):
+    """An option is unknown, has the wrong type or range, or conflicts with another."""
+
+    code = "option"
+
+
+class FileError(InputError):
+    """A file is absent or malformed, or cannot be written."""
+
+    code = "file"
+
+
+class MatchError(InputError):
+    """A name, a subject or an allele is not in the data that should hold it."""
+
+    code = "no-match"
+
+
+class ModelError(InputError):
+    """The trait and the covariates give no null model."""
+
+    code = "null-model"
+
+
+class LimitError(InputError):
+    """The job lies beyond a stated limit."""
+
+    code = "limit"
+
 
 class SetupError(PyfutError, RuntimeError):
-    """Optional software is missing or broken."""
+    """Optional software is missing or broken. `package` names the Python package that would mend it."""
+
+    code = "setup"
+
+    def __init__(self, message: str, package: str | None = None) -> None:
+        super().__init__(message)
+        self.package = package
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pyfut.errors import InputError
+from pyfut.errors import FileError
 
 PathLike = str | os.PathLike[str]
 
@@ -17,13 +17,13 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
     target = Path(path).expanduser()
     if target.exists() and not target.is_file():
         kind = "a folder" if target.is_dir() else "not an ordinary file"
-        raise InputError(f"Cannot write {target}: it is {kind}. Give a file name.")
+        raise FileError(f"Cannot write {target}: it is {kind}. Give a file name.")
     if target.exists() and any(os.path.exists(source) and target.samefile(source) for source in inputs):
-        raise InputError(f"Will not write {target}: it is an input of this run. Choose another name.")
+        raise FileError(f"Will not write {target}: it is an input of this run. Choose another name.")
     try:
         tempfile.TemporaryFile(dir=target.parent).close()
     except OSError as error:
-        raise InputError(f"Cannot write {target}: {error.strerror}. Choose another folder.") from None
+        raise FileError(f"Cannot write {target}: {error.strerror}. Choose another folder.") from None
     return target
 
 

@@ -1,6 +1,17 @@
-"""Words for someone who is waiting. They go to standard error, apart from the results."""
+"""Words beside the results: notes on the input, and lines on standard error for someone who is waiting."""
 
 import sys
+
+
+class Note(str):
+    """A sentence on what was done to the input. Programs read its `code`, never its words."""
+
+    code: str
+
+    def __new__(cls, text: str, code: str = "reading") -> "Note":
+        note = super().__new__(cls, text)
+        note.code = getattr(text, "code", code)
+        return note
 
 
 def say(text: str) -> None:

@@ -4,7 +4,6 @@ import os
 import re
 import subprocess
 import sys
-from dataclasses import fields
 from importlib.util import find_spec
 from inspect import getmembers, isfunction, signature
 from pathlib import Path
@@ -13,17 +12,25 @@ from urllib.parse import unquote
 import pytest
 
 import pyfut
-from pyfut.methods.options import Options
-from pyfut.methods.replication.predict import predict
-from pyfut.methods.replication.replicate import replicate
-from pyfut.methods.results.base import Model
-from pyfut.presentation.plots import plot
-from pyfut.presentation.report import write_report
+from pyfut.api import ModelResult
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("vignettes/*.md"))]
 FENCE = re.compile(r"^ *```(\S*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 INTERPRETERS = {"python": [sys.executable], "sh": ["bash", "-euo", "pipefail"], "r": ["Rscript"]}
+VERBS = (
+    "replicate",
+    "predict",
+    "plot",
+    "report",
+    "tables",
+    "to_frame",
+    "to_tsv",
+    "save",
+    "to_json",
+    "to_dict",
+)
+RELEASED = "bac2b57"
 CALLS_R = re.compile(r'engine="r"|--engine r\b|stepwise')
 
 
@@ -67,11 +74,21 @@ def scripts(page):
     """A page's examples in order. Neighbours in one language share a process, and so their variables."""
     joined = []
     for language, code in examples(page):
-        assert language in INTERPRETERS, f"{name(page)}: fence a block as python, sh, r or text"
+        assert language in INTERPRETERS, f"{page.name}: fence a block as python, sh, r or text"
         if joined and joined[-1][0] == language:
             code = joined.pop()[1] + code
         joined.append((language, code))
     return joined
+
+
+def git(*words):
+    return subprocess.run(["git", *words], cwd=ROOT, capture_output=True, encoding="utf-8").stdout
+
+
+def released_pages():
+    """None, in a copy that lacks the history."""
+    files = git("ls-tree", "-r", "--name-only", RELEASED, "README.md", "docs", "vignettes").split()
+    return [file for file in files if file.endswith(".md")]
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=name)
@@ -87,6 +104,15 @@ def test_examples_run(page, tmp_path, request):
         script = tmp_path / f"example.{language}"
         script.write_text(code, encoding="utf-8")
         run([*INTERPRETERS[language], script], folder, **variables)
+
+
+@pytest.mark.parametrize("page", released_pages())
+def test_the_released_examples_still_run(page, tmp_path, request):
+    old = tmp_path / "released.md"
+    old.write_text(git("show", f"{RELEASED}:{page}"), encoding="utf-8")
+    # Where they are those of today's page, the test above has run them.
+    if not (ROOT / page).exists() or examples(old) != examples(ROOT / page):
+        test_examples_run(old, tmp_path, request)
 
 
 def test_r_tour_renders(r_library, tmp_path):
@@ -142,12 +168,10 @@ def test_relative_links_resolve():
 
 def test_reference_names_every_function_and_option():
     public = [member for _, member in getmembers(pyfut, isfunction)]
-    methods = [member for label, member in getmembers(Model, isfunction) if not label.startswith("_")]
+    methods = [member for label, member in getmembers(ModelResult, isfunction) if label in VERBS]
     wanted = {function.__name__ for function in methods} | set(pyfut.__all__) - {"__version__"}
-    wanted |= {option.name for option in fields(Options)} - {"reading"}
-    for function in (*public, *methods, replicate, predict, plot, write_report):
-        parameters = signature(function).parameters.values()
-        wanted |= {parameter.name for parameter in parameters if parameter.kind != parameter.VAR_KEYWORD}
+    for function in (*public, *methods):
+        wanted |= set(signature(function).parameters)
     as_code = " ".join(re.findall(r"`([^`]+)`", text(ROOT / "docs" / "reference.md")))
     assert wanted - {"self", "result"} - set(re.findall(r"\w+", as_code)) == set()
 

@@ -12,8 +12,8 @@ import pytest
 
 import pyfut
 from pyfut.execution import Runner, checkpoint, progress
-from pyfut.methods.forward import fit as forward_fit
-from pyfut.methods.forward.search import permuted_statistics
+from pyfut.methods.forward_u import fit as forward_fit
+from pyfut.methods.forward_u.search import permuted_statistics
 from tests.methods import studies
 
 CALLS, TRAIT = studies.genotypes(0, 300, 40), studies.noise(0, 300)

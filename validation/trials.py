@@ -16,13 +16,14 @@ import pandas as pd
 
 import pyfut
 from pyfut.execution import Runner
-from pyfut.simulation import SimulatedStudy
+from pyfut.simulation.simulate import SimulatedStudy
 
 HERE = Path(__file__).parent
 LIBRARIES = ("numpy", "pandas", "scipy", "statsmodels", "numba")
 # Fewer could not form a shared null distribution that rejects at 0.05.
 FEWEST_REPLICATES = 20
 _CHUNKS = 50
+_NO_NUMBERS = ("presentation", "shell", "bridge")
 
 Figures = dict[str, float | None]
 Item = TypeVar("Item")
@@ -110,7 +111,7 @@ class Suite:
 def code_digest() -> str:
     """Identifies all that decides a replicate's figures. Wording, plots and criteria do not."""
     package = Path(pyfut.__file__).parent
-    files = [path for path in package.rglob("*") if path.relative_to(package).parts[0] != "presentation"]
+    files = [path for path in package.rglob("*") if path.relative_to(package).parts[0] not in _NO_NUMBERS]
     files += [Path(__file__), *(HERE / "measures").iterdir()]
     sources = [path.read_text(encoding="utf-8") for path in sorted(files) if path.suffix in (".py", ".R")]
     return _digest([sorted(sources), [version(name) for name in LIBRARIES]])

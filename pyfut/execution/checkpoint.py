@@ -5,7 +5,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from pyfut.errors import InputError
+from pyfut.errors import FileError
 from pyfut.files import PathLike, atomic_output, check_output
 from pyfut.version import __version__
 
@@ -28,11 +28,11 @@ class Checkpoint:
                 arrays = dict(archive)
             fingerprint = arrays["fingerprint"]
         except (BadZipFile, EOFError, KeyError, TypeError, ValueError):
-            raise InputError(
+            raise FileError(
                 f"{self._path} exists and is not a pyfut checkpoint. Give `checkpoint` another name."
             ) from None
         if fingerprint != self._arrays["fingerprint"]:
-            raise InputError(
+            raise FileError(
                 f"The checkpoint {self._path} comes from other data, other options or another version of "
                 "pyfut. Delete it, or give `checkpoint` another name."
             )

@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from pyfut.errors import InputError
 from pyfut.execution.checkpoint import Checkpoint
 from pyfut.execution.progress import Progress
 from pyfut.execution.workers import Task, Workers, available_cores
@@ -41,8 +40,6 @@ class Runner:
         checkpoint: PathLike | None = None,
         fingerprint: str = "",
     ) -> None:
-        if executor is not None and not hasattr(executor, "submit"):
-            raise InputError("`executor` must be a Dask client or a concurrent.futures.Executor.")
         self._workers = Workers(threads or available_cores(), executor)
         self._checkpoint = None if checkpoint is None else Checkpoint(checkpoint, fingerprint)
 

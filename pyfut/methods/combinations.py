@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyfut.errors import InputError
+from pyfut.cohort.factors import Factors
+from pyfut.cohort.options import Exhaustive
+from pyfut.errors import LimitError
 from pyfut.execution import available_cores, inside_task
-from pyfut.methods.cohort.cohort import Cohort
-from pyfut.methods.options import real_number
 from pyfut.notices import duration, say
 from pyfut.tables.lanes import WIDTH
-from pyfut.tables.partitions import LEVELS, Factors
+from pyfut.tables.partitions import LEVELS, FactorLevels
 from pyfut.tables.tiles import Tiles, lane_bits, tiles_for
 
 _MOST_PREFIXES = 64
@@ -50,21 +50,25 @@ class Space:
     candidates: tuple[int, ...] = ()
 
     @classmethod
-    def of(cls, cohort: Cohort, candidates: Any = None, always: Sequence[int] = ()) -> "Space":
-        some = cohort.numbers(candidates, "candidates")
-        levels = np.array([len(factor.labels) for factor in cohort.environment], np.int64)
+    def of(cls, factors: Factors, candidates: Any = None, always: Sequence[int] = ()) -> "Space":
+        some, (environment, codes) = factors.numbers(candidates, "candidates"), factors.exposures
+        levels = np.array([len(factor.labels) for factor in environment], np.int64)
         anchors = () if set(always) & set(some) else tuple(some)
-        return cls(
-            cohort.panel.tiles, cohort.panel.usable, cohort.environment_codes, levels, tuple(always), anchors
-        )
+        return cls(factors.panel.tiles, factors.panel.usable, codes, levels, tuple(always), anchors)
 
-    def factors(self) -> Factors:
+    def factors(self) -> FactorLevels:
         lanes = lane_bits(self.usable)
-        return Factors(self.tiles.words, lanes, len(self.usable), self.environment, self.environment_levels)
+        return FactorLevels(
+            self.tiles.words, lanes, len(self.usable), self.environment, self.environment_levels
+        )
 
     @property
     def n_subjects(self) -> int:
         return self.tiles.shape[1]
+
+    def screened_size(self, screen: int | None) -> int | None:
+        """`screen`, unless it would keep every marker."""
+        return screen if screen and screen < self.usable.sum() else None
 
     @property
     def n_factors(self) -> int:
@@ -138,14 +142,14 @@ class Space:
                 yield int(work), Job(heads, first, start, stop)
 
 
-def announce(cohort: Cohort, size: str, work: int, max_hours: Any, remedies: str) -> None:
+def announce(options: Exhaustive, size: str, work: int, remedies: str) -> None:
     """Say at once how long a long search will take, and refuse one that would not finish."""
     seconds = min(work, 10**300) / _VISITS_PER_SECOND
-    if seconds > 3600 * real_number("max_hours", max_hours):
-        raise InputError(
+    if seconds > 3600 * options.max_hours:
+        raise LimitError(
             f"The search covers {size} and would take about {duration(seconds)} on one core; the limit is "
-            f"{max_hours:g} hours. {remedies}, or raise `max_hours`."
+            f"{options.max_hours:g} hours. {remedies}, or raise `max_hours`."
         )
-    cores = cohort.options.threads or available_cores()
+    cores = options.threads or available_cores()
     if seconds / cores >= _LONG_SECONDS and not inside_task():
         say(f"searching {size}: about {duration(seconds / cores)} on {cores} of this computer's cores.")

@@ -6,17 +6,16 @@ from typing import Any
 import pandas as pd
 
 from pyfut.files import PathLike, atomic_output
-from pyfut.presentation.catalogue import TABLES, chosen
+from pyfut.results.base import Stored
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"-(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
-def write_tsv(result: Any, path: PathLike, table: str | None = None) -> None:
+def write_tsv(result: Stored, path: PathLike, table: str | None = None) -> None:
     """Write one of a result's tables, by default the main one."""
-    name = chosen("table", table, TABLES[result.method])
-    frame = result.to_frame(name)
-    with atomic_output(path, getattr(result, "sources", ())) as draft:
+    frame = result.to_frame(table)
+    with atomic_output(path, result.sources) as draft:
         draft.write_text(tsv_text(frame), encoding="utf-8")
 
 

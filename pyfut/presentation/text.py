@@ -2,25 +2,24 @@
 
 import textwrap
 
-from pyfut.methods.results.base import Result
-from pyfut.presentation import wording
-from pyfut.presentation.display import Table, holds_words, tables
+from pyfut.presentation.display import Exhibit, holds_words
+from pyfut.presentation.presenters.base import AnalysisPresenter
 
 _WIDTH = 100
 _UNBROKEN_P = "p\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"
 
 
-def summary(result: Result, notes: bool = True) -> str:
+def summary(shown: AnalysisPresenter, notes: bool = True) -> str:
     """The finding, the model's tables and figures, and unless they were said elsewhere, the notes."""
-    answers = [(question, f"{answer} {grounds}") for question, answer, grounds in wording.finding(result)]
+    answers = [(question, f"{answer} {grounds}") for question, answer, grounds in shown.finding()]
     blocks = [
-        f"{wording.title(result)}\n{_wrapped(wording.setting(result))}",
+        f"{shown.heading()}\n{_wrapped(shown.setting())}",
         _labelled(answers),
-        *(_table(table) for table in tables(result) if table.summary_rows),
-        _labelled(wording.figures(result)),
+        *(_table(table) for table in shown.all_tables() if table.summary_rows),
+        _labelled(shown.all_figures()),
     ]
-    if notes and result.notes:
-        blocks.append("\n".join(["Notes", *(_wrapped(note, "  - ") for note in result.notes)]))
+    if notes and shown.result.notes:
+        blocks.append("\n".join(["Notes", *(_wrapped(note, "  - ") for note in shown.result.notes)]))
     return "\n\n".join(blocks)
 
 
@@ -41,7 +40,7 @@ def _labelled(rows: list[tuple[str, str]]) -> str:
     return "\n".join(_wrapped(text, label.ljust(width)) for label, text in rows)
 
 
-def _table(table: Table) -> str:
+def _table(table: Exhibit) -> str:
     most = table.summary_rows
     rows = [{name: name for name in table.columns}, *table.rows[:most]]
     columns = []

@@ -69,7 +69,9 @@ fit_zip <- function(y, x) {
   # With no excess of zeros their share falls for ever, and only a looser tolerance ends the climb.
   for (tolerance in c(1e-16, 1e-13, 1e-10)) {
     fit <- pscl::zeroinfl(y ~ 0 + x | 0 + x, control = pscl::zeroinfl.control(reltol = tolerance))
-    if (fit$converged) return(list(fitted = unname(fitted(fit))))
+    if (fit$converged) {
+      return(list(fitted = unname(fitted(fit)), extra_zeros = unname(predict(fit, type = "zero"))))
+    }
   }
   stop("the fit did not converge")
 }

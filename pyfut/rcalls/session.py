@@ -57,6 +57,14 @@ def call(function: str, *arguments: np.ndarray | str | bool, package: str | None
     return result
 
 
+def fit_in_r(function: str, *arguments: np.ndarray | str, package: str | None = None) -> dict[str, Any]:
+    """As `call`, for a null model: a fit that R gives up on is empty."""
+    try:
+        return call(function, *arguments, package=package)
+    except RFailure:
+        return {}
+
+
 @cache
 def _start() -> tuple[Any, Any]:
     rinterface = _load_rpy2()
@@ -71,8 +79,10 @@ def _start() -> tuple[Any, Any]:
 def _load_rpy2() -> Any:
     if find_spec("rpy2") is None:
         if not (os.environ.get("R_HOME") or shutil.which("R")):
-            raise SetupError(_MISSING_R)
-        raise SetupError("This needs rpy2, which connects Python to R. Install it with: pip install rpy2")
+            raise SetupError(_MISSING_R, "rpy2")
+        raise SetupError(
+            "This needs rpy2, which connects Python to R. Install it with: pip install rpy2", "rpy2"
+        )
     with _rpy2_silenced():
         from rpy2 import situation
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from pyfut.errors import InputError, counted
+from pyfut.errors import MatchError, counted
 from pyfut.readers.joining import match_note
-from pyfut.readers.subjects import Subjects, index_subjects, is_default, match
+from pyfut.readers.subjects import SubjectIds, index_subjects, is_default, match
 from pyfut.study import Study
 
 
@@ -19,19 +19,19 @@ class Aligner:
 
     def by_position(self, length: int, what: str) -> None:
         if length != self._study.n_samples:
-            raise InputError(
+            raise MatchError(
                 f"{what} has {counted(length, 'value')}, but the data have "
                 f"{counted(self._study.n_samples, 'subject')}. Give one for each, or a Series indexed by ID."
             )
 
-    def by_id(self, subjects: Subjects, what: str) -> np.ndarray | None:
+    def by_id(self, subjects: SubjectIds, what: str) -> np.ndarray | None:
         study = self._study
         if study.ids is not None:
-            ours: Subjects | None = Subjects(study.ids, study.family_ids)
+            ours: SubjectIds | None = SubjectIds(study.ids, study.family_ids)
         else:
             ours = None if self._labels is None else index_subjects(self._labels, "the data")
         if ours is None:
-            raise InputError(
+            raise MatchError(
                 f"{what} has subject IDs but the data have none to match. Give the data IDs, or pass plain "
                 "values if the order is the same."
             )
@@ -67,7 +67,7 @@ class Aligner:
                 0 if study.ids is None else int(pd.Index(study.ids, dtype=object).isin(subjects.ids).sum())
             )
             if as_labels and as_labels == as_ids and (study.ids != labels.astype(str)).any():
-                raise InputError(
+                raise MatchError(
                     f"The index of {what} could be row numbers or subject IDs. Give the index a name if it "
                     "holds IDs, or make the values a column of the data."
                 )
@@ -82,7 +82,7 @@ class Aligner:
 def _refuse_reordered(index: pd.Index, what: str) -> None:
     """Beside a default index, shuffled row numbers could mean a join or nothing at all."""
     if index.dtype.kind in "iu" and not is_default(index) and is_default(index.sort_values()):
-        raise InputError(
+        raise MatchError(
             f"The rows of {what} are in another order than those of the data or the other values. Take all "
             "from the same DataFrame, or pass plain arrays if they do line up."
         )

@@ -59,7 +59,7 @@ def read_combined(table: Table, id_column: str | None = None, stated: Markers | 
     single = chosen & ~np.roll(unjoined & ~free, -1)[readable]  # half an allele pair is no variable
     factors = _factors(table, readable[single], markers.names[single])
     columns = TableColumns(
-        reserve.genotypes, reserve.markers, -judged.codings.centred, judged.spoilt(), factors
+        reserve.genotypes, reserve.markers, -judged.codings.centred, judged.faulty(), factors
     )
     lookalikes = markers.names[~chosen & usable & ~judged.codings.shows(FRACTION)[readable]]
     return replace(everything.take_markers(np.flatnonzero(chosen & usable)), table=columns).noting(
@@ -93,7 +93,10 @@ def _markers_note(codings: Codings, columns: np.ndarray, names: np.ndarray) -> s
     coding = Coding(int(np.bincount(codings.of[columns]).argmax()))
     how = CODING_NAMES[coding]
     if coding == Coding.COUNTS:
-        how = "-1/0/1" if codings.centred else how + " with -1 for missing" * codings.minus_one_is_missing
+        if codings.centred:
+            how = "-1/0/1"
+        elif codings.minus_one_is_missing:
+            how += " with -1 for missing"
     span = listing(names) if len(names) <= 3 else f"{names[0]} to {names[-1]}"
     return f"{counted(len(names), 'marker')} coded {how} ({span})"
 

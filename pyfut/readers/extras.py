@@ -12,5 +12,6 @@ def optional(module: str, what: str) -> Any:
     except ImportError:
         raise SetupError(
             f"Reading {what} needs {module}: pip install {module}. It has no Windows build; there, convert "
-            "the file with plink2 --make-bed."
+            "the file with plink2 --make-bed.",
+            module,
         ) from None

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from pyfut.errors import InputError, listing, suggestion
+from pyfut.errors import FileError, LimitError, listing, suggestion
 from pyfut.readers.stand_ins import numbering
 from pyfut.readers.words import MissingCodes, Words, spell
 
@@ -71,7 +71,7 @@ class Grid:
 
     def require_width(self, width: int, reason: str) -> None:
         if len(wrong := np.flatnonzero(self.lengths != width)):
-            raise InputError(
+            raise FileError(
                 f"{self.name}, line {self.lines[wrong[0]]}: found {self.lengths[wrong[0]]:,} fields where "
                 f"{reason} {width:,}. Is the file cut short, or is a value or a separator missing or extra?"
             )
@@ -90,9 +90,9 @@ def read_bytes(path: Path, most: int) -> bytes:
                 most -= len(part)
         return b"".join(parts)
     except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile):
-        raise InputError(f"{path.name} is cut short or damaged. Copy or download it again.") from None
+        raise FileError(f"{path.name} is cut short or damaged. Copy or download it again.") from None
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+        raise FileError(f"Cannot read {path}: {error.strerror or error}.") from None
 
 
 def read_lines(path: Path) -> list[str]:
@@ -102,7 +102,7 @@ def read_lines(path: Path) -> list[str]:
         path.stat().st_size > MAX_TEXT_BYTES
         or len(data := read_bytes(path, MAX_TEXT_BYTES + 1)) > MAX_TEXT_BYTES
     ):
-        raise InputError(f"{path.name} holds more than {MAX_TEXT_BYTES >> 30} GiB of text. {TOO_LARGE}")
+        raise LimitError(f"{path.name} holds more than {MAX_TEXT_BYTES >> 30} GiB of text. {TOO_LARGE}")
     matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
     # A table has too little prose to rank the readings by, and valid UTF-8 is never an accident.
     match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
@@ -112,7 +112,7 @@ def read_lines(path: Path) -> list[str]:
         or len(re.findall(r"[\x00-\x08]", text[:2000])) > 4
         or text.startswith(("%PDF", "<", "{"))
     ):
-        raise InputError(
+        raise FileError(
             f"{path.name} is not a table in UTF-8, UTF-16 or Windows-1252 text, nor another known format. "
             "Give PLINK files, VCF, BCF, a spreadsheet, or a table saved as CSV in UTF-8."
         )
@@ -166,7 +166,7 @@ def split(name: str, lines: list[str], separator: str) -> Iterator[tuple[int, li
             yield start, row
             start = reader.line_num + 1
     except csv.Error:
-        raise InputError(
+        raise FileError(
             f"{name}, line {start}: a quotation mark is never closed. Close or remove it."
         ) from None
 
@@ -186,11 +186,11 @@ def pack(
     words = Words.of(vocabulary, missing, semicolons=semicolons)
     blank = words.text == ""
     if blank.all():
-        raise InputError(f"{name} is empty. Check the export or the copy that made it.")
+        raise FileError(f"{name} is empty. Check the export or the copy that made it.")
     lines, lengths = np.array(shapes).T
     width = lengths.max()
     if len(lengths) * width > MAX_CELLS:
-        raise InputError(f"{name} has more than {MAX_CELLS:,} cells. {TOO_LARGE}")
+        raise LimitError(f"{name} has more than {MAX_CELLS:,} cells. {TOO_LARGE}")
     if blank[1:].any():
         flat[blank[flat]] = 0
     if lengths.min() == width:
@@ -209,20 +209,18 @@ def _read_sheet(path: Path, sheet: str, missing: MissingCodes) -> Grid:
         with CalamineWorkbook.from_path(path) as book:
             names = book.sheet_names
             if sheet and sheet not in names:
-                raise InputError(f"{path.name} has no sheet {sheet!r}.{suggestion(sheet, names)}")
+                raise FileError(f"{path.name} has no sheet {sheet!r}.{suggestion(sheet, names)}")
             sheets = [
                 book.get_sheet_by_name(name, load_merged_cells=False)
                 for name in ([sheet] if sheet else names)
             ]
     except (CalamineError, OSError) as error:
-        raise InputError(
-            f"{path.name} is damaged or is not a spreadsheet ({error}). Save it again."
-        ) from None
+        raise FileError(f"{path.name} is damaged or is not a spreadsheet ({error}). Save it again.") from None
     # A cover page or a few notes are no rival to the data.
     tables = [one for one in sheets if one.width > 1] or sheets
     tables = [one for one in tables if 2 * one.height >= max(other.height for other in tables)]
     if len(tables) > 1 and tables[0].height:
-        raise InputError(
+        raise FileError(
             f"{path.name} has tables on several sheets ({listing(one.name for one in tables)}). "
             f"Name one after the file, as in {path.name}#{tables[0].name}"
         )

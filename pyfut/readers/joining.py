@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyfut.errors import InputError, counted, listing
+from pyfut.errors import InputError, MatchError, counted, listing
 from pyfut.readers.columns import columns_note, plain_sex, read_phenotypes
+from pyfut.readers.formats.plink import read_variants
 from pyfut.readers.names import fold
 from pyfut.readers.paths import locate
-from pyfut.readers.plink import read_variants
 from pyfut.readers.sources import Opener, is_path
-from pyfut.readers.subjects import ROW_NAMES, Subjects, find_subjects, match
+from pyfut.readers.subjects import ROW_NAMES, SubjectIds, find_subjects, match
 from pyfut.readers.table import Table, spelt
 from pyfut.readers.variants import chromosome_names
 from pyfut.study import Markers, Study
@@ -94,11 +94,11 @@ def join_phenotypes(study: Study, source: Any, opener: Opener) -> Study:
     )
 
 
-def _rows(study: Study, table: Table, subjects: Subjects | None) -> tuple[np.ndarray, str, str]:
+def _rows(study: Study, table: Table, subjects: SubjectIds | None) -> tuple[np.ndarray, str, str]:
     if study.ids is not None and subjects is not None:
         if subjects.source == ROW_NAMES:
             _refuse_rival_ids(table, subjects, set(study.ids))
-        rows, liberty = match(Subjects(study.ids, study.family_ids), subjects, table.name)
+        rows, liberty = match(SubjectIds(study.ids, study.family_ids), subjects, table.name)
         return rows, match_note(table.name, rows, len(table)), liberty
     if study.ids is not None and _JAVA_SCORE_FILE.fullmatch(table.name) and len(table) == study.n_samples:
         return np.arange(len(table)), f"Took the GMDR score file {table.name} in the genotypes' order", ""
@@ -120,7 +120,7 @@ def _rows(study: Study, table: Table, subjects: Subjects | None) -> tuple[np.nda
     return np.arange(len(table)), f"Neither table has IDs, so {table.name} was taken in row order", ""
 
 
-def _refuse_rival_ids(table: Table, subjects: Subjects, known: set[str]) -> None:
+def _refuse_rival_ids(table: Table, subjects: SubjectIds, known: set[str]) -> None:
     """R's row names are often mere row numbers, which would join numeric IDs by position."""
     for at in range(1, len(table.columns)):
         text = table.text(at)
@@ -160,7 +160,7 @@ def join_map(study: Study, source: Any, opener: Opener) -> Study:
 
     found = int(pd.Index(study.markers.names, dtype=object).isin(index).sum())
     if study.n_markers and not found:
-        raise InputError(
+        raise MatchError(
             f"No marker of {name} is in the data: it names {listing(known.names[:3])}, and the data have "
             f"{listing(study.markers.names[:3])}. Use the same names in both."
         )

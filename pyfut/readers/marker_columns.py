@@ -96,7 +96,7 @@ class MarkerColumns:
         called = max(1, (calls >= 0).sum())
         return bool((calls == 1).sum() ** 2 / (4 * called) < 5)
 
-    def spoilt(self) -> dict[str, str]:
+    def faulty(self) -> dict[str, str]:
         """Columns that must be markers but hold a cell that is no genotype, with a message for each."""
         table, messages = self._table, {}
         neighbours = np.convolve(np.append(self.chosen, False), [1, 1, 1])[1:-2] > 0

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from pyfut.errors import InputError, counted
+from pyfut.errors import FileError, counted
+from pyfut.readers.formats.plink import FAM_COLUMNS, plink_study
 from pyfut.readers.marker_columns import MarkerColumns
-from pyfut.readers.plink import FAM_COLUMNS, plink_study
 from pyfut.readers.table import Table
 from pyfut.readers.variants import allele_names, finished
 from pyfut.study import ArrayGenotypes, Markers, Study
@@ -26,8 +26,8 @@ def read_raw(table: Table) -> Study:
     parts = np.array([_COLUMN.findall(name)[0] for name in table.columns[_LEAD:]], dtype=object)
     additive = np.append(np.zeros(_LEAD, bool), parts[:, 1] != "HET")
     judged = MarkerColumns(table, additive, additive)
-    for message in judged.spoilt().values():
-        raise InputError(message.partition(" Correct")[0] + " Write the file again with plink --recode A.")
+    for message in judged.faulty().values():
+        raise FileError(message.partition(" Correct")[0] + " Write the file again with plink --recode A.")
     columns = np.flatnonzero(additive)
     names, counted_alleles, other = parts[additive[_LEAD:]].T
     markers = replace(

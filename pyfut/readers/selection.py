@@ -5,19 +5,19 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyfut.errors import InputError, counted, listing
+from pyfut.errors import InputError, MatchError, OptionError, counted, listing
+from pyfut.notices import Note
 from pyfut.readers.grid import read_grid
 from pyfut.readers.names import PHENOTYPE_NAME, fold, matching, nearest
 from pyfut.readers.paths import locate
 from pyfut.readers.sources import is_path
-from pyfut.readers.subjects import Subjects, match
+from pyfut.readers.subjects import SubjectIds, match
 from pyfut.readers.table import spelt
 from pyfut.readers.variants import chromosome_name
 from pyfut.study import SelectedGenotypes, Study, blocks
@@ -59,7 +59,7 @@ class _NameFinder:
 
     def _interpret(self, request: Any) -> np.ndarray:
         if not is_path(request):
-            raise InputError(f"`{self._option}` takes names, patterns or a list file, not {request!r}.")
+            raise OptionError(f"`{self._option}` takes names, patterns or a list file, not {request!r}.")
         if not isinstance(request, str) or os.path.isfile(os.path.expanduser(request)):
             return self._listed(request)
         if self._folded is None:
@@ -73,7 +73,7 @@ class _NameFinder:
                 found = matching(re.compile(fnmatch.translate(request.strip()), flags), self._names)
                 if (found := found & self._by_pattern).any():
                     return found
-            raise InputError(
+            raise MatchError(
                 f"No marker matches {request!r} in `{self._option}`; there are {listing(self._names, 3)}."
             )
         if request in self._study.phenotypes:
@@ -84,14 +84,14 @@ class _NameFinder:
                 "To search it beside the markers, name it in `environment`."
             )
         hint = nearest(request, [], self._names)
-        raise InputError(f"There is no marker or list file {request!r} for `{self._option}`.{hint}")
+        raise MatchError(f"There is no marker or list file {request!r} for `{self._option}`.{hint}")
 
     def _listed(self, source: Any) -> np.ndarray:
         text, path = _read_list(source)
         wanted = set(text.ravel() if len(text) == 1 else text[:, 0]) - {""}
         found = self._index.isin(wanted)
         if not found.any() and self._option == "markers":
-            raise InputError(
+            raise MatchError(
                 f"No marker in {path.name} is in the data, which have {listing(self._names, 3)}."
             )
         if absent := len(wanted) - int(found.sum()):
@@ -105,13 +105,13 @@ def choose_markers(
 ) -> Study:
     """Apply `markers` and `exclude`, and leave out the columns that play another part in the analysis."""
     table = study.table
-    spoilt = {} if table is None else table.spoilt
-    if markers is None and exclude is None and not (never or unless_chosen or spoilt):
+    faulty = {} if table is None else table.faulty
+    if markers is None and exclude is None and not (never or unless_chosen or faulty):
         return study
     source = study if table is None else table
-    names = np.append(source.markers.names, np.array(list(spoilt), dtype=object))
+    names = np.append(source.markers.names, np.array(list(faulty), dtype=object))
     index = pd.Index(names, dtype=object)
-    current = np.ones(len(names), bool) if table is None else index.isin([*study.markers.names, *spoilt])
+    current = np.ones(len(names), bool) if table is None else index.isin([*study.markers.names, *faulty])
     promotable = index.isin([name for name in study.phenotypes if not PHENOTYPE_NAME.search(str(name))])
     keep, notes, files = current & ~index.isin(list(unless_chosen)), [], study.sources
     for option, given in (("markers", markers), ("exclude", exclude)):
@@ -119,12 +119,15 @@ def choose_markers(
             finder = _NameFinder(study, names, current | promotable, option)
             found = finder.find(as_list(given))
             keep = found if option == "markers" else keep & ~found
-            notes += [*finder.notes, f"`{option}` leaves {counted(int(keep.sum()), 'marker')}."]
+            notes += [
+                *finder.notes,
+                Note(f"`{option}` leaves {counted(int(keep.sum()), 'marker')}.", f"selected-by-{option}"),
+            ]
             files += finder.files
     keep &= ~index.isin(list(never))
     size = len(source.markers)
     for name in names[size:][keep[size:]]:
-        raise InputError(spoilt[name])
+        raise InputError(faulty[name])
     if len(other_parts := names[:size][(current & ~keep & index.isin([*never, *unless_chosen]))[:size]]):
         notes.append(f"Did not search {listing(other_parts)}, named for another part in the analysis.")
     if (promoted := keep & ~current).any():
@@ -134,7 +137,7 @@ def choose_markers(
     if table is not None:
         # Chromosomes may have been renamed since the table was read.
         chosen.chromosomes[current[rows]] = study.markers.chromosomes[keep[:size][current[:size]]]
-        table = replace(table, spoilt={})
+        table = replace(table, faulty={})
     genotypes = SelectedGenotypes(source.genotypes, rows)
     return replace(study, genotypes=genotypes, markers=chosen, table=table, sources=files).noting(*notes)
 
@@ -143,7 +146,7 @@ def choose_region(study: Study, region: Any) -> Study:
     markers = study.markers
     present = [label for label in pd.unique(markers.chromosomes) if label]
     if not present:
-        raise InputError("`region` needs marker positions, and these data have none. Give a `map`.")
+        raise OptionError("`region` needs marker positions, and these data have none. Give a `map`.")
     keep = np.zeros(len(markers), bool)
     # A comma parts two regions, unless it groups the digits of a position.
     texts = [
@@ -151,7 +154,7 @@ def choose_region(study: Study, region: Any) -> Study:
     ]
     for text in texts:
         if not (parts := _REGION.fullmatch(text)):
-            raise InputError(
+            raise OptionError(
                 f"Cannot read `region` {text!r}. Write it as 6, 6:25000000-34000000, 6:25-34Mb or 6:10-40cM."
             )
         label, start, start_unit, dash, end, end_unit = parts.groups("")
@@ -159,7 +162,7 @@ def choose_region(study: Study, region: Any) -> Study:
         if chromosome == "23" and "23" not in present and "X" in present:
             chromosome = "X"
         if chromosome not in present:
-            raise InputError(
+            raise MatchError(
                 f"No marker lies on chromosome {label!r} of `region`; there are {listing(present, 30)}."
             )
         inside = markers.chromosomes == chromosome
@@ -168,7 +171,9 @@ def choose_region(study: Study, region: Any) -> Study:
             positions = markers.centimorgans if "cm" in units else markers.base_pairs
             if np.isnan(positions[inside]).all():
                 lacking = "centimorgans" if "cm" in units else "base pairs (for centimorgans, end it in cM)"
-                raise InputError(f"`region` {text!r} needs positions in {lacking}, which these markers lack.")
+                raise OptionError(
+                    f"`region` {text!r} needs positions in {lacking}, which these markers lack."
+                )
             low, high = (
                 round(float(re.sub("[,_]", "", number)) * _UNITS[unit], 6)
                 for number, unit in zip((start, end or ("inf" if dash else start)), units, strict=True)
@@ -176,7 +181,7 @@ def choose_region(study: Study, region: Any) -> Study:
             inside &= (positions >= low) & (positions <= high)
         keep |= inside
     if not keep.any():
-        raise InputError(f"No marker lies in `region` {listing(texts)}. Check its ends and the genome build.")
+        raise MatchError(f"No marker lies in `region` {listing(texts)}. Check its ends and the genome build.")
     return study.take_markers(np.flatnonzero(keep)).noting(
         f"`region` leaves {counted(int(keep.sum()), 'marker')}."
     )
@@ -192,12 +197,12 @@ def listed_subjects(study: Study, given: Any, option: str) -> tuple[np.ndarray, 
         ):
             raise InputError(f"The mask in `{option}` has another index than the data. Give the IDs instead.")
         if len(mask := np.asarray(as_list(given))) != study.n_samples:
-            raise InputError(
+            raise OptionError(
                 f"`{option}` has {len(mask):,} values for {counted(study.n_samples, 'subject')}."
             )
         return mask, study
     if study.ids is None:
-        raise InputError(f"`{option}` needs subject IDs, and these data have none. Add an ID column.")
+        raise OptionError(f"`{option}` needs subject IDs, and these data have none. Add an ID column.")
     name = f"`{option}`"
     if is_path(given) and (not isinstance(given, str) or not set(given.split(",")) & set(study.ids)):
         text, path = _read_list(given)
@@ -214,26 +219,19 @@ def listed_subjects(study: Study, given: Any, option: str) -> tuple[np.ndarray, 
         text = spelt(values.ravel()).reshape(len(values), -1 if len(values) else 1)
     if not len(text):
         return np.zeros(study.n_samples, bool), study
-    ours = Subjects(study.ids, study.family_ids)  # type: ignore[arg-type]
+    ours = SubjectIds(study.ids, study.family_ids)  # type: ignore[arg-type]
     text = pd.DataFrame(text[:, :2], dtype=object).drop_duplicates().to_numpy()
     # PLINK's lists give FID and IID; other tables start with the ID.
     paired = text.shape[1] == 2 and (text[:, 1] != "").all()
     paired = paired and (study.family_ids is not None or bool(set(text[:, 1]) & set(ours.ids)))
     paired = paired and len(set(text[:, 1]) & set(ours.ids)) >= len(set(text[:, 0]) & set(ours.ids))
     ids, families = (text[:, 1], text[:, 0]) if paired else (pd.unique(text[:, 0]), None)
-    theirs = Subjects.checked(ids, families, lambda row: f"{name}, entry {row + 1}")
+    theirs = SubjectIds.checked(ids, families, lambda row: f"{name}, entry {row + 1}")
     rows, liberty = match(ours, theirs, name)
     absent = len(ids) - int((rows >= 0).sum())
     return rows >= 0, study.noting(
         liberty, f"The data lack {counted(absent, 'subject')} of {name}." if absent else ""
     )
-
-
-def check_share(value: Any, option: str, most: float) -> None:
-    if value is not None and (
-        isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= most
-    ):
-        raise InputError(f"`{option}` must be a share from 0 to {most:g}, not {value!r}.")
 
 
 def _call_blocks(study: Study) -> Iterator[tuple[slice, np.ndarray]]:
@@ -257,7 +255,7 @@ def filter_markers(study: Study, min_maf: float, max_missing: float | None) -> S
     sparse = (study.n_samples - called) / study.n_samples > (1 if max_missing is None else max_missing)
     rare = ~sparse & (np.minimum(copies, 2 * called - copies) / np.maximum(2 * called, 1) < min_maf)
     if study.n_markers and (sparse | rare).all():
-        raise InputError("No marker passes `min_maf` and `max_missing`. Loosen them.")
+        raise MatchError("No marker passes `min_maf` and `max_missing`. Loosen them.")
     return study.take_markers(np.flatnonzero(~sparse & ~rare)).noting(
         f"Dropped {counted(int(sparse.sum()), 'marker')} missing in over {max_missing:g} of subjects."
         if sparse.any()

@@ -8,26 +8,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyfut.errors import InputError, suggestion
+from pyfut.errors import FileError, InputError, MatchError, OptionError, suggestion
 from pyfut.readers import rqtl
 from pyfut.readers.arrays import default_names, read_array
-from pyfut.readers.bed import read_bed
 from pyfut.readers.combined import read_combined
+from pyfut.readers.formats.catalogue import format_of, locate_genotypes
 from pyfut.readers.grid import Grid
-from pyfut.readers.long_tables import read_table_grid
 from pyfut.readers.names import fold
-from pyfut.readers.paths import locate, locate_genotypes
-from pyfut.readers.ped import read_ped
-from pyfut.readers.pgen import read_pgen
+from pyfut.readers.paths import locate
 from pyfut.readers.raw import is_raw, read_raw
-from pyfut.readers.subjects import Subjects, is_default
+from pyfut.readers.subjects import SubjectIds, is_default
 from pyfut.readers.table import Table, find_header, from_frame, labelled, spelt, with_header
+from pyfut.readers.tall_tables import read_table_grid
 from pyfut.readers.variants import with_unique_names
-from pyfut.readers.vcf import is_vcf, read_vcf
 from pyfut.readers.words import MissingCodes
 from pyfut.study import Markers, Study
-
-_PLINK_READERS = {".bed": read_bed, ".ped": read_ped, ".pgen": read_pgen}
 
 
 def is_path(value: Any) -> bool:
@@ -48,7 +43,7 @@ class Opener:
         if not (is_path(data) or isinstance(data, Study | pd.DataFrame)):
             return self._array(data, marker_names, ids)
         if marker_names is not None or ids is not None:
-            raise InputError("`marker_names` and `ids` label an array. Other data carry their own names.")
+            raise OptionError("`marker_names` and `ids` label an array. Other data carry their own names.")
         if isinstance(data, Study):
             return data
         if isinstance(data, pd.DataFrame):
@@ -57,14 +52,12 @@ class Opener:
             return self._table(from_frame(data, "the DataFrame", self.missing))
         path, sheet = locate_genotypes(data)
         if not os.access(path, os.R_OK):
-            raise InputError(f"Cannot read {path}: permission denied.")
-        if reader := _PLINK_READERS.get(path.suffix.lower()):
-            return reader(path, self.missing)
-        if is_vcf(path) or (path.stat().st_size and path.name.lower().endswith((".vcf", ".vcf.gz", ".bcf"))):
-            return read_vcf(path)
+            raise FileError(f"Cannot read {path}: permission denied.")
+        if known := format_of(path):
+            return known.read(path, self.missing)
         grid = rqtl.unrotated(read_table_grid(path, self.missing, sheet))
         if (header := find_header(grid)) is None:
-            raise InputError(
+            raise FileError(
                 f"{path.name} has no header: line {grid.lines[0]} should name the columns. Add one."
             )
         return replace(self._table(with_header(grid, header)), sources=(path,))
@@ -80,9 +73,9 @@ class Opener:
         try:
             values = np.asarray(data)
         except ValueError:
-            raise InputError("The rows of `data` differ in length.") from None
+            raise OptionError("The rows of `data` differ in length.") from None
         if values.ndim != 2 or not len(values):
-            raise InputError(
+            raise OptionError(
                 "`data` must be a path, a DataFrame, a study, or an array of subjects by markers; "
                 f"this is a {type(data).__name__} of shape {values.shape}."
             )
@@ -101,11 +94,11 @@ class Opener:
         else:
             table = from_frame(pd.DataFrame(values, columns=names, dtype=object), "the array", self.missing)
             study = read_combined(table, None, Markers.unmapped(names))
-            for message in study.table.spoilt.values() if study.table else ():
+            for message in study.table.faulty.values() if study.table else ():
                 raise InputError(message)
             study = replace(study, table=None, row_labels=None)
         if ids is not None:
-            subjects = Subjects.checked(
+            subjects = SubjectIds.checked(
                 _labels(ids, "ids", values, 0), None, lambda row: f"`ids`, row {row + 1}"
             )
             study = replace(study, ids=subjects.ids)
@@ -129,19 +122,18 @@ class Opener:
         names = [name for header in self._headers for name in header]
         if fold(self.id_column) not in map(fold, names):
             hint = suggestion(self.id_column, names[:5000])
-            raise InputError(f"No table has a column {self.id_column!r} for `id_column`.{hint}")
+            raise MatchError(f"No table has a column {self.id_column!r} for `id_column`.{hint}")
 
 
 def _without_header(grid: Grid, option: str) -> Table:
     width = grid.cells.shape[1]
     grid.require_width(width, "the longest line has")
     if option == "map":
-        raise InputError(f"{grid.name} has no header. Name its columns marker, chr, and bp or cM.")
+        raise FileError(f"{grid.name} has no header. Name its columns marker, chr, and bp or cM.")
     ids = ["FID", "IID"] if width > 2 else ["IID"] * (width - 1)
     names = [*ids, *(f"PHENO{number + 1}" for number in range(width - len(ids)))]
-    note = (
-        f"{grid.name} has no header, so its columns are named {', '.join(names[:4])}{', ...' * (width > 4)}."
-    )
+    shown = ", ".join([*names[:4], "..."][:width])
+    note = f"{grid.name} has no header, so its columns are named {shown}."
     return labelled(replace(grid, notes=(*grid.notes, note)), names)
 
 
@@ -149,17 +141,17 @@ def _as_frame(source: Any, option: str) -> pd.DataFrame:
     if isinstance(source, pd.DataFrame):
         return source
     if not (isinstance(source, dict | pd.Series) or getattr(getattr(source, "dtype", None), "names", None)):
-        raise InputError(f"`{option}` must be a path or a DataFrame, not a {type(source).__name__}.")
+        raise OptionError(f"`{option}` must be a path or a DataFrame, not a {type(source).__name__}.")
     try:
         return pd.DataFrame(source)
     except ValueError as error:
-        raise InputError(f"`{option}` is not a table: {error}.") from None
+        raise OptionError(f"`{option}` is not a table: {error}.") from None
 
 
 def _labels(given: Any, option: str, values: np.ndarray, axis: int) -> np.ndarray:
     labels = spelt(np.atleast_1d(np.asarray(given, dtype=object)).ravel())
     if len(labels) != values.shape[axis]:
-        raise InputError(
+        raise OptionError(
             f"`{option}` has {len(labels):,} values, but the array has {values.shape[axis]:,} "
             f"{('rows', 'columns')[axis]}."
         )

@@ -8,7 +8,7 @@ from itertools import islice, product
 import numpy as np
 import pandas as pd
 
-from pyfut.errors import InputError, listing
+from pyfut.errors import InputError, MatchError, listing
 from pyfut.readers.columns import Place
 from pyfut.readers.table import Table, spelt
 
@@ -22,7 +22,7 @@ _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
 
 
 @dataclass(frozen=True)
-class Subjects:
+class SubjectIds:
     """Unique IDs, and where they came from. An IID that repeats across families is written FID_IID."""
 
     ids: np.ndarray
@@ -33,7 +33,7 @@ class Subjects:
     @classmethod
     def checked(
         cls, ids: np.ndarray, families: np.ndarray | None, place: Place, source: str = "ID", *columns: int
-    ) -> "Subjects":
+    ) -> "SubjectIds":
         for row, one in enumerate(ids):
             if not one or one == "NA":
                 raise InputError(
@@ -61,7 +61,7 @@ class Subjects:
         return [self.ids, (self.ids if self.families is None else self.families) + "_" + self.ids]
 
 
-def find_subjects(table: Table, id_column: str | None = None) -> Subjects | None:
+def find_subjects(table: Table, id_column: str | None = None) -> SubjectIds | None:
     """IDs from the named column, a column with a usual name, a column of unique labels, or the row names."""
     named = ([re.escape(id_column)] if id_column else []) + list(_ID_NAMES)
     column = next((at for pattern in named if (at := table.find(pattern)) is not None), None)
@@ -71,7 +71,7 @@ def find_subjects(table: Table, id_column: str | None = None) -> Subjects | None
     if column is None and index is not None and (index.dtype.kind not in "iu" or index.name is not None):
         from_index = index_subjects(index, table.name)
         if from_index is not None:
-            return Subjects(from_index.ids, from_index.families, from_index.source, row_names)
+            return SubjectIds(from_index.ids, from_index.families, from_index.source, row_names)
     if column is None:
         edges = [*(at for at in row_names if _is_labels(table, at)), len(row_names), len(table.columns) - 1]
         column = next((at for at in edges if at != family and _is_labels(table, at)), None)
@@ -89,7 +89,7 @@ def find_subjects(table: Table, id_column: str | None = None) -> Subjects | None
     ]
     source = ROW_NAMES if column in row_names else f"column {table.columns[column]!r}"
     families = None if family is None else table.text(family)
-    return Subjects.checked(table.text(column), families, table.place, source, *taken)
+    return SubjectIds.checked(table.text(column), families, table.place, source, *taken)
 
 
 def _is_labels(table: Table, column: int) -> bool:
@@ -106,16 +106,16 @@ def is_default(index: pd.Index) -> bool:
     return index.name is None and index.dtype.kind in "iu" and index.equals(pd.RangeIndex(len(index)))
 
 
-def index_subjects(index: pd.Index, name: str) -> Subjects | None:
+def index_subjects(index: pd.Index, name: str) -> SubjectIds | None:
     """IDs from an index, unless it only numbers the rows. Two levels are FID and IID."""
     if is_default(index) or (index.name is None and index.dtype.kind in "iu" and not index.is_unique):
         return None
     families = spelt(index.get_level_values(-2)) if index.nlevels > 1 else None
     ids = spelt(index.get_level_values(-1))
-    return Subjects.checked(ids, families, lambda row: f"{name}, row {row + 1}", "the index")
+    return SubjectIds.checked(ids, families, lambda row: f"{name}, row {row + 1}", "the index")
 
 
-def match(ours: Subjects, theirs: Subjects, name: str) -> tuple[np.ndarray, str]:
+def match(ours: SubjectIds, theirs: SubjectIds, name: str) -> tuple[np.ndarray, str]:
     """For each of our subjects, the row of theirs or -1; and a note on any liberty taken."""
     rows = np.full(len(ours.ids), -1)
     complete = min(len(ours.ids), len(theirs.ids))
@@ -135,14 +135,14 @@ def match(ours: Subjects, theirs: Subjects, name: str) -> tuple[np.ndarray, str]
         if (rows >= 0).sum() == complete:
             break
     if (rows < 0).all():
-        raise InputError(
+        raise MatchError(
             f"No subject of {name} is in the genotype data: its IDs ({theirs.source}) are "
             f"{listing(theirs.ids[:3])}, and the data's are {listing(ours.ids[:3])}. {_remedy(ours, theirs)}"
         )
     return rows, note
 
 
-def _ways_to_match(ours: Subjects, theirs: Subjects) -> Iterator[tuple[bool, pd.Index, pd.Index]]:
+def _ways_to_match(ours: SubjectIds, theirs: SubjectIds) -> Iterator[tuple[bool, pd.Index, pd.Index]]:
     """Each spelling of ours with each of theirs, exactly and then loosely. The first usually suffices."""
     yield False, _index(ours.ids), _index(theirs.ids)
     sides = ours.spellings(), theirs.spellings()
@@ -161,7 +161,7 @@ def _loose(ids: np.ndarray) -> np.ndarray:
     return np.array([changed.sub("", one).casefold() for one in ids], dtype=object)
 
 
-def _in_other_family(ours: Subjects, theirs: Subjects, rows: np.ndarray) -> np.ndarray:
+def _in_other_family(ours: SubjectIds, theirs: SubjectIds, rows: np.ndarray) -> np.ndarray:
     """Where both sides name a real family, and not the same one."""
     if ours.families is None or theirs.families is None:
         return np.zeros(len(rows), bool)
@@ -172,7 +172,7 @@ def _in_other_family(ours: Subjects, theirs: Subjects, rows: np.ndarray) -> np.n
     return differs
 
 
-def _remedy(ours: Subjects, theirs: Subjects) -> str:
+def _remedy(ours: SubjectIds, theirs: SubjectIds) -> str:
     if ours.families is not None and theirs.families is not None and set(ours.ids) & set(theirs.ids):
         return "The IIDs agree but the FIDs do not. Correct the FID column or remove it."
     for one, other in ((ours, theirs), (theirs, ours)):

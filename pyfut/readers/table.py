@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyfut.errors import InputError, counted
+from pyfut.errors import FileError, counted
 from pyfut.readers.grid import Grid, Measured
 from pyfut.readers.stand_ins import BLANK, STAND_INS, numbering, stand_ins
 from pyfut.readers.words import MissingCodes, Words, spell
@@ -131,7 +131,7 @@ def with_header(grid: Grid, row: int) -> Table:
         notes.append(f"{grid.name}: skipped the summary row at line {body.lines[-1]}.")
         body = body.take(slice(-1))
     if not len(body.cells):
-        raise InputError(f"{grid.name} has a header but no rows of data. Check the export that made it.")
+        raise FileError(f"{grid.name} has a header but no rows of data. Check the export that made it.")
     if (body.lengths == len(names) + 1).all() and body.cells[:, len(names)].any():
         names.insert(0, "")  # R writes no name above its row names
     width = len(names)
@@ -148,7 +148,7 @@ def with_header(grid: Grid, row: int) -> Table:
 
 def from_frame(frame: pd.DataFrame, name: str, missing: MissingCodes = None) -> Table:
     if not len(frame):
-        raise InputError(f"{name} has no rows.")
+        raise FileError(f"{name} has no rows.")
     columns = np.array([spell(column).strip() for column in frame.columns.tolist()], dtype=object)
     numeric = np.array([dtype.kind in "iuf" for dtype in frame.dtypes.tolist()], dtype=bool)
     cells = np.empty(frame.shape, np.int32, order="F")

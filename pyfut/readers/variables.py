@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyfut.errors import InputError, listing
+from pyfut.errors import InputError, MatchError, OptionError, listing
 from pyfut.readers.alignment import Aligner
-from pyfut.readers.assemble import Request
+from pyfut.readers.assemble import load_study, missing_codes, narrow
 from pyfut.readers.columns import from_values
 from pyfut.readers.joining import spread, values_of
 from pyfut.readers.names import PHENOTYPE_NAME, fold, nearest
+from pyfut.readers.options import Reading
 from pyfut.readers.selection import choose_markers
 from pyfut.readers.subjects import ID_NAME, find_subjects
 from pyfut.readers.table import from_frame
@@ -23,24 +24,21 @@ _PLINK_PHENOTYPE = {"phenotype", "pheno", "pheno1"}
 
 
 def gather(
-    data: Any,
-    trait: Any,
-    *,
-    markers: Any = None,
+    options: Any,
+    trait: Any = None,
     covariates: Any = None,
     environment: Any = None,
     labels: dict[str, Any] | None = None,
-    **read_options: Any,
 ) -> Variables:
-    """Read `data`, find the columns of an analysis, and narrow the study to the markers to search.
+    """Read the data, find the columns of an analysis, and narrow the study to the markers to search.
 
     Each column is a name or one value for each subject of `data`; values with a meaningful index join by ID.
     Subjects with missing values stay. The trait, environment and labels are never searched as markers, nor is
     a table's column that is a covariate, unless `markers` selects it.
+    `options` are both a `Reading` and a `Selection`.
     """
-    request = Request.of({**read_options, "markers": markers})
-    study = request.load(data)
-    finder = _Finder(study, request)
+    study, markers = load_study(options), options.markers
+    finder = _Finder(study, options)
     outcome = {} if trait is None else dict([finder.one(trait, "trait", "trait")])
     adjusted = finder.several(covariates, "covariates", "covariate")
     exposures = finder.several(environment, "environment", "environment")
@@ -57,9 +55,11 @@ def gather(
     never = set().union(*(names for option, names in finder.marker_columns.items() if option != "covariates"))
     if markers is None and "trait" not in finder.named and _is_genotype_frame(study, outcome):
         names = [*study.markers.names, *study.phenotypes]
-        request = replace(request, markers=[name for name in names if name not in as_covariates])
+        markers = [name for name in names if name not in as_covariates]
     whole = study
-    study, rows = request.narrow(study.noting(*finder.notes, *finder.aligner.notes), never, as_covariates)
+    study, rows = narrow(
+        study.noting(*finder.notes, *finder.aligner.notes), options, markers, never, as_covariates
+    )
     if clash := [name for name in exposures if (study.markers.names == name).any()]:
         raise InputError(
             f"{clash[0]!r} names both a marker and a column of `environment`. Rename the column."
@@ -72,8 +72,8 @@ def gather(
         }
 
     def background() -> Study:
-        usable = whole if whole.table is None else replace(whole, table=replace(whole.table, spoilt={}))
-        usable = choose_markers(usable, None, request.exclude, never, as_covariates)
+        usable = whole if whole.table is None else replace(whole, table=replace(whole.table, faulty={}))
+        usable = choose_markers(usable, None, options.exclude, never, as_covariates)
         return usable if rows is None else usable.take_subjects(rows)
 
     index = study.phenotypes.index
@@ -104,8 +104,8 @@ def _finite(name: str, values: Any, study: Study) -> Any:
 class _Finder:
     """Finds columns, and remembers under each option the names that were used."""
 
-    def __init__(self, study: Study, request: Request) -> None:
-        self._study, self._request = study, request
+    def __init__(self, study: Study, options: Reading) -> None:
+        self._study, self._options = study, options
         self.aligner = Aligner(study)
         self.notes: list[str] = []
         self.named: dict[str, set[str]] = {}
@@ -119,7 +119,7 @@ class _Finder:
         if isinstance(given, pd.DataFrame):
             columns = list(self._from_frame(given, option, label))
             if len(columns) != 1:
-                raise InputError(f"`{option}` must be one column, not {len(columns)}.")
+                raise OptionError(f"`{option}` must be one column, not {len(columns)}.")
             return columns[0]
         if isinstance(given, pd.Series):
             name = default if given.name is None else str(given.name)
@@ -130,7 +130,7 @@ class _Finder:
         if values.ndim == 2 and values.shape[1] == 1:
             values = values[:, 0]
         if values.ndim != 1:
-            raise InputError(
+            raise OptionError(
                 f"`{option}` must be a column name or one value for each subject, not shape {values.shape}."
             )
         self.aligner.by_position(len(values), f"`{option}`")
@@ -140,7 +140,7 @@ class _Finder:
         columns: dict[str, Any] = {}
         for name, values in self._each(given, option, stem):
             if name in columns and not pd.Series(columns[name]).equals(pd.Series(values)):
-                raise InputError(f"`{option}` has two different columns named {name!r}. Rename one.")
+                raise OptionError(f"`{option}` has two different columns named {name!r}. Rename one.")
             columns[name] = values
         return columns
 
@@ -175,7 +175,7 @@ class _Finder:
         return all(isinstance(one, str) or (np.ndim(one) == 1 and len(one) > len(items)) for one in items)
 
     def _from_frame(self, frame: pd.DataFrame, option: str, label: bool) -> Iterator[tuple[str, Any]]:
-        what, id_column = f"`{option}`", self._request.id_column
+        what, id_column = f"`{option}`", self._options.id_column
         has_ids = frame.shape[1] > 1 and any(
             ID_NAME.fullmatch(str(name)) or name == id_column for name in frame
         )
@@ -190,14 +190,14 @@ class _Finder:
         self, name: str, values: Any, rows: np.ndarray | None, option: str, label: bool
     ) -> tuple[str, Any]:
         column = from_values(
-            name, values, lambda row: f"`{option}`, row {row + 1}", self._request.missing_codes
+            name, values, lambda row: f"`{option}`, row {row + 1}", missing_codes(self._options)
         )
         if column.fault and not label:
             raise InputError(column.fault)
         if column.recoded:
             self.notes.append(f"`{option}`: {column.recoded} in {name}.")
         table = self._study.table
-        if table is not None and (name in table.spoilt or (table.markers.names == name).any()):
+        if table is not None and (name in table.faulty or (table.markers.names == name).any()):
             self.marker_columns.setdefault(option, set()).add(name)
         return name, column.values if rows is None else spread(column.values, rows)
 
@@ -231,7 +231,7 @@ class _Finder:
                 if study.phenotypes.shape[1]
                 else "The data have no phenotypes; give `pheno`, or pass values."
             )
-            raise InputError(f"There is no column {given!r} for `{option}`.{hint or ' ' + known}")
+            raise MatchError(f"There is no column {given!r} for `{option}`.{hint or ' ' + known}")
         self.named.setdefault(option, set()).add(name)
         if study.table is not None or name not in study.phenotypes:
             self.marker_columns.setdefault(option, set()).add(name)
@@ -255,4 +255,4 @@ def _array(given: Any, option: str) -> Any:
     try:
         return np.asarray(given)
     except ValueError:
-        raise InputError(f"The rows or columns of `{option}` differ in length.") from None
+        raise OptionError(f"The rows or columns of `{option}` differ in length.") from None

@@ -85,7 +85,7 @@ def finished(study: Study, name: str, multiallelic: np.ndarray | None = None) ->
     """A study just read from a genotype file, with unique marker names and only biallelic markers."""
     markers, notes = with_unique_names(study.markers)
     read = f"Read {counted(study.n_samples, 'subject')} and {counted(len(markers), 'marker')} from {name}."
-    study = replace(study, markers=markers, notes=(read,)).noting(*study.notes, *notes)
+    study = replace(study, markers=markers, notes=()).noting(read, *study.notes, *notes)
     if multiallelic is None or not multiallelic.any():
         return study
     if multiallelic.all():

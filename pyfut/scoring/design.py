@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pyfut.errors import InputError, listing
+from pyfut.errors import LimitError, ModelError, listing
+from pyfut.notices import Note
 
 MAX_COLUMNS = 2_000
 # R's tolerance: a column with less than this share of its length outside the earlier ones is collinear.
@@ -20,14 +21,14 @@ class Design:
         matrix: The intercept, then centred columns of unit variance.
         basis: Orthogonal columns of unit mean square with the same span, the intercept first. Models are
             fitted on these, so that nearly collinear covariates cost no precision.
-        twins: For each subject, the first subject with the same covariates.
+        first_alike: For each subject, the first subject with the same covariates.
         notes: What was dropped.
     """
 
     matrix: np.ndarray
     basis: np.ndarray
-    twins: np.ndarray
-    notes: tuple[str, ...]
+    first_alike: np.ndarray
+    notes: list[Note]
 
 
 def is_categorical(column: pd.Series) -> bool:
@@ -49,20 +50,18 @@ def build_design(covariates: pd.DataFrame, n_samples: int) -> Design:
             if length > _COLLINEAR:
                 matrix[rank], basis[rank] = column, rest / length
                 rank += 1
-        if not len(columns):
-            notes.append(f"The covariate {name!r} is constant and was dropped.")
-        elif rank == rank_before:
-            notes.append(f"The covariate {name!r} is collinear with earlier ones and was dropped.")
+        if rank == rank_before:
+            cause = "collinear with earlier ones" if len(columns) else "constant"
+            notes.append(Note(f"The covariate {name!r} is {cause} and was dropped.", "covariate-dropped"))
         elif rank - rank_before < len(columns):
-            notes.append(
-                f"The covariate {name!r} is partly collinear with earlier ones; that part was dropped."
-            )
+            text = f"The covariate {name!r} is partly collinear with earlier ones; that part was dropped."
+            notes.append(Note(text, "covariate-dropped"))
     if rank > 1 and rank >= n_samples - 1:
-        raise InputError(
+        raise ModelError(
             f"The `covariates` need {rank:,} coefficients, too many for {n_samples:,} subjects. "
             "Use fewer covariates, or merge their levels."
         )
-    return Design(matrix[:rank].T.copy(), basis[:rank].T, _twins(covariates, n_samples), tuple(notes))
+    return Design(matrix[:rank].T.copy(), basis[:rank].T, _first_alike(covariates, n_samples), notes)
 
 
 def _checked_width(covariates: pd.DataFrame, n_samples: int) -> int:
@@ -72,7 +71,7 @@ def _checked_width(covariates: pd.DataFrame, n_samples: int) -> int:
             levels = covariate.nunique()
             # Half is what matched pairs have. Above it, some subjects are alone in their level.
             if levels > max(n_samples / 2, 2):
-                raise InputError(
+                raise ModelError(
                     f"The covariate {name!r} has {levels:,} levels among {n_samples:,} subjects. If it is an "
                     "ID, leave it out of `covariates`; if it is a number, remove the text from its column."
                 )
@@ -81,10 +80,10 @@ def _checked_width(covariates: pd.DataFrame, n_samples: int) -> int:
         elif np.isfinite(covariate.to_numpy()).all():
             width += 1
         else:
-            raise InputError(f"The covariate {name!r} holds an infinite value. Correct it or leave it empty.")
+            raise ModelError(f"The covariate {name!r} holds an infinite value. Correct it or leave it empty.")
     if width > MAX_COLUMNS:
         widest = f" ({listing(text for _, text in sorted(categorical, reverse=True))})" if categorical else ""
-        raise InputError(
+        raise LimitError(
             f"The `covariates` expand to {width:,} columns{widest}, and the limit is {MAX_COLUMNS:,}. "
             'Use fewer, or adjust the trait elsewhere and pass it with `family="score"`.'
         )
@@ -106,7 +105,7 @@ def _standard_columns(covariate: pd.Series) -> np.ndarray:
     return columns / np.sqrt(np.mean(columns**2, axis=1, keepdims=True))
 
 
-def _twins(covariates: pd.DataFrame, n_samples: int) -> np.ndarray:
+def _first_alike(covariates: pd.DataFrame, n_samples: int) -> np.ndarray:
     pattern = np.zeros(n_samples, dtype=np.int64)
     for _, covariate in covariates.items():
         codes, levels = pd.factorize(covariate.array)

@@ -1,23 +1,41 @@
 """The null model: a trait explained by the intercept and the covariates alone."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from pyfut.errors import InputError, counted, listing, suggestion
-from pyfut.rcalls import regression as r_engine
-from pyfut.scoring import python_engine
+from pyfut.errors import ModelError, counted, listing
+from pyfut.notices import Note
 from pyfut.scoring.design import build_design, is_categorical
-from pyfut.scoring.families import FAMILIES, LINKS
-from pyfut.scoring.response import Response, read_response
-
-ENGINES = ("python", "r")
-RESIDUALS = ("response", "pearson", "deviance")
+from pyfut.scoring.families.base import Family
+from pyfut.scoring.regression import Regression
+from pyfut.scoring.response import read_response
+from pyfut.scoring.shuffling import Shuffler, fitted_strata
+from pyfut.study.labels import cross, refined
 
 # A residual below this share of the trait's standard deviation is what a perfect fit leaves behind.
 _PERFECT = 1e-7
+SMALLEST_MEAN_STRATUM = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """Some values of the subjects, and those that the null hypothesis could as well have given."""
+
+    observed: np.ndarray
+    shuffler: Shuffler
+
+    def rows(self, start: int, stop: int) -> np.ndarray:
+        """Draws `start` to `stop`. Each depends only on the seed and its number."""
+        return self.shuffler.shuffled(self.observed, start, stop)
+
+    def centred(self) -> "Draws":
+        return replace(self, observed=self.observed - self.observed.mean())
+
+    def standardised(self) -> "Draws":
+        return replace(self, observed=self.centred().observed / self.observed.std())
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,25 +43,49 @@ class NullModel:
     """A fitted null model.
 
     Attributes:
-        family: The family that was used.
         response: The trait as modelled: 0 and 1 for case status, normal scores under `rank_normal`.
         fitted: Each subject's mean, exactly equal for equal covariates. Zeros for a ready-made score.
-        scores: The residuals; `response - fitted` unless another kind was asked for.
         design: The intercept, then the expanded covariates, centred and scaled; of full rank.
         case: The value that was coded 1, for case status.
-        theta: The negative binomial's shape. None in other families, and where the counts are not
-            overdispersed, so that the fit is Poisson's.
         notes: What was decided, dropped or found. They name no subject.
+        strata, clusters, seed: Who may exchange scores with whom, and in which order.
     """
 
-    family: str
+    family: Family
     response: np.ndarray
     fitted: np.ndarray
     scores: np.ndarray
     design: np.ndarray
     case: str | None
-    theta: float | None
-    notes: tuple[str, ...]
+    notes: list[Note]
+    strata: np.ndarray
+    clusters: np.ndarray | None = None
+    seed: int = 0
+
+    def stratified(
+        self, groups: np.ndarray, exposures: np.ndarray, clusters: np.ndarray | None, seed: int
+    ) -> "NullModel":
+        """Divide the user's groups by exposures, which may change the variance, and by the fitted value."""
+        strata = refined(groups, exposures, SMALLEST_MEAN_STRATUM)
+        bands = fitted_strata(self.fitted, clusters, (strata.max() + 1) // (groups.max() + 1))
+        return replace(self, strata=cross(strata, bands), clusters=clusters, seed=seed)
+
+    @cached_property
+    def draws(self) -> Draws:
+        return Draws(self.scores, Shuffler.plan(self.strata, self.clusters, self.seed))
+
+    def drawn_responses(self, start: int, stop: int) -> np.ndarray:
+        """Whole traits. A drawn score added to the fit is a valid one only in a linear model."""
+        if self.family.is_linear:
+            return self.fitted + self.draws.rows(start, stop)
+        return replace(self.draws, observed=self.response).rows(start, stop)
+
+    @cached_property
+    def regression(self) -> Regression:
+        # The origin and unit of a plain quantity are arbitrary, so they must not meet the tolerances.
+        response = self.response - self.response.mean() if self.family.is_linear else self.response
+        base = np.ascontiguousarray(self.design.T)
+        return Regression(response, base, self.family, self.family, self.clusters)
 
 
 def fit_null(
@@ -53,106 +95,49 @@ def fit_null(
     family: str | None = None,
     engine: str = "python",
     rank_normal: bool = False,
-    residual: str = "response",
 ) -> NullModel:
     """Fit the null model. Each column is complete, and float64 or categorical."""
-    if family is not None:
-        family = _choice("family", family, FAMILIES)
-    engine, residual = _choice("engine", engine, ENGINES), _choice("residual", residual, RESIDUALS)
-    name = str(trait.name)
-    if trait.empty:
-        raise InputError(f"No subject has both the trait {name!r} and every covariate. Check these columns.")
-    response = read_response(trait, family, rank_normal)
-    family, y = response.family, response.values
-    design = build_design(covariates, len(y))
-    notes = [*_response_notes(response, name, rank_normal), *design.notes]
-    if family == "score":
-        fitted, theta = np.zeros(len(y)), None
+    response, name = read_response(trait, family, rank_normal), str(trait.name)
+    y, design = response.values, build_design(covariates, len(trait))
+    notes = [*response.notes, *design.notes]
+    if response.family.regression is None:
+        model, fitted = response.family(), np.zeros(len(y))
         if design.matrix.shape[1] > 1:
-            notes.append(f"{name!r} is a ready-made score, so it was not adjusted for the covariates.")
+            text = f"{name!r} is a ready-made score, so it was not adjusted for the covariates."
+            notes.append(Note(text, "not-adjusted"))
     else:
-        means, theta = _fit(y, design.basis, family, engine)
-        fitted = _checked(means, y, design.basis, family, theta, name, engine)[design.twins]
-        notes += _boundary_notes(y, fitted, covariates, family)
-        if family == "negbin" and theta is None:
-            notes.append(f"{name!r} is not overdispersed, so the negative binomial fit is the Poisson one.")
-    scores = _residuals(y, fitted, family, theta, residual)
-    return NullModel(family, y, fitted, scores, design.matrix, response.case, theta, tuple(notes))
-
-
-def _choice(option: str, value: object, known: Sequence[str]) -> str:
-    word = str(value).strip().casefold()
-    if word not in known:
-        raise InputError(
-            f"`{option}` must be one of {', '.join(known)}, not {value!r}.{suggestion(word, known)}"
-        )
-    return word
-
-
-def _fit(
-    y: np.ndarray, basis: np.ndarray, family: str, engine: str
-) -> tuple[np.ndarray | None, float | None]:
-    fitter = r_engine if engine == "r" else python_engine
-    if family == "zip":
-        return fitter.fit_zip(y, basis), None
-    if family == "negbin":
-        poisson = fitter.fit_glm(y, basis, "poisson")
-        # Unless the likelihood rises on leaving Poisson's, the best theta is infinite.
-        if poisson is not None and ((y - poisson) ** 2).sum() <= y.sum() * (1 + 1e-6):
-            return poisson, None
-        return fitter.fit_negbin(y, basis)
-    # A gamma fit is the same in any unit, but its arithmetic is not.
-    unit = y.mean() if family == "gamma" else 1.0
-    means = fitter.fit_glm(y / unit, basis, family)
-    return (None if means is None else means * unit), None
+        model, means = response.family.fit(y, design.basis, engine)
+        fitted = _checked(model, means, y, design.basis, name, engine)[design.first_alike]
+        notes += [*_boundary_notes(y, fitted, covariates, model), *model.notes(name)]
+    return NullModel(model, y, fitted, y - fitted, design.matrix, response.case, notes, np.zeros(len(y), int))
 
 
 def _checked(
-    means: np.ndarray | None,
-    y: np.ndarray,
-    basis: np.ndarray,
-    family: str,
-    theta: float | None,
-    name: str,
-    engine: str,
+    family: Family, means: np.ndarray | None, y: np.ndarray, basis: np.ndarray, name: str, engine: str
 ) -> np.ndarray:
     """Refuse a perfect fit, and one that stopped short of the maximum, by the same rule for both engines."""
     if means is not None and np.isfinite(means).all():
         if np.abs(y - means).max() < _PERFECT * y.std():
-            cause = "separate cases from controls completely in" if family == "binomial" else "fully explain"
-            raise InputError(
+            cause = "separate cases from controls completely in" if family.is_binary else "fully explain"
+            raise ModelError(
                 f"The covariates {cause} the trait {name!r}, which leaves nothing for the markers. "
                 "Remove from `covariates` whichever one is the trait or is derived from it."
             )
-        if family == "zip":
-            return means
-        model = LINKS[family]
-        pull = (y - means) * (model.slope(means) / model.variance(means, theta))
-        if np.abs(basis.T @ pull).max() <= 1e-5 * len(y) * np.sqrt(np.mean(pull**2)):
+        contributions = (y - means) * family.gain(means) if family.is_glm else 0 * y
+        if np.abs(basis.T @ contributions).max() <= 1e-5 * len(y) * np.sqrt(np.mean(contributions**2)):
             return means
     other = ', `engine="python"`' if engine == "r" else ""
-    raise InputError(
-        f"The {family} model of the trait {name!r} did not converge. Look for extreme values in the trait "
-        f"and the covariates, or try fewer `covariates`{other} or another `family`."
+    raise ModelError(
+        f"The {family.name} model of the trait {name!r} did not converge. Look for extreme values in the "
+        f"trait and the covariates, or try fewer `covariates`{other} or another `family`."
     )
 
 
-def _response_notes(response: Response, name: str, rank_normal: bool) -> list[str]:
-    if rank_normal:
-        return [f"{name!r} was replaced by the normal scores of its ranks."]
-    if response.case is None:
-        return []
-    cases = int(response.values.sum())
-    sizes = f"{counted(cases, 'case')} and {counted(len(response.values) - cases, 'control')}"
-    return [f"A case is a subject whose {name!r} is {response.case!r}: {sizes}."]
-
-
-def _boundary_notes(y: np.ndarray, fitted: np.ndarray, covariates: pd.DataFrame, family: str) -> list[str]:
+def _boundary_notes(
+    y: np.ndarray, fitted: np.ndarray, covariates: pd.DataFrame, family: Family
+) -> list[Note]:
     """Name the subjects' groups in which the covariates leave no doubt about the trait."""
-    if family in ("gaussian", "gamma"):
-        return []
-    extremes = {"cases": 1, "controls": 0} if family == "binomial" else {"zeros": 0}
-    decided = np.isin(y, list(extremes.values())) & (np.abs(y - fitted) < _PERFECT)
+    decided = np.isin(y, list(family.edges.values())) & (np.abs(y - fitted) < _PERFECT)
     if not decided.any():
         return []
     notes = []
@@ -160,20 +145,11 @@ def _boundary_notes(y: np.ndarray, fitted: np.ndarray, covariates: pd.DataFrame,
         if is_categorical(covariate):
             codes, levels = covariate.cat.codes.to_numpy(), covariate.cat.categories
             sizes = np.bincount(codes, minlength=len(levels))
-            for kind, value in extremes.items():
+            for kind, value in family.edges.items():
                 pure = (sizes > 0) & (np.bincount(codes, y == value, len(levels)) == sizes)
                 if pure.any():
                     where = listing(repr(str(level)) for level in levels[pure])
                     notes.append(f"The covariate {name!r} has only {kind} at {where}.")
     subjects = counted(int(decided.sum()), "subject")
-    return [*notes, f"The covariates decide the trait of {subjects}, whose score is therefore zero."]
-
-
-def _residuals(y: np.ndarray, fitted: np.ndarray, family: str, theta: float | None, kind: str) -> np.ndarray:
-    if kind == "response":
-        return y - fitted
-    if family == "zip":
-        raise InputError('`family="zip"` offers only `residual="response"`.')
-    if kind == "pearson":
-        return (y - fitted) / np.sqrt(LINKS[family].variance(fitted, theta))
-    return np.sign(y - fitted) * np.sqrt(np.maximum(LINKS[family].deviance(y, fitted, theta), 0))
+    notes.append(f"The covariates decide the trait of {subjects}, whose score is therefore zero.")
+    return [Note(text, "decided-by-covariates") for text in notes]

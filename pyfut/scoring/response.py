@@ -7,7 +7,12 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from pyfut.errors import InputError, listing
+from pyfut.errors import ModelError, counted, listing
+from pyfut.notices import Note
+from pyfut.scoring.families.base import Family
+from pyfut.scoring.families.binomial import Binomial
+from pyfut.scoring.families.catalogue import family_named
+from pyfut.scoring.families.continuous import Gaussian
 
 _CASE_WORDS = frozenset(
     {"yes", "y", "true", "t", "case", "cases", "affected", "aff", "disease", "diseased", "patient", "sick"}
@@ -21,48 +26,55 @@ _CONTROL_WORDS = frozenset(
 
 @dataclass(frozen=True)
 class Response:
-    family: str
+    family: type[Family]
     values: np.ndarray
     case: str | None
+    notes: list[Note]
 
 
-def read_response(trait: pd.Series, family: str | None, rank_normal: bool) -> Response:
+def read_response(trait: pd.Series, named: str | None, rank_normal: bool) -> Response:
     """Settle the family, code case status as 0 and 1, and refuse a trait that the family cannot model."""
     name = str(trait.name)
     if isinstance(trait.dtype, pd.CategoricalDtype):
         values, case = _status_from_labels(trait, name)
-        if family == "score":
-            raise InputError(f'The trait {name!r} holds labels, and `family="score"` needs numbers.')
-        family = family or "binomial"
+        family = family_named(named or Binomial.name)
+        if family.regression is None:
+            raise ModelError(f'The trait {name!r} holds labels, and `family="{named}"` needs numbers.')
     else:
         values, case = trait.to_numpy(dtype=np.float64, copy=True), None
         if not np.isfinite(values).all():
-            raise InputError(f"The trait {name!r} holds an infinite value. Correct it or leave it empty.")
+            raise ModelError(f"The trait {name!r} holds an infinite value. Correct it or leave it empty.")
         low, high = values.min(), values.max()
         if low == high:
             raise _constant(name)
         two_values = bool(((values == low) | (values == high)).all())
-        family = family or ("binomial" if two_values else "gaussian")
-        if family == "binomial":
+        family = family_named(named) if named else Binomial if two_values else Gaussian
+        if family.is_binary:
             if not two_values:
-                raise InputError(
+                raise ModelError(
                     f'The trait {name!r} has {len(np.unique(values)):,} values, and `family="binomial"` '
                     "needs two. Leave codes for missing status empty, or choose another `family`."
                 )
             values, case = (values == high).astype(np.float64), f"{high:.15g}"
+    notes = []
     if rank_normal:
-        if family != "gaussian":
-            raise InputError(
-                f"`rank_normal` is for the gaussian family, and the trait {name!r} is taken as {family}. "
+        if family is not Gaussian:
+            raise ModelError(
+                f"`rank_normal` is for the gaussian family, and {name!r} is taken as {family.name}. "
                 'Leave `rank_normal` out, or set `family="gaussian"`.'
             )
         values = _normal_scores(values)
-    _check_range(values, family, name)
-    return Response(family, values, case)
+        notes.append(Note(f"{name!r} was replaced by the normal scores of its ranks.", "rank-normal"))
+    elif case is not None:
+        cases = int(values.sum())
+        sizes = f"{counted(cases, 'case')} and {counted(len(values) - cases, 'control')}"
+        notes.append(Note(f"A case is a subject whose {name!r} is {case!r}: {sizes}.", "case"))
+    family.check(values, name)
+    return Response(family, values, case, notes)
 
 
-def _constant(name: str) -> InputError:
-    return InputError(
+def _constant(name: str) -> ModelError:
+    return ModelError(
         f"The trait {name!r} is constant among the subjects analysed, so there is nothing to explain. "
         "Choose another trait."
     )
@@ -77,7 +89,7 @@ def _status_from_labels(trait: pd.Series, name: str) -> tuple[np.ndarray, str]:
     if len(distinct) == 1:
         raise _constant(name)
     if len(distinct) > 2:
-        raise InputError(
+        raise ModelError(
             f"The trait {name!r} is text with {len(distinct):,} values ({listing(map(repr, labels))}). "
             "A trait must be numbers, or two labels such as case and control; leave missing values empty."
         )
@@ -114,23 +126,3 @@ def _normal_scores(values: np.ndarray) -> np.ndarray:
     ranks = np.cumsum(counts) - (counts - 1) / 2
     shares = (ranks - 0.375) / (len(values) + 0.25)
     return np.fromiter(map(NormalDist().inv_cdf, shares.tolist()), np.float64)[which]
-
-
-def _check_range(values: np.ndarray, family: str, name: str) -> None:
-    def refuse(outside: np.ndarray, what: str, needs: str, instead: str) -> None:
-        if outside.any():
-            raise InputError(
-                f"The trait {name!r} is {what} for {outside.sum():,} of {len(values):,} subjects, and "
-                f'`family="{family}"` needs {needs}. Correct the values, or use `family="{instead}"`.'
-            )
-
-    if family == "gamma":
-        refuse(values <= 0, "zero or negative", "positive values", "gaussian")
-    elif family in ("poisson", "negbin", "zip"):
-        refuse(values < 0, "negative", "counts", "gaussian")
-        refuse(values != np.round(values), "a fraction", "whole counts", "gaussian")
-    if family == "zip" and values.min() > 0:
-        raise InputError(
-            f'The trait {name!r} has no zeros, and `family="zip"` models an excess of them. '
-            'Use `family="poisson"` or `family="negbin"`.'
-        )

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pyfut.simulation.design import Design
 from pyfut.simulation.genome import Genome
 from pyfut.simulation.inheritance import (
     chance,
@@ -15,7 +14,8 @@ from pyfut.simulation.inheritance import (
     threshold,
     transmit,
 )
-from pyfut.simulation.subjects import Subjects
+from pyfut.simulation.scenario import Scenario
+from pyfut.simulation.subjects import SimulatedSubjects
 from pyfut.study import MISSING
 
 CHUNK_CALLS = 2**19
@@ -25,22 +25,22 @@ CHUNK_CALLS = 2**19
 class SimulatedGenotypes:
     """Calls drawn a chunk at a time, each from its own seed: any order of reading gives the same ones."""
 
-    design: Design
+    scenario: Scenario
     genome: Genome
-    subjects: Subjects
+    subjects: SimulatedSubjects
     seed: tuple[int, ...]
 
     def read(self, markers: np.ndarray) -> np.ndarray:
-        blocks = max(1, CHUNK_CALLS // (self.design.n_samples * self.genome.block_size))
+        blocks = max(1, CHUNK_CALLS // (self.scenario.n_samples * self.genome.block_size))
         chunks, rows = np.divmod(self.genome.loci[markers], blocks * self.genome.block_size)
-        calls = np.empty((len(markers), self.design.n_samples), dtype=np.int8)
+        calls = np.empty((len(markers), self.scenario.n_samples), dtype=np.int8)
         for chunk in np.unique(chunks):
             wanted = slice(*np.searchsorted(chunks, [chunk, chunk + 1]))
             calls[wanted] = self._draw(int(chunk) * blocks, blocks)[rows[wanted]]
         return calls
 
     def _draw(self, first: int, blocks: int) -> np.ndarray:
-        design, genome, subjects = self.design, self.genome, self.subjects
+        scenario, genome, subjects = self.scenario, self.genome, self.subjects
         rng = np.random.default_rng([*self.seed, first])
         frequencies = genome.frequencies[first : first + blocks]
         alleles = draw_alleles(rng, frequencies, subjects.founder_population, genome.block_size)
@@ -48,18 +48,18 @@ class SimulatedGenotypes:
         causal = (first <= genome.causal_blocks) & (genome.causal_blocks < first + blocks)
         causal_rows = genome.causal_blocks[causal] - first
         alleles[causal_rows, genome.block_size // 2] = subjects.causal_alleles[causal, 0]
-        link(rng, alleles, design.ld)
+        link(rng, alleles, scenario.ld)
         if subjects.family is not None and subjects.causal_meioses is not None:
-            meioses = draw_meioses(rng, len(frequencies), design.n_samples)
+            meioses = draw_meioses(rng, len(frequencies), scenario.n_samples)
             meioses[causal_rows] = subjects.causal_meioses[causal]
             alleles = transmit(alleles, meioses, subjects.family)
         calls = count_copies(alleles)
-        if design.missing:
-            calls[chance(rng, threshold(design.missing * self._may_be_missing()), calls.shape)] = MISSING
+        if scenario.missing:
+            calls[chance(rng, threshold(scenario.missing * self._may_be_missing()), calls.shape)] = MISSING
         return calls
 
     def _may_be_missing(self) -> np.ndarray | bool:
-        if self.design.missing_in == "high_trait":
+        if self.scenario.missing_in == "high_trait":
             trait = self.subjects.columns["trait"]
             return trait > trait.mean()
-        return self.design.missing_in == "all" or self.subjects.population == 1
+        return self.scenario.missing_in == "all" or self.subjects.population == 1

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pyfut.simulation.design import Design
+from pyfut.simulation.scenario import Scenario
 from pyfut.study import Markers
 
 LD_BLOCK = 10
@@ -39,27 +39,27 @@ class Genome:
     causal_markers: tuple[str, ...]
 
 
-def draw_genome(design: Design, rng: np.random.Generator) -> Genome:
-    n_loci = design.n_loci
-    size = min(LD_BLOCK, n_loci // design.fewest_blocks) if design.ld else 1
+def draw_genome(scenario: Scenario, rng: np.random.Generator) -> Genome:
+    n_loci = scenario.n_loci
+    size = min(LD_BLOCK, n_loci // scenario.fewest_blocks) if scenario.ld else 1
     n_blocks = -(-n_loci // size)
-    causal_blocks = rng.choice(n_loci // size, design.order, replace=False)
+    causal_blocks = rng.choice(n_loci // size, scenario.order, replace=False)
     causal_loci = causal_blocks * size + size // 2
-    loci = np.delete(np.arange(n_loci), causal_loci) if design.untyped else np.arange(n_loci)
+    loci = np.delete(np.arange(n_loci), causal_loci) if scenario.untyped else np.arange(n_loci)
 
-    frequencies = rng.uniform(*design.noise_frequencies, (n_blocks, 1))
-    frequencies[causal_blocks, 0] = design.frequencies
-    alleles = ALLELES[rng.integers(len(ALLELES), size=design.n_markers)]
-    if design.has_populations:
+    frequencies = rng.uniform(*scenario.noise_frequencies, (n_blocks, 1))
+    frequencies[causal_blocks, 0] = scenario.frequencies
+    alleles = ALLELES[rng.integers(len(ALLELES), size=scenario.n_markers)]
+    if scenario.has_populations:
         frequencies = np.repeat(frequencies, 2, axis=1)
-    if design.fst:  # Balding and Nichols' model
-        concentration = 1 / design.fst - 1
+    if scenario.fst:  # Balding and Nichols' model
+        concentration = 1 / scenario.fst - 1
         frequencies = rng.beta(concentration * frequencies, concentration * (1 - frequencies))
 
-    names = np.array([f"snp{number}" for number in range(1, design.n_markers + 1)], dtype=object)
+    names = np.array([f"snp{number}" for number in range(1, scenario.n_markers + 1)], dtype=object)
     chromosomes, base_pairs = _positions(loci, size, n_blocks)
     markers = Markers(names, alleles[:, 0], alleles[:, 1], chromosomes, base_pairs, base_pairs / 1e6)
-    causal_markers = () if design.untyped else tuple(names[causal_loci])
+    causal_markers = () if scenario.untyped else tuple(names[causal_loci])
     return Genome(size, frequencies, causal_blocks, loci, markers, causal_markers)
 
 

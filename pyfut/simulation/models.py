@@ -11,7 +11,7 @@ import numpy as np
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class GeneticModel:
     """A pattern of effects, and the conditions under which its paper simulated it.
 
     Attributes:
@@ -59,8 +59,8 @@ def _copies(order: int) -> np.ndarray:
     return np.indices((3,) * order).sum(axis=0)
 
 
-def _lou_quantitative(pattern: np.ndarray) -> Model:
-    return Model(
+def _lou_quantitative(pattern: np.ndarray) -> GeneticModel:
+    return GeneticModel(
         pattern.astype(float),
         (0.5,) * pattern.ndim,
         baseline=0.0,
@@ -71,7 +71,7 @@ def _lou_quantitative(pattern: np.ndarray) -> Model:
     )
 
 
-def _lou_case_control(order: int) -> Model:
+def _lou_case_control(order: int) -> GeneticModel:
     return replace(
         _lou_quantitative(_copies(order) == order),
         distribution="binary",
@@ -85,27 +85,27 @@ def _lou_case_control(order: int) -> Model:
 _TWO, _THREE, _FOUR = (0.4, 0.3), (0.4, 0.5, 0.3), (0.4, 0.3, 0.3, 0.4)
 
 _LI = {
-    "multiplicative_1": Model(_multiplicative((1.1, 1.2), (1.3, 1.4)), _TWO),
-    "multiplicative_2": Model(_multiplicative((1.2, 1.3), (1.2, 1.3)), _TWO),
-    "multiplicative_3": Model(_multiplicative((1.1, 1.2), (1.2, 1.3)), _TWO),
-    "additive_1": Model(_additive((1.3, 1.4), (1.3, 1.4)), _TWO),
-    "additive_2": Model(_additive((1.2, 1.3), (1.2, 1.3)), _TWO),
-    "additive_3": Model(_additive((1.1, 1.2), (1.2, 1.3)), _TWO),
+    "multiplicative_1": GeneticModel(_multiplicative((1.1, 1.2), (1.3, 1.4)), _TWO),
+    "multiplicative_2": GeneticModel(_multiplicative((1.2, 1.3), (1.2, 1.3)), _TWO),
+    "multiplicative_3": GeneticModel(_multiplicative((1.1, 1.2), (1.2, 1.3)), _TWO),
+    "additive_1": GeneticModel(_additive((1.3, 1.4), (1.3, 1.4)), _TWO),
+    "additive_2": GeneticModel(_additive((1.2, 1.3), (1.2, 1.3)), _TWO),
+    "additive_3": GeneticModel(_additive((1.1, 1.2), (1.2, 1.3)), _TWO),
     # Table 2 prints 0.4, but its results fit only if that is the other allele's frequency.
-    "threshold_1": Model(_threshold(1.5), (0.6, 0.6)),
-    "threshold_2": Model(_threshold(1.3), (0.5, 0.5)),
-    "three_multiplicative": Model(_multiplicative((1.1, 1.1), (1.1, 1.2), (1.2, 1.2)), _THREE),
-    "three_additive": Model(_additive((1.1, 1.2), (1.2, 1.2), (1.2, 1.3)), _THREE),
-    "four_sum_of_products": Model(
+    "threshold_1": GeneticModel(_threshold(1.5), (0.6, 0.6)),
+    "threshold_2": GeneticModel(_threshold(1.3), (0.5, 0.5)),
+    "three_multiplicative": GeneticModel(_multiplicative((1.1, 1.1), (1.1, 1.2), (1.2, 1.2)), _THREE),
+    "three_additive": GeneticModel(_additive((1.1, 1.2), (1.2, 1.2), (1.2, 1.3)), _THREE),
+    "four_sum_of_products": GeneticModel(
         _sum(_multiplicative((1.1, 1.2), (1.2, 1.3)), _multiplicative((1.2, 1.3), (1.1, 1.2))), _FOUR
     ),
-    "four_product_of_sums": Model(
+    "four_product_of_sums": GeneticModel(
         _product(_additive((1.1, 1.2), (1.2, 1.3)), _additive((1.1, 1.3), (1.1, 1.2))), _FOUR
     ),
 }
 
 MODELS = {
-    "null": Model(np.array(1.0), ()),
+    "null": GeneticModel(np.array(1.0), ()),
     **_LI,
     **{
         f"{trait}_{action}": replace(_LI[f"{action}_1"], distribution=trait)

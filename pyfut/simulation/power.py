@@ -1,32 +1,38 @@
 """Power against sample size, by simulating studies and analysing each as a user would."""
 
-import inspect
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from statistics import NormalDist
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-import pyfut
-from pyfut.errors import InputError, suggestion
+from pyfut.cohort.options import SearchOptions
+from pyfut.errors import InputError, OptionError
 from pyfut.execution import Runner, check_cancelled
-from pyfut.files import PathLike
-from pyfut.methods.options import whole_number
-from pyfut.methods.results.power import PowerEstimate, PowerResult
-from pyfut.simulation.design import MAX_SAMPLES, check_design
-from pyfut.simulation.options import choice, number
-from pyfut.simulation.simulate import MAX_SEED, SimulatedStudy, simulate_study
+from pyfut.methods.forward_u.fit import fit_forward_u
+from pyfut.methods.forward_u.options import ForwardUOptions
+from pyfut.methods.gmdr.fit import fit_gmdr
+from pyfut.methods.gmdr.options import GMDROptions
+from pyfut.methods.scan.fit import fit_scan
+from pyfut.methods.scan.options import ScanOptions
+from pyfut.methods.single_snp import single_snp
+from pyfut.options.declaration import Options
+from pyfut.results.groups import Z_95
+from pyfut.simulation.options import Population, PowerOptions, SimulateOptions
+from pyfut.simulation.result import PowerEstimate, PowerFindings
+from pyfut.simulation.scenario import check_scenario
+from pyfut.simulation.simulate import SimulatedStudy, simulate_study
+from pyfut.version import __version__
 
-METHODS = ("scan", "forward_u", "gmdr", "single_snp")
 REPLICATES_PER_CHUNK = 5
-_NOT_SHARED = ("model", "n_samples", "seed", "cohort", "out", "overwrite")
-SIMULATION_DEFAULTS = {
-    name: parameter.default
-    for name, parameter in inspect.signature(simulate_study).parameters.items()
-    if name not in _NOT_SHARED
+_FITS: dict[str, tuple[Callable[[Any], Any], type[Options]]] = {
+    "scan": (fit_scan, ScanOptions),
+    "forward_u": (fit_forward_u, ForwardUOptions),
+    "gmdr": (fit_gmdr, GMDROptions),
+    "single_snp": (single_snp, SearchOptions),
 }
 
 
@@ -47,109 +53,48 @@ class Trial:
         return simulate_study(n_samples=self.n_samples, seed=study_seed, **self.simulation), analysis_seed
 
     def analyse(self, study: SimulatedStudy, seed: int) -> Any:
-        if self.method == "single_snp":
-            from pyfut.simulation.single_snp import single_snp
+        fit, options = _FITS[self.method]
+        columns: dict[str, Any] = {"covariates": list(study.covariates)}
+        # The baseline tests every marker, and nothing else.
+        columns |= {"max_missing": 1} if fit is single_snp else {"environment": list(study.environment)}
+        return fit(options(study, "trait", seed=seed, threads=1, **columns, **self.analysis))
 
-            return single_snp(study, seed=seed, **self.analysis)
-        columns = {"covariates": list(study.covariates), "environment": list(study.environment)}
-        return getattr(pyfut, self.method)(study, "trait", seed=seed, threads=1, **columns, **self.analysis)
 
-
-def estimate_power(
-    model: str | None = None,
-    *,
-    n_samples: int | Sequence[int] = (500, 1000, 2000),
-    methods: str | Sequence[str] = METHODS,
-    replicates: int = 200,
-    alpha: float = 0.05,
-    permutations: int = 999,
-    family: str | None = None,
-    orders: int | Sequence[int] | None = None,
-    seed: int = 0,
-    threads: int | None = None,
-    executor: Any = None,
-    checkpoint: PathLike | None = None,
-    **simulation: Any,
-) -> PowerResult:
-    """Estimate how often each method is significant at each sample size.
-
-    All methods see the same studies, adjust for their covariates and search their exposure.
-
-    Args:
-        model: As in `simulate_study`.
-        n_samples: The sample sizes to try.
-        methods: Any of scan, forward_u, gmdr and single_snp (the best trend test, adjusted by permutation).
-        replicates: The number of studies per sample size.
-        alpha: The significance level.
-        permutations: Per test, which ends early once it cannot be significant.
-        family: The null model's family in every analysis.
-        orders: GMDR's model sizes.
-        seed: With the sample size and a replicate's number, it sets that replicate's draws.
-        threads: How many replicates run at once.
-        executor: A Dask client or a `concurrent.futures.Executor` to run them on.
-        checkpoint: A file from which an interrupted run resumes.
-        **simulation: Other options of `simulate_study`.
-    """
-    sizes = sorted(
-        {whole_number("n_samples", size, 2, MAX_SAMPLES) for size in _listed("n_samples", n_samples)}
-    )
-    methods = list(dict.fromkeys(choice("methods", name, METHODS) for name in _listed("methods", methods)))
-    replicates, seed = (
-        whole_number("replicates", replicates, 1, 10**7),
-        whole_number("seed", seed, 0, MAX_SEED),
-    )
-    alpha = number("alpha", alpha, 0, 1, ends=False)
-    permutations = whole_number("permutations", permutations, 0, 10**7)
+def simulate_power(options: PowerOptions) -> PowerFindings:
+    sizes, methods = sorted(set(np.ravel(options.n_samples).tolist())), list(dict.fromkeys(options.methods))
+    alpha, permutations = options.alpha, options.permutations
     if 1 / (permutations + 1) > alpha:
-        raise InputError(
+        raise OptionError(
             f"With {permutations:,} permutations no p-value can reach {alpha:g}. "
             f"Raise `permutations` to at least {math.ceil(1 / alpha - 1):,}."
         )
-    if threads is not None:
-        threads = whole_number("threads", threads, 1, 4096)
-    if orders is not None:
-        orders = [whole_number("orders", order, 1, 100) for order in _listed("orders", orders)]
-    for name in simulation.keys() - SIMULATION_DEFAULTS.keys():
-        raise InputError(f"Power estimation has no option `{name}`.{suggestion(name, SIMULATION_DEFAULTS)}")
-    simulation = {"model": model, **SIMULATION_DEFAULTS, **simulation}
-    design = check_design({**simulation, "n_samples": sizes[0]})
-    simulation = {name: np.asarray(value).tolist() for name, value in simulation.items()}
-
+    simulation = {name: getattr(options, name) for name in Population.declared}
+    scenario = check_scenario(SimulateOptions(**simulation, n_samples=sizes[0]))
+    # A test ends early once it cannot be significant.
     analysis = {
         "permutations": permutations,
         "early_stop": math.ceil(alpha * (permutations + 1)),
-        "family": family,
+        "family": options.family,
     }
-    settings = {"replicates": replicates, "alpha": alpha, "permutations": permutations, "seed": seed}
-    options = {**simulation, **settings, "family": family, "orders": orders}
+    recorded = {name: getattr(options, name) for name, one in options.declared.items() if one.recorded}
     # Sizes and methods have stages of their own, so a later run may add some to the same checkpoint.
-    fingerprint = json.dumps(options)
-    estimates = []
-    with Runner(threads, executor, checkpoint, fingerprint) as runner:
-        for method in methods:
-            own = {"orders": orders} if method == "gmdr" and orders else {}
-            for size in sizes:
-                trial = Trial(method, size, seed, simulation, analysis | own)
-                stage = f"{method} with {size:,} subjects"
-                rows = runner.collect(stage, run_replicates, trial, replicates, REPLICATES_PER_CHUNK)
-                estimates.append(_summary(trial, rows, alpha))
-    options |= {"n_samples": sizes, "methods": methods}
-    provenance = {"pyfut": pyfut.__version__, "libraries": {"numpy": np.__version__}, "options": options}
-    return PowerResult(
-        model=design.model,
+    fingerprint, estimates = json.dumps(recorded | {"n_samples": None, "methods": None}), []
+    with Runner(options.threads, options.executor, options.checkpoint, fingerprint) as runner:
+        for method, size in product(methods, sizes):
+            own = {"orders": options.orders} if "orders" in _FITS[method][1].declared else {}
+            trial = Trial(method, size, options.seed, simulation, analysis | own)
+            stage = f"{method} with {size:,} subjects"
+            rows = runner.collect(stage, run_replicates, trial, options.replicates, REPLICATES_PER_CHUNK)
+            estimates.append(_summary(trial, rows, alpha))
+    recorded |= {"n_samples": sizes, "methods": methods}
+    return PowerFindings(
+        model=scenario.model,
         alpha=alpha,
-        replicates=replicates,
+        replicates=options.replicates,
         permutations=permutations,
         estimates=estimates,
-        provenance=provenance,
+        provenance={"pyfut": __version__, "libraries": {"numpy": np.__version__}, "options": recorded},
     )
-
-
-def _listed(option: str, value: Any) -> list[Any]:
-    values = np.asarray(value, dtype=object).ravel().tolist()
-    if not values:
-        raise InputError(f"`{option}` is empty. Give at least one.")
-    return values
 
 
 def run_replicates(trial: Trial, start: int, stop: int) -> np.ndarray:
@@ -164,7 +109,7 @@ def run_replicates(trial: Trial, start: int, stop: int) -> np.ndarray:
             continue
         causal = np.isin(study.markers.names, study.causal_markers)
         chosen = np.isin(study.markers.names, fit.factors)
-        interaction = getattr(fit, "interaction_p_value", None)
+        interaction = fit.interaction_p_value if trial.method == "scan" else None
         row[:] = fit.p_value, interaction, _mean(chosen[causal]), _mean(~chosen[~causal])
     return rows
 
@@ -176,7 +121,7 @@ def _mean(values: np.ndarray) -> float | None:
 
 def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
     """A 95% interval for a proportion, which stays sound near 0 and 1."""
-    z = NormalDist().inv_cdf(0.975)
+    z = Z_95
     centre = successes + z**2 / 2
     margin = z * (successes * (trials - successes) / trials + z**2 / 4) ** 0.5
     low, high = (centre - margin) / (trials + z**2), (centre + margin) / (trials + z**2)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pyfut.errors import InputError
+from pyfut.errors import FileError, LimitError
 from pyfut.files import PathLike, atomic_output, check_output
 from pyfut.study import Study
 
@@ -20,16 +20,16 @@ def plan_files(out: PathLike, n_calls: int, with_map: bool, overwrite: bool) -> 
     main = Path(out).expanduser()
     companions = {".bed": [".bim", ".fam", ".phe"], ".csv": [".map"] * with_map}.get(main.suffix.lower())
     if companions is None:
-        raise InputError(f"Cannot write {main}: `out` must end in .csv for a table or .bed for PLINK files.")
+        raise FileError(f"Cannot write {main}: `out` must end in .csv for a table or .bed for PLINK files.")
     if main.suffix.lower() == ".csv" and n_calls > MAX_TABLE_CALLS:
-        raise InputError(
+        raise LimitError(
             f"Cannot write {main}: a table holds at most {MAX_TABLE_CALLS:,} calls. Write a .bed."
         )
     paths = tuple(check_output(path) for path in (main, *map(main.with_suffix, companions)))
     for path in paths:
         # Simulation has no inputs to compare with, and a file of this name may be real data.
         if path.exists() and not overwrite:
-            raise InputError(f"Will not write {path}: it exists. Choose another name, or give `overwrite`.")
+            raise FileError(f"Will not write {path}: it exists. Choose another name, or give `overwrite`.")
     return paths
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyfut.errors import counted
+from pyfut.notices import Note
 from pyfut.study.genotypes import Genotypes, Markers, SelectedGenotypes
 from pyfut.study.summary import describe_columns
 
@@ -18,14 +19,14 @@ class TableColumns:
 
     Attributes:
         lowest_code: What the table wrote for no copy of the counted allele: 0, or -1.
-        spoilt: Columns that are plainly markers but hold a cell that is no genotype, each with its message.
+        faulty: Columns that are plainly markers but hold a cell that is no genotype, each with its message.
         factors: The markers that a DataFrame declared categorical, as it gave them.
     """
 
     genotypes: Genotypes
     markers: Markers
     lowest_code: int = 0
-    spoilt: Mapping[str, str] = field(default_factory=dict)
+    faulty: Mapping[str, str] = field(default_factory=dict)
     factors: pd.DataFrame | None = None
 
 
@@ -41,6 +42,7 @@ class Study:
         notes: What was read, matched, recoded and dropped. They name no subject and no folder.
         sources: The files that were read.
         faults: Phenotypes that cannot serve as a measurement, each with the message to give if one is used.
+        parents: Each subject's father and mother as a pedigree file names them, "0" for none.
         table: Set if the markers are columns of a table, where a phenotype can look like a marker.
         row_labels: The index of the DataFrame that was read, by which its own columns are recognised.
     """
@@ -51,11 +53,12 @@ class Study:
     ids: np.ndarray | None = None
     family_ids: np.ndarray | None = None
     sex: np.ndarray | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     sources: tuple[Path, ...] = ()
     faults: Mapping[str, str] = field(default_factory=dict)
     table: TableColumns | None = None
     row_labels: pd.Index | None = None
+    parents: np.ndarray | None = None
 
     @property
     def n_samples(self) -> int:
@@ -67,7 +70,7 @@ class Study:
 
     def noting(self, *notes: str) -> "Study":
         """The same study with more notes; empty ones are skipped."""
-        added = tuple(note for note in notes if note and note not in self.notes)
+        added = tuple(Note(note) for note in notes if note and note not in self.notes)
         return replace(self, notes=self.notes + added) if added else self
 
     def take_markers(self, rows: np.ndarray) -> "Study":
@@ -86,7 +89,9 @@ class Study:
             table = replace(
                 table, genotypes=SelectedGenotypes(table.genotypes, subjects=rows), factors=factors
             )
-        per_subject = {name: getattr(self, name) for name in ("ids", "family_ids", "sex", "row_labels")}
+        per_subject = {
+            name: getattr(self, name) for name in ("ids", "family_ids", "sex", "row_labels", "parents")
+        }
         return replace(
             self,
             genotypes=SelectedGenotypes(self.genotypes, subjects=rows),

@@ -119,6 +119,8 @@ def _tabulate_markers(tiles: np.ndarray, values: np.ndarray, folds: Folds, table
 
 def marker_tables(tiles: np.ndarray, values: np.ndarray, folds: Folds) -> np.ndarray:
     """Sums of each row of `values`, as (row, fold or total, genotype, marker)."""
+    tiles = tiles.view()
+    tiles.flags.writeable = False  # one signature, hence one compilation, for tiles still being filled too
     tables = np.empty((len(values), len(tiles), folds.size + 1, LEVELS, WIDTH), np.int64)
     _tabulate_markers(tiles, values, folds, tables)
     return tables.transpose(0, 2, 3, 1, 4).reshape(len(values), folds.size + 1, LEVELS, -1)

@@ -14,33 +14,43 @@ COARSE_RUN = 2**_COARSE_COUNT_BITS - 1
 
 
 class CountedScores(NamedTuple):
-    """A count in the low bits, under a fixed-point score with every bit that its sum leaves free.
+    """Rows of scores, each with its own scale: a count in the low bits, under a fixed-point score.
 
-    The step is 2**-42 of the mean absolute score at 1,000 subjects, and 2**-28 at 100,000.
+    The step is 2**-42 of the row's mean absolute score at 1,000 subjects, and 2**-28 at 100,000.
     """
 
-    scale: float
+    values: np.ndarray
+    scales: np.ndarray
     count_bits: int
 
     @classmethod
-    def fitting(cls, scores: np.ndarray) -> "CountedScores":
-        count_bits = len(scores).bit_length()
-        return cls(2.0 ** (62 - count_bits) / float(np.abs(scores).sum()), count_bits)
+    def of(cls, scores: np.ndarray) -> "CountedScores":
+        count_bits = scores.shape[1].bit_length()
+        counted = cls(np.empty(scores.shape, np.int64), _scales(scores, 62 - count_bits), count_bits)
+        _pack_counted(np.ascontiguousarray(scores), counted)
+        return counted
 
-    def pack(self, scores: np.ndarray) -> np.ndarray:
-        packed = np.empty(scores.shape, np.int64)
-        _pack_counted(scores.reshape(-1), self.scale, self.count_bits, packed.reshape(-1))
-        return packed
+    def take(self, rows: np.ndarray) -> "CountedScores":
+        return CountedScores(self.values[rows], self.scales[rows], self.count_bits)
 
     def unpack(self, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Counts and score sums."""
-        return (sums & (1 << self.count_bits) - 1).astype(float), (sums >> self.count_bits) / self.scale
+        """Counts and score sums, from sums whose first axis is the row."""
+        scales = self.scales.reshape(-1, *[1] * (sums.ndim - 1))
+        return (sums & (1 << self.count_bits) - 1).astype(float), (sums >> self.count_bits) / scales
+
+
+def _scales(scores: np.ndarray, bits: int) -> np.ndarray:
+    """For each row, the factor that gives the sum of its sizes so many bits."""
+    sizes = np.abs(scores).sum(axis=1)
+    return 2.0**bits / np.where(sizes > 0, sizes, 1.0)
 
 
 @kernel
-def _pack_counted(scores: np.ndarray, scale: float, count_bits: int, packed: np.ndarray) -> None:
-    for index in range(len(scores)):
-        packed[index] = (np.int64(np.rint(scores[index] * scale)) << count_bits) + 1
+def _pack_counted(scores: np.ndarray, counted: CountedScores) -> None:
+    for row in range(len(scores)):
+        given, packed, scale = scores[row], counted.values[row], counted.scales[row]
+        for subject in range(len(given)):
+            packed[subject] = (np.int64(np.rint(given[subject] * scale)) << counted.count_bits) + 1
 
 
 @inlined
@@ -79,11 +89,8 @@ def widened(sums: Lanes, coarse: CoarseScores) -> Lanes:
 
 
 def pack_by_sign(scores: np.ndarray) -> np.ndarray:
-    """Positive scores in the high half and the size of negative ones in the low half, to 2**-30 of their sum.
-
-    Rows are permutations of one another.
-    """
-    steps = np.rint(scores * (2.0**30 / np.abs(scores[0]).sum())).astype(np.int64)
+    """Positive scores in the high half and the size of negative ones in the low, to 2**-30 of their row's."""
+    steps = np.rint(scores * _scales(scores, 30)[:, None]).astype(np.int64)
     return np.maximum(steps << 32, -steps)
 
 

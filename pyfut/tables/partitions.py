@@ -66,7 +66,7 @@ class Partitions(NamedTuple):
         )
 
 
-class Factors(NamedTuple):
+class FactorLevels(NamedTuple):
     """The markers of the tiles, numbered from 0, and after them the environment factors.
 
     `usable` holds a bit for each lane, and `environment` the levels as (factors, subjects).
@@ -86,7 +86,7 @@ def lane_masks(marker: int) -> tuple[np.uint32, np.uint32]:
 
 
 @routine
-def divide(factors: Factors, number: int, cell_of: np.ndarray) -> int:
+def divide(factors: FactorLevels, number: int, cell_of: np.ndarray) -> int:
     """Divide each subject's cell by the levels of a factor, and return how many levels it has."""
     if number < factors.n_markers:
         tile, (one, two) = factors.tiles[number // WIDTH], lane_masks(number)
@@ -102,7 +102,7 @@ def divide(factors: Factors, number: int, cell_of: np.ndarray) -> int:
 
 
 @inlined
-def open_lanes(factors: Factors, tile: int, prefix: np.ndarray, first: int) -> int:
+def open_lanes(factors: FactorLevels, tile: int, prefix: np.ndarray, first: int) -> int:
     """A bit for each usable marker of a tile that comes at or after `first` and is not in the prefix."""
     lanes = factors.usable[tile] & -1 << min(max(first - tile * WIDTH, 0), WIDTH)
     for number in prefix:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pyfut.errors import InputError
+from pyfut.errors import LimitError
 from pyfut.study import blocks
 from pyfut.tables.compiler import kernel
 from pyfut.tables.lanes import WIDTH
@@ -45,7 +45,7 @@ class Tiles:
                 for _ in range(n_tiles):
                     file.write(bytes(4 * n_subjects))
             except OSError as error:
-                raise InputError(
+                raise LimitError(
                     f"The genotypes exceed `memory`, and {Path(self._path).parent} cannot hold them: "
                     f"{error.strerror}. Raise `memory`, or set TMPDIR to a larger folder."
                 ) from None
@@ -65,7 +65,8 @@ class Tiles:
         if self._path:
             self._map()
         else:
-            self.words = np.require(self.words, requirements=["C", "A", "W"])
+            self.words = np.require(self.words, requirements=["C", "A"])
+        self.frozen()
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -95,9 +96,14 @@ class Tiles:
         return calls
 
     def write(self, lane: int, calls: np.ndarray) -> None:
-        """Replace one lane's calls."""
-        words, bits = self.words[lane // WIDTH], np.array([0, 1, 1 << WIDTH], np.uint32) << lane % WIDTH
-        words[:] = words & ~(bits[1] | bits[2]) | bits[calls.astype(np.int8)]
+        """Fill an empty lane."""
+        bits = np.array([0, 1, 1 << WIDTH], np.uint32) << lane % WIDTH
+        self.words[lane // WIDTH] |= bits[calls.astype(np.int8)]
+
+    def frozen(self) -> "Tiles":
+        """These tiles, which nobody can change from now on."""
+        self.words.flags.writeable = False
+        return self
 
     def take(self, markers: np.ndarray) -> "Tiles":
         """New tiles that hold some markers side by side."""
@@ -105,7 +111,7 @@ class Tiles:
         taken.words[:] = 0
         _copy_lanes(self.words, markers, taken.words)
         self.release()
-        return taken
+        return taken.frozen()
 
 
 @kernel

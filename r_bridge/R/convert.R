@@ -1,4 +1,4 @@
-# R values to the engine and back; pyfut/presentation/r_values.py is the other half. reticulate's own
+# R values to the engine and back; pyfut/bridge/values.py is the other half. reticulate's own
 # conversion loses NA and names, so only plain numeric arrays, text without NA and lists cross.
 
 per_subject_options <- c("trait", "folds", "strata", "clusters")

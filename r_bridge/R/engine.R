@@ -1,16 +1,16 @@
-# Calling the Python engine, whose side of this is pyfut/presentation/r_session.py.
+# Calling the Python engine, whose side of this is pyfut/bridge/session.py.
 
 engine <- new.env(parent = emptyenv())
 
-abort <- function(..., kind = "input") {
-  stop(errorCondition(paste0(...), class = c(paste0("pyfut_", kind, "_error"), "pyfut_error")))
+abort <- function(..., kind = "input", code = kind) {
+  stop(errorCondition(paste0(...), code = code, class = c(paste0("pyfut_", kind, "_error"), "pyfut_error")))
 }
 
 session <- function() {
   if (is.null(engine$call)) {
     start_python()
     check_version(tryCatch(reticulate::import("pyfut.version")$`__version__`, error = function(e) NULL))
-    engine$call <- reticulate::import("pyfut.presentation.r_session")$call
+    engine$call <- reticulate::import("pyfut.bridge.session")$call
   }
   engine$call
 }
@@ -29,10 +29,10 @@ ask <- function(request, arguments = list()) {
   if (is.null(answer$error)) {
     return(answer$value)
   }
-  if (answer$kind == "setup" && keeping_random_state(provide_missing(answer$error))) {
+  if (keeping_random_state(provide_missing(answer$package))) {
     return(ask(request, arguments))
   }
-  abort(answer$error, kind = answer$kind)
+  abort(answer$error, kind = answer$kind, code = answer$code)
 }
 
 notify <- function(text) {

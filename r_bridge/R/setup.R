@@ -129,12 +129,10 @@ optional_packages <- function() {
   )
 }
 
-# Whether the package that `message` asks for was added.
-provide_missing <- function(message) {
+# Whether `module`, which the engine may have missed, was added.
+provide_missing <- function(module) {
   optional <- optional_packages()
-  is_named <- vapply(names(optional), grepl, NA, x = message, fixed = TRUE)
-  module <- Find(Negate(has_module), names(optional)[is_named])
-  if (is.null(module)) {
+  if (is.null(module) || !module %in% names(optional) || has_module(module)) {
     return(FALSE)
   }
   if (!nzchar(Sys.getenv("RPY2_CFFI_MODE"))) {

@@ -4,29 +4,37 @@
 \alias{plot.pyfut_result}
 \title{Plot a result}
 \usage{
-\method{plot}{pyfut_result}(x, kind = NULL, ...)
+\method{plot}{pyfut_result}(x, kind = NULL, ..., scale = NULL, order = NULL)
 }
 \arguments{
 \item{x}{A result.}
 
-\item{kind}{By default the model's main figure, which is the first that applies of:
+\item{kind}{By default the method's main figure or, where that cannot be drawn, \code{"groups"}.
 \itemize{
-\item \code{"cells"}: GMDR's grid of positive and negative scores, up to order 4;
+\item \code{"groups"}: the mean of each group, or of the 81 largest; the main figure of the Forward U-Test and of
+a replication, where it shows both cohorts;
+\item \code{"cells"}: GMDR's main figure, a grid of positive and negative scores, up to order 4 and 400 cells;
+\item \code{"pairs"}: a scan's main figure, its best pairs;
+\item \code{"aic"}: a stepwise regression's main figure, the AIC as terms enter;
 \item \code{"coefficients"}: those of a stepwise regression;
-\item \code{"groups"}: the mean score of each group, in both cohorts of a replication;
-\item \code{"interaction"}: the mean score by the first two factors, which is a scan's main figure;
+\item \code{"interaction"}: the mean by the first two factors;
 \item \code{"cv"}: the cross-validation curve;
 \item \code{"null"}: the permutation distribution and the observed value;
 \item \code{"power"}: power against sample size.
 }}
 
 \item{...}{Not used.}
+
+\item{scale}{For \code{"groups"} and \code{"interaction"}: \code{"trait"}, the default, shows the trait adjusted for the
+covariates, and \code{"score"} the mean score.}
+
+\item{order}{For GMDR's \code{"cells"}: a searched order other than the best.}
 }
 \value{
 A ggplot, to print or to add to. Bars are 95\% intervals, which take no account of the search.
 }
 \description{
-Plot a result
+The figures show the same data as Python's. More than about 30 groups need a taller device than usual.
 }
 \examples{
 fit <- gmdr(trait ~ 1, data = simulate_study(), orders = 2, permutations = 99)

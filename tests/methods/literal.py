@@ -112,3 +112,32 @@ def interaction_statistic(first, second, trait, covariates, family):
         variances[inside] += modelled[inside] * max(0, 1 - variances[inside].sum() / modelled[inside].sum())
     score = products.T @ residuals
     return score @ np.linalg.solve(products.T * variances @ products, score)
+
+
+def quasi_interaction_statistic(first, second, trait, covariates, variance, offset, clusters):
+    """The same for any variance; with an `offset` the link is the log. Clusters share one correlation."""
+    main = np.column_stack([np.ones(len(trait)), covariates, dummies(first), dummies(second)])
+    mu = np.full(len(trait), trait.mean())
+    for _ in range(100):
+        slope = np.ones_like(mu) if offset is None else mu
+        weights = slope**2 / variance(mu)
+        working = trait if offset is None else np.log(mu) - offset + (trait - mu) / mu
+        predictor = main @ np.linalg.solve(main.T * weights @ main, main.T * weights @ working)
+        mu = predictor if offset is None else np.exp(predictor + offset)
+    contributions = (trait - mu) * slope / variance(mu)
+    products = np.column_stack([a * b for a in dummies(first).T for b in dummies(second).T])
+    products -= main @ np.linalg.solve(main.T * weights @ main, main.T * weights @ products)
+    dispersion = ((trait - mu) ** 2).sum() / variance(mu).sum() * len(trait) / (len(trait) - main.shape[1])
+    modelled, variances = dispersion * weights, contributions**2
+    for cell in np.unique(10 * first + second):
+        inside = 10 * first + second == cell
+        variances[inside] += modelled[inside] * max(0, 1 - variances[inside].sum() / modelled[inside].sum())
+    covariance = np.diag(variances)
+    if clusters is not None:
+        together = (clusters[:, None] == clusters) & ~np.eye(len(trait), dtype=bool)
+        if_identical = together * np.sqrt(np.outer(modelled, modelled))
+        correlation = np.outer(contributions, contributions)[together].sum() / if_identical.sum()
+        assert correlation > 0
+        covariance += correlation * if_identical
+    score = products.T @ contributions
+    return score @ np.linalg.solve(products.T @ covariance @ products, score)

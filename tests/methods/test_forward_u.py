@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import pyfut
-from pyfut.methods.results.groups import _t_quantile
-from pyfut.resampling.shuffling import Shuffler
+from pyfut.results.groups import _t_quantile
+from pyfut.scoring.shuffling import Shuffler
 from tests.methods import literal, studies
 
 
@@ -111,7 +111,7 @@ def test_groups_describe_their_subjects():
 
 
 def test_repeats_average_the_curve_over_fold_draws():
-    from pyfut.resampling.folds import draw_folds
+    from pyfut.cohort.folds import draw_folds
 
     calls, trait = studies.genotypes(7, 200, 4), studies.noise(7, 200)
     options = {"max_steps": 1, "permutations": 0}

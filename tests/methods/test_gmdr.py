@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import pyfut
-from pyfut.resampling.shuffling import Shuffler
+from pyfut.scoring.shuffling import Shuffler
 from tests.methods import literal, studies
 
 

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import pyfut
+from pyfut.cohort import panel
+from pyfut.inference import permutation
 from pyfut.methods import combinations
-from pyfut.methods.cohort import panel
-from pyfut.resampling import permutation
 from pyfut.tables import tiles
 from tests.methods import studies
 

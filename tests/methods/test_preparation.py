@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import pyfut
-from pyfut.resampling.folds import draw_folds
-from pyfut.resampling.permutation import p_value
-from pyfut.resampling.shuffling import Shuffler
+from pyfut.cohort.folds import draw_folds
+from pyfut.inference.permutation import p_value
+from pyfut.scoring.shuffling import Shuffler
 from tests.methods import studies
 from tests.methods.test_scan import cohort_of
 
@@ -46,16 +46,39 @@ def test_missing_calls_follow_the_frequencies_of_their_stratum():
     calls = generator.binomial(2, np.where(population, 0.8, 0.1)[:, None], (4000, 2)).astype(float)
     calls[:800, 0] = np.nan
     cohort = cohort_of(calls, studies.noise(0, 4000) + population, covariates=population, max_missing=0.2)
-    drawn = cohort.codes([0])[0]
+    drawn = cohort.factors.codes([0])[0]
     assert (drawn[800:] == calls[800:, 0]).all()
     assert np.bincount(drawn[:800]) / 800 == pytest.approx([0.81, 0.18, 0.01], abs=0.04)
-    assert cohort.panel.n_drawn == 800
+    assert cohort.factors.panel.n_drawn == 800
+
+
+def test_missing_calls_follow_a_population_that_only_a_continuous_covariate_shows():
+    generator, population = np.random.default_rng(0), np.repeat([0, 1], [1000, 3000])
+    calls = generator.binomial(2, np.where(population, 0.8, 0.1)[:, None], (4000, 2)).astype(float)
+    calls[:400, 0] = np.nan
+    covariates = generator.normal(size=(4000, 8))
+    covariates[:, 5] += 12 * population
+    drawn = cohort_of(calls, studies.noise(0, 4000), covariates=covariates).factors.codes([0])[0]
+    assert np.bincount(drawn[:400], minlength=3) / 400 == pytest.approx([0.81, 0.18, 0.01], abs=0.06)
+
+
+def test_the_panel_knows_no_trait_and_never_changes():
+    frame = studies.table()
+    frame["snp1"] = frame.snp1.where(frame.index % 12 > 0)
+    options = {"covariates": ["age", "site"], "markers": "snp*"}
+    one, other = (
+        cohort_of(frame, trait, **options).factors.panel for trait in ("trait", studies.noise(5, 400))
+    )
+    assert one.n_drawn and (one.tiles.words == other.tiles.words).all()
+    for values in (one.tiles.words, one.counts, one.usable):
+        with pytest.raises(ValueError, match="read-only"):
+            values[0] = 0
 
 
 def test_a_stratum_without_calls_borrows_from_everyone():
     calls, site = studies.genotypes(0, 200, 1).astype(float), np.arange(200) < 15
     calls[site] = np.nan
-    assert len(set(cohort_of(calls, studies.noise(0, 200), strata=site).codes([0])[0, site])) > 1
+    assert len(set(cohort_of(calls, studies.noise(0, 200), strata=site).factors.codes([0])[0, site])) > 1
 
 
 def test_incomplete_subjects_are_dropped_and_counted():

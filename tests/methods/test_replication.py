@@ -35,7 +35,7 @@ def test_a_saved_model_replicates_and_holds_no_subject(method, tmp_path):
     fit.save(tmp_path / "fit.json")
     text = (tmp_path / "fit.json").read_text()
     assert "person" not in text
-    assert json.loads(text, parse_constant=pytest.fail)["format_version"] == 1
+    assert json.loads(text, parse_constant=pytest.fail)["format_version"] == 2
     loaded = pyfut.load(tmp_path / "fit.json")
     assert loaded == fit
     replication = loaded.replicate(studies.in_letters(cohort(2)))
@@ -143,7 +143,7 @@ def test_a_missing_call_has_no_group():
     [
         (lambda saved: "a,b\n1,2", "not a pyfut result"),
         (lambda saved: json.dumps([saved]), "not a pyfut result"),
-        (lambda saved: json.dumps(saved | {"format_version": 2}), "Upgrade pyfut"),
+        (lambda saved: json.dumps(saved | {"format_version": 3}), "Upgrade pyfut"),
         (lambda saved: json.dumps(saved | {"groups": "many"}), "damaged"),
         (lambda saved: json.dumps({name: saved[name] for name in saved if name != "steps"}), "damaged"),
     ],

@@ -4,35 +4,41 @@ import numpy as np
 import pytest
 
 import pyfut
+from pyfut.cohort.ancestry import Similarity
+from pyfut.cohort.cohort import adjust, with_markers
+from pyfut.cohort.options import SearchOptions
 from pyfut.execution import Runner
-from pyfut.methods.cohort.ancestry import Similarity
-from pyfut.methods.cohort.prepare import adjust, prepare
+from pyfut.inference.linkage import Linkage
+from pyfut.inference.relatedness import polygenic_predictor
 from pyfut.methods.combinations import Space
-from pyfut.methods.interaction.linkage import Linkage
-from pyfut.methods.interaction.relatedness import polygenic_predictor
-from pyfut.methods.options import Options
-from pyfut.methods.pairscan import kernels, search
-from pyfut.methods.pairscan.association import combined_statistics
+from pyfut.methods.scan import kernels, search
+from pyfut.methods.scan.association import combined_statistics
 from tests.methods import literal, studies
 
 
 def cohort_of(data, trait, **options):
-    settings = Options.parse(options)
-    return prepare(adjust(data, trait, settings), settings, {})
+    options = SearchOptions(data, trait, **options)
+    return with_markers(adjust(options), options)
 
 
 def test_the_screen_agrees_with_regressions():
     frame = studies.table(1, 300, 18)
     frame["snp3"] = 2 * (frame.snp3 > 0)
     cohort = cohort_of(frame, "trait", environment="site")
-    scores = cohort.null.scores / cohort.null.scores.std()
+    factors, draws = cohort.factors, cohort.trait.null.draws.standardised()
+    scores = draws.observed
     scan = search.Scan(
-        Space.of(cohort), np.arange(19), scores, cohort.panel.counts, cohort.shuffler, Linkage.of(cohort)
+        Space.of(factors),
+        np.arange(19),
+        draws,
+        search.damping(scores),
+        factors.panel.counts,
+        Linkage.of(factors),
     )
     with Runner(1) as runner:
         rows = search.shortlist(scan, runner)
     assert search.pairs_of(rows).tolist() == [list(pair) for pair in combinations(range(19), 2)]
-    codes, damping = cohort.codes(np.arange(19)), scan.damping
+    codes, damping = factors.codes(np.arange(19)), scan.damping
 
     def contrast(values):
         return (values @ scores) ** 2 / (300 * values.var() + damping)
@@ -49,7 +55,7 @@ def test_the_screen_agrees_with_regressions():
             (joint - main) / (1 - joint / 300),
             np.corrcoef(first, second)[0, 1] ** 2,
         ]
-        assert row[: kernels.FIRST] == pytest.approx(expected, rel=1e-3, abs=0.02)
+        assert row[: kernels.FACTORS] == pytest.approx(expected, rel=1e-3, abs=0.02)
     singles = sorted(
         (
             max(contrast(g), contrast(g > 0) - 2, contrast(g > 1) - 2, contrast(g == 1) - 3)
@@ -90,6 +96,46 @@ def test_interaction_statistic_agrees_with_the_literal_one(family, n_subjects):
         pytest.approx(expected, rel=1e-9 if family == "gaussian" else 1e-3),
         4,
     )
+
+
+@pytest.mark.parametrize("family", ["gaussian", "negbin", "gamma", "zip"])
+@pytest.mark.parametrize("clustered", [False, True])
+def test_each_family_is_tested_with_its_own_variance(family, clustered):
+    import statsmodels.api as sm
+
+    n, generator, litters = 900, np.random.default_rng(3), np.arange(900) // 6
+    calls, age = studies.genotypes(2, n, 2, 0.4), studies.noise(2, n)
+    calls[::2] = calls[1::2]
+    mean = np.exp(
+        0.8 + 0.3 * age + 0.3 * calls[:, 0] - 0.15 * calls.prod(axis=1) + 0.3 * studies.noise(3, n)[litters]
+    )
+    trait = {
+        "gaussian": generator.normal(mean),
+        "negbin": generator.poisson(generator.gamma(2, mean / 2)),
+        "gamma": generator.gamma(2, mean),
+        "zip": generator.poisson(mean) * (generator.random(n) < 1 / (1 + np.exp(age - 0.5))),
+    }[family].astype(float)
+    design, zeros = sm.add_constant(age), np.zeros(n)
+    if family == "zip":
+        zeros = 1 - sm.ZeroInflatedPoisson(trait, design, exog_infl=design).fit(
+            disp=0, gtol=1e-9, maxiter=999
+        ).predict(which="prob-main")
+    alpha = (
+        sm.NegativeBinomial(trait, design).fit(disp=0, method="newton").params[-1]
+        if family == "negbin"
+        else 0
+    )
+    variance = {
+        "gaussian": np.ones_like,
+        "negbin": lambda mu: mu + alpha * mu**2,
+        "gamma": np.square,
+        "zip": lambda mu: mu + mu**2 * zeros / (1 - zeros),
+    }[family]
+    clusters = litters if clustered else None
+    fit = pyfut.scan(calls, trait, covariates=age, family=family, clusters=clusters, permutations=0)
+    offset = None if family == "gaussian" else np.log(1 - zeros)
+    expected = literal.quasi_interaction_statistic(*calls.T, trait, age, variance, offset, clusters)
+    assert fit.pairs[0].statistic == pytest.approx(expected, rel=1e-9 if family == "gaussian" else 1e-3)
 
 
 def test_the_smallest_p_value_ranks_rows():
@@ -194,7 +240,7 @@ def test_polygenic_predictor_and_components_agree_with_the_dense_model(n_markers
     standard = (calls - calls.mean(axis=0)) / calls.std(axis=0)
     kinship, scores = standard @ standard.T / n_markers, standard.sum(axis=1) / 3 + studies.noise(12, 60)
     scores = (scores - scores.mean()) / scores.std()
-    similarity = Similarity(cohort_of(calls, scores).panel)
+    similarity = Similarity(cohort_of(calls, scores).factors.panel)
     assert abs(similarity.components(1)[:, 0] @ np.linalg.eigh(kinship)[1][:, -1]) == pytest.approx(1)
 
     def deviance(covariance):

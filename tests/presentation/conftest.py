@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import pyfut
-from pyfut.presentation.cli import main
+from pyfut.shell.cli import main
 from tests.presentation.studies import HOSTILE, HOSTILE_TRAIT, cohort
 
 

@@ -1,6 +1,5 @@
 import io
 import json
-from dataclasses import fields
 from inspect import signature
 from pathlib import Path
 
@@ -8,10 +7,9 @@ import pandas as pd
 import pytest
 
 import pyfut
-from pyfut.methods.options import Options
-from pyfut.presentation.shell.arguments import COMMANDS, parse
-from pyfut.presentation.shell.spelling import respelled
-from pyfut.readers import READ_OPTIONS
+from pyfut.methods.gmdr.options import GMDROptions
+from pyfut.presentation.spelling import flag, respelled
+from pyfut.shell.arguments import parse
 
 FIT = "forward-u first.csv --trait trait --covariates covariate --permutations 19"
 
@@ -24,12 +22,9 @@ FIT = "forward-u first.csv --trait trait --covariates covariate --permutations 1
         ("power", "estimate_power"),
     ],
 )
-def test_every_python_option_has_a_flag(command, function):
-    names = set(signature(getattr(pyfut, function)).parameters)
-    if "options" in names:
-        names |= {option.name for option in fields(Options)} | set(READ_OPTIONS)
-    not_typed = {"data", "options", "simulation", "reading", "executor", "marker_names", "ids"}
-    assert names - not_typed <= COMMANDS[command].options.keys()
+def test_every_python_option_has_a_flag(command, function, shell):
+    names = set(signature(getattr(pyfut, function)).parameters) - {"data", "marker_names", "ids"}
+    assert set(map(flag, names)) <= set(shell(f"{command} --help")[1].split())
 
 
 def test_lists_numbers_and_ranges_are_read():
@@ -47,7 +42,7 @@ def test_lists_numbers_and_ranges_are_read():
     ]
     _, given = parse([*words, "--threshold", "-1e-3", "--region", "6:25,000,000-34,000,000,7,X"])
     assert given["covariates"] == ["a", "b,c", "d"]
-    assert (given["orders"], given["threshold"]) == ([1, 2, 4], -0.001)
+    assert (GMDROptions(**given).orders, given["threshold"]) == ([1, 2, 4], -0.001)
     assert given["region"] == ["6:25,000,000-34,000,000", "7", "X"]
 
 
@@ -179,7 +174,7 @@ def test_bad_input_exits_with_2_and_a_remedy(shell, words, message):
     ],
 )
 def test_outputs_are_checked_before_the_work(shell, monkeypatch, outputs, message):
-    monkeypatch.setattr("pyfut.methods.forward.fit.forward_u", lambda **_: pytest.fail("the work began"))
+    monkeypatch.setattr("pyfut.api.forward_u", lambda **_: pytest.fail("the work began"))
     status, _, err = shell(f"forward-u second --pheno second.phe --trait trait {outputs}")
     assert status == 2 and message in err
 
@@ -198,7 +193,7 @@ def test_a_result_that_cannot_be_saved_is_kept_elsewhere(shell, folder, monkeypa
         return results["forward-u"]
 
     Path("gone").mkdir()
-    monkeypatch.setattr("pyfut.methods.forward.fit.forward_u", losing_the_folder)
+    monkeypatch.setattr("pyfut.api.forward_u", losing_the_folder)
     monkeypatch.setattr("tempfile.tempdir", str(folder))
     status, _, err = shell(f"{FIT} --out gone/fit.json")
     [spare] = folder.glob("pyfut-*.json")

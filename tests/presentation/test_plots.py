@@ -10,7 +10,8 @@ import pytest
 from matplotlib.text import Text
 
 import pyfut
-from pyfut.presentation.catalogue import PLOTS
+from pyfut.presentation.plots.data import NothingToPlot, plot_data
+from tests.conftest import ROOT
 from tests.presentation.studies import HOSTILE, cohort
 
 pytestmark = pytest.mark.filterwarnings("error:.*layout")
@@ -24,7 +25,7 @@ def texts(figure):
 @pytest.mark.parametrize("method", ["forward-u", "gmdr", "scan", "replicate"])
 def test_every_plot_draws_without_touching_the_settings(results, method):
     before = dict(matplotlib.rcParams)
-    for kind in PLOTS[method]:
+    for kind in results[method].presenter.plots:
         words = {text.get_text() for text in texts(results[method].plot(kind))}
         if kind in ("interaction", "cells"):
             assert words >= set(results[method].factor_details[0].labels)
@@ -108,3 +109,48 @@ def test_power_curves():
 def test_impossible_plots_are_refused(results, method, options, message):
     with pytest.raises(pyfut.InputError, match=message):
         results[method].plot(**options)
+
+
+def data_of(result, kind=None, **options):
+    return plot_data(result, result.presenter.plots, kind, **options)
+
+
+def test_r_gets_plot_data_without_matplotlib(results):
+    code = (
+        "import sys; from pyfut.bridge.session import call;"
+        "answer = call('plot', {'fit': [sys.stdin.read()]}, print, False);"
+        "print(answer['value']['painter'], 'matplotlib' in sys.modules)"
+    )
+    done = run([sys.executable, "-c", code], input=results["gmdr"].to_json(), capture_output=True, text=True)
+    assert done.stdout.split() == ["cells", "False"]
+
+
+def test_each_cohort_is_moved_to_its_own_trait_scale(results):
+    replication = results["forward replicate"]
+    on_trait, on_score = (data_of(replication, scale=scale).rows for scale in ("trait", "score"))
+    for name, groups in (("Discovery", replication.discovery_groups), ("Replication", replication.groups)):
+        rows = on_trait[on_trait["series"] == name]
+        mean = np.average([group.trait_mean for group in groups], weights=[group.size for group in groups])
+        assert np.average(rows["value"], weights=rows["size"]) == pytest.approx(mean)
+        assert list(on_score["value"][rows.index]) == [group.mean for group in groups]
+
+
+def test_only_the_default_falls_back_to_the_groups(results):
+    scan = replace(results["scan"], pairs=[])
+    assert data_of(scan).painter == "groups"
+    with pytest.raises(NothingToPlot, match="no unlinked pair"):
+        data_of(scan, "pairs")
+
+
+def test_the_curve_ends_with_the_chosen_size(results):
+    forward, gmdr = results["forward-u"], results["gmdr"]
+    assert list(data_of(forward, "cv").rows.iloc[-1]) == ["Chosen", len(forward.steps), forward.cv_u]
+    assert list(data_of(gmdr, "cv").rows.iloc[-1]) == ["Chosen", gmdr.best_order, gmdr.test_accuracy]
+
+
+def test_coefficients_have_normal_intervals():
+    fit = pyfut.load(ROOT / "tests" / "saved" / "v1-stepwise.json")
+    rows = data_of(fit, "coefficients").rows
+    errors = [term.standard_error for term in fit.coefficients]
+    assert np.allclose((rows["high"] - rows["low"]) / errors, 2 * 1.96, atol=1e-3)
+    assert len(fit.plot("coefficients").axes[0].get_yticklabels()) == len(errors)

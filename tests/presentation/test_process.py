@@ -69,7 +69,7 @@ def test_ctrl_c_ends_a_long_run_and_removes_its_temporary_files(folder):
 @posix_only
 def test_ctrl_c_does_not_wait_for_compiled_code():
     code = (
-        "import hashlib; from pyfut.presentation.shell.process import leave_soon_after_signals as watch;"
+        "import hashlib; from pyfut.shell.process import leave_soon_after_signals as watch;"
         "watch(); print(flush=True); hashlib.pbkdf2_hmac('sha512', b'', b'', 2**31 - 1)"
     )
     with subprocess.Popen([sys.executable, "-c", code], **PIPES) as process:

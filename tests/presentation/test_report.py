@@ -10,7 +10,6 @@ import pandas as pd
 import pytest
 
 import pyfut
-from pyfut.presentation.catalogue import TABLES
 from pyfut.presentation.export import tsv_text
 from pyfut.presentation.report.reproduce import command
 from tests.presentation.studies import HOSTILE, HOSTILE_TRAIT
@@ -65,7 +64,7 @@ def test_hostile_names_stay_text_in_a_browser(browser, hostile, tmp_path):
 
 
 def test_hostile_names_are_quoted_in_the_command(hostile):
-    words = shlex.split(command(hostile[0]))
+    words = shlex.split(command(hostile[0].shown()))
     assert words[words.index("--trait") + 1] == HOSTILE_TRAIT
     assert words[words.index("--model") + 1].split(",") == HOSTILE
 
@@ -119,7 +118,7 @@ def test_no_output_replaces_an_input(folder):
 
 def test_every_table_exports_in_full(results, tmp_path):
     for result in results.values():
-        assert tuple(result.tables()) == TABLES[result.method]
+        assert all(table.equals(result.to_frame(name)) for name, table in result.tables().items())
         result.to_tsv(tmp_path / "table.tsv", "groups")
         table = pd.read_csv(tmp_path / "table.tsv", sep="\t")
         assert table["mean"].tolist() == pytest.approx([group.mean for group in result.groups], rel=1e-12)

@@ -9,11 +9,11 @@ from tests.presentation.studies import cohort
 
 
 def flat(result):
-    return " ".join(summary(result).split())
+    return " ".join(summary(result.shown()).split())
 
 
 def answers(result):
-    return [answer for _, answer, _ in wording.finding(result)]
+    return [answer for _, answer, _ in result.shown().finding()]
 
 
 def test_forward_u_summary_has_what_a_geneticist_needs(results):
@@ -66,7 +66,7 @@ def test_rounding_never_makes_a_p_value_significant():
 def test_a_loaded_result_reads_the_same(results, tmp_path):
     for result in results.values():
         result.save(tmp_path / "fit.json")
-        assert repr(pyfut.load(tmp_path / "fit.json")) == summary(result)
+        assert repr(pyfut.load(tmp_path / "fit.json")) == summary(result.shown())
 
 
 def test_stepwise_with_terms_and_without(needs_r, tmp_path):

@@ -3,7 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from pyfut.readers import read
+from pyfut.readers import variables
+from pyfut.readers.assemble import read
+from pyfut.readers.options import ReadOptions
+
+
+def gather(data, trait, *, covariates=None, environment=None, labels=None, **reading):
+    return variables.gather(ReadOptions(data, **reading), trait, covariates, environment, labels)
 
 
 def calls_of(study):

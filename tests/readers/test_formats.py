@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from pyfut.errors import InputError
-from pyfut.readers import gather, read
-from tests.readers.examples import calls_of, random_calls, read_text, write_bed
+from pyfut.readers.assemble import read
+from tests.readers.examples import calls_of, gather, random_calls, read_text, write_bed
 
 VCF_HEADER = """##fileformat=VCFv4.2
 ##FORMAT=<ID=DS,Number=1,Type=Float,Description="Dosage">

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from pyfut.errors import InputError
-from pyfut.readers import read
+from pyfut.readers.assemble import read
 from tests.readers.examples import calls_of, cohort, random_calls, write_bed
 
 

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from pyfut.errors import InputError
-from pyfut.readers import gather, grid, read
-from tests.readers.examples import calls_of, coded, cohort, random_calls, read_text
+from pyfut.readers import grid
+from pyfut.readers.assemble import read
+from tests.readers.examples import calls_of, coded, cohort, gather, random_calls, read_text
 
 CLEAN = cohort().to_csv(index=False, na_rep="NA", lineterminator="\n")
 SAVED = {

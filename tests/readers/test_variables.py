@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from pyfut.errors import InputError
-from pyfut.readers import gather, read
-from tests.readers.examples import calls_of, cohort, random_calls, write_bed
+from pyfut.readers.assemble import read
+from tests.readers.examples import calls_of, cohort, gather, random_calls, write_bed
 
 
 def searched(found):

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pyfut.scoring import LINKS, fit_null
+from pyfut.scoring.families.catalogue import FAMILIES, family_named
+from pyfut.scoring.null_model import fit_null
 from tests.conftest import ROOT
 from tests.scoring.datasets import FITTED_FAMILIES, simulate
+from validation.measures.papers import residuals
 
 
 @pytest.mark.parametrize("family", FITTED_FAMILIES)
@@ -19,7 +21,7 @@ def test_engines_agree_on_varied_data(family, needs_r, capfd):
         trait, covariates = simulate(family, seed)
         python, r = (fit_null(trait, covariates, family=family, engine=name) for name in ("python", "r"))
         assert np.abs(python.scores - r.scores).max() < 1e-5 * r.scores.std(), seed
-        assert (python.theta or np.inf) == pytest.approx(r.theta or np.inf, rel=1e-4), seed
+        assert python.family.variance(r.fitted) == pytest.approx(r.family.variance(r.fitted), rel=1e-3), seed
         assert python.notes == r.notes, seed
     assert capfd.readouterr() == ("", "")
 
@@ -44,23 +46,23 @@ def test_fits_and_residuals_match_statsmodels_on_the_raw_covariates(family):
         "gaussian": families.Gaussian,
         "binomial": families.Binomial,
         "poisson": families.Poisson,
-        "negbin": lambda: families.NegativeBinomial(alpha=1 / fit.theta),
+        "negbin": lambda: families.NegativeBinomial(alpha=1 / fit.family.theta),
         "gamma": lambda: families.Gamma(families.links.Log()),
     }[family]()
     matrix = pd.get_dummies(covariates, drop_first=True, dtype=float).assign(intercept=1.0)
     expected = GLM(trait, matrix.loc[:, matrix.any()], theirs).fit(tol=1e-13, maxiter=300)
     for kind in ("response", "pearson", "deviance"):
         wanted = getattr(expected, f"resid_{kind}")
-        scores = fit_null(trait, covariates, family=family, residual=kind).scores
-        np.testing.assert_allclose(scores, wanted, atol=1e-5 * wanted.std())
+        np.testing.assert_allclose(residuals(fit, kind), wanted, atol=1e-5 * wanted.std())
 
 
-@pytest.mark.parametrize("family", LINKS)
+@pytest.mark.parametrize("family", FAMILIES)
 def test_each_link_is_consistent(family):
-    model, predictor = LINKS[family], np.linspace(-3, 3, 12).reshape(3, 4)
-    mean = model.inverse(predictor)
-    np.testing.assert_allclose(model.link(mean), predictor)
-    numeric = (model.inverse(predictor + 1e-6) - model.inverse(predictor - 1e-6)) / 2e-6
+    model, predictor = family_named(family).link, np.linspace(-3, 3, 12).reshape(3, 4)
+    assert family_named(family).name == family
+    mean = model.mean(predictor)
+    np.testing.assert_allclose(model.predictor(mean), predictor)
+    numeric = (model.mean(predictor + 1e-6) - model.mean(predictor - 1e-6)) / 2e-6
     np.testing.assert_allclose(model.slope(mean), numeric, rtol=1e-6)
 
 
@@ -94,11 +96,11 @@ def test_huge_counts_and_very_skewed_traits_agree(needs_r):
 def test_ordinary_fits_import_nothing_heavy():
     script = """
 import sys
-from pyfut.scoring import fit_null
+from pyfut.scoring.null_model import fit_null
 from tests.scoring.datasets import FITTED_FAMILIES, simulate
 for family in FITTED_FAMILIES:
     fit_null(*simulate(family, 0 if family == "zip" else 4), family=family)
-print(sorted({"scipy", "statsmodels", "rpy2"} & set(sys.modules)))
+print(sorted({"scipy.special", "statsmodels", "rpy2"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True) == "[]\n"
 

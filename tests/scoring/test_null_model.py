@@ -5,7 +5,10 @@ import pandas as pd
 import pytest
 
 from pyfut import InputError
-from pyfut.scoring import design, fit_null, python_engine
+from pyfut.cohort.options import NullModelOptions
+from pyfut.scoring import design
+from pyfut.scoring.null_model import fit_null
+from pyfut.scoring.solver import FOR_SCORES
 from tests.scoring.datasets import simulate
 
 N = 120
@@ -21,7 +24,8 @@ def column(values):
 
 def fit(values, covariates=None, **options):
     table = pd.DataFrame({name: column(data) for name, data in (covariates or {}).items()})
-    return fit_null(column(values), table, **options)
+    given = NullModelOptions(**options).given
+    return fit_null(column(values), table, **given)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +49,7 @@ def fit(values, covariates=None, **options):
 @pytest.mark.parametrize("status", [STATUS, 1 - STATUS], ids=["case first", "control first"])
 def test_case_status_in_any_coding(case, control, status):
     model = fit(np.where(status, case, control))
-    assert (model.family, model.case) == ("binomial", str(case))
+    assert (model.family.name, model.case) == ("binomial", str(case))
     np.testing.assert_array_equal(model.response, status)
     assert repr(str(case)) in model.notes[0]
 
@@ -121,7 +125,7 @@ def test_asthma_with_countries_of_only_cases(outside_data, engine):
 def test_counts_without_overdispersion_get_the_poisson_fit(engine):
     counts = np.random.default_rng(0).binomial(4, 0.5, N)
     model = fit(counts, {"age": AGE}, family="negbin", engine=engine)
-    assert model.theta is None
+    assert model.family.theta == np.inf
     assert "not overdispersed" in model.notes[0]
     np.testing.assert_allclose(model.fitted, fit(counts, {"age": AGE}, family="poisson").fitted)
 
@@ -129,7 +133,6 @@ def test_counts_without_overdispersion_get_the_poisson_fit(engine):
 @pytest.mark.parametrize(
     ("values", "covariates", "options", "message"),
     [
-        ([], {}, {}, "No subject has"),
         (np.ones(N), {}, {}, "'y' is constant"),
         (["yes", "YES"], {}, {}, "'y' is constant"),
         (np.append(NOISE, np.inf), {}, {}, "'y' holds an infinite"),
@@ -141,7 +144,6 @@ def test_counts_without_overdispersion_get_the_poisson_fit(engine):
         ([0, 1.5, 2], {}, {"family": "poisson"}, "a fraction for 1 of 3"),
         ([0, 1, -2], {}, {"family": "negbin"}, "negative for 1 of 3"),
         ([3, 1, 2], {}, {"family": "zip"}, "has no zeros"),
-        ([0, 1, 2], {}, {"family": "zip", "residual": "pearson"}, "offers only"),
         (STATUS, {}, {"rank_normal": True}, "`rank_normal` is for the gaussian"),
         (NOISE, {}, {"family": "gausian"}, "Did you mean 'gaussian'"),
         (NOISE, {}, {"engine": "julia"}, "`engine` must be one of python, r"),
@@ -173,7 +175,9 @@ def test_covariates_that_leave_nothing_are_refused(values, covariates, family, m
 
 @pytest.mark.parametrize("family", ["binomial", "poisson", "negbin", "gamma"])
 def test_a_fit_that_stops_short_is_refused(family, monkeypatch):
-    monkeypatch.setattr(python_engine, "_MAX_ITERATIONS", 1)
+    for module in ("base", "counts"):
+        monkeypatch.setattr(f"pyfut.scoring.families.{module}.FOR_SCORES", FOR_SCORES._replace(iterations=1))
+    monkeypatch.setattr("pyfut.scoring.families.counts._MOST_ALTERNATIONS", 1)
     with pytest.raises(InputError, match="did not converge"):
         fit_null(*simulate(family, 4), family=family)
 

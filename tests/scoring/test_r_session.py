@@ -9,13 +9,13 @@ import pytest
 
 from pyfut import SetupError
 from pyfut.rcalls.session import call
-from pyfut.scoring import fit_null
+from pyfut.scoring.null_model import fit_null
 from tests.conftest import ROOT
 from tests.scoring.datasets import simulate
 
 FIT_IN_R = """
 from pyfut import SetupError
-from pyfut.scoring import fit_null
+from pyfut.scoring.null_model import fit_null
 from tests.scoring.datasets import simulate
 try:
     for family in ("binomial", "negbin", "zip"):
@@ -80,15 +80,15 @@ def test_ctrl_c_stops_a_long_call_and_r_still_works(needs_r):
     script = """
 import os, signal, threading
 import numpy as np
-from pyfut.rcalls.stepwise import aic_drops
+from pyfut.rcalls.stepwise import StepProblem
 rng = np.random.default_rng(0)
 responses, factors = rng.normal(size=(50_000, 50)), rng.integers(0, 3, (50, 10))
-options = dict(family="gaussian", interactions=True, categorical=[True] * 10)
+problem = StepProblem(np.ones((50, 1)), factors, np.ones(10), "gaussian", True)
 threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
 try:
-    aic_drops(responses, np.ones((50, 1)), factors, **options)
+    problem.aic_drops(responses)
 except KeyboardInterrupt:
-    print("stopped", len(aic_drops(responses[:2], np.ones((50, 1)), factors, **options)))
+    print("stopped", len(problem.aic_drops(responses[:2])))
 """
     assert fit_in_r(after=script) == "fitted\nstopped 2\n"
 

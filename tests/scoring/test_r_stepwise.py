@@ -7,8 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import pyfut
 from pyfut import InputError
-from pyfut.rcalls.stepwise import MAX_FACTORS, aic_drops, forward_step
+from pyfut.methods.stepwise.fit import MAX_FACTORS
+from pyfut.rcalls.stepwise import StepProblem
+from pyfut.scoring.families.catalogue import family_named
 
 PLAIN_SCRIPT = """
 arguments <- commandArgs(TRUE)
@@ -44,6 +47,20 @@ def study(family, n=400):
         "gamma": rng.gamma(2, np.exp(effect)),
     }[family]
     return response.astype(float), np.column_stack([np.ones(n), age]), factors
+
+
+def problem(design, factors, *, family, interactions, categorical):
+    return StepProblem(
+        design, factors, np.array(categorical), family, interactions, family_named(family).r_package
+    )
+
+
+def forward_step(response, *data, **options):
+    return problem(*data, **options).select(response)
+
+
+def aic_drops(responses, *data, **options):
+    return problem(*data, **options).aic_drops(responses)
 
 
 def r_parts(coefficient):
@@ -107,7 +124,8 @@ def test_an_empty_cell_gives_a_missing_coefficient_and_a_pure_group_a_note(needs
         response, design, factors, family="binomial", interactions=True, categorical=[True] * 2
     )
     assert [row.levels for row in path.coefficients if np.isnan(row.estimate)] == [(2, 2)]
-    assert "only cases" in path.notes[0]
+    fit = pyfut.stepwise(factors, response, interactions=True, coding="codominant")
+    assert "only cases or only controls" in fit.notes[fit.note_codes.index("separation")]
 
 
 def test_hundreds_of_factors_can_interact(needs_r):
@@ -124,6 +142,5 @@ def test_hundreds_of_factors_can_interact(needs_r):
     [("zip", 2, 'family="negbin"'), ("gaussian", MAX_FACTORS + 1, "`markers`")],
 )
 def test_what_r_cannot_do_is_refused(family, width, message):
-    options = {"family": family, "interactions": False, "categorical": [True] * width}
     with pytest.raises(InputError, match=message):
-        forward_step(np.arange(5.0), np.ones((5, 1)), np.zeros((5, width), int), **options)
+        pyfut.stepwise(np.random.default_rng(0).integers(0, 3, (60, width)), np.arange(60), family=family)

@@ -9,7 +9,8 @@ import pytest
 import statsmodels.api as sm
 
 from pyfut import simulate_study
-from pyfut.simulation import DISTRIBUTIONS, MODELS
+from pyfut.simulation.distributions import DISTRIBUTIONS
+from pyfut.simulation.models import MODELS
 from tests.simulation.helpers import assert_cell_means, assert_mean, calls_of, causal_calls, trait_of
 
 

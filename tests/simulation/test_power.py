@@ -8,8 +8,11 @@ from scipy import stats
 
 import pyfut
 from pyfut import InputError, estimate_power, simulate_study
-from pyfut.resampling.shuffling import Shuffler
-from pyfut.simulation import METHODS, power, single_snp
+from pyfut.cohort.options import SearchOptions
+from pyfut.methods.single_snp import single_snp
+from pyfut.scoring.shuffling import Shuffler
+from pyfut.simulation import power
+from pyfut.simulation.options import METHODS
 from pyfut.simulation.power import wilson_interval
 from tests.simulation.helpers import calls_of, trait_of
 
@@ -17,8 +20,7 @@ QUICK = {"methods": "single_snp", "n_samples": [200, 400], "replicates": 20, "pe
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_single_snp_equals_its_literal_form(seed, monkeypatch):
-    monkeypatch.setattr(single_snp, "BLOCK_CALLS", 600)
+def test_single_snp_equals_its_literal_form(seed):
     study = simulate_study(n_samples=200, seed=seed)
 
     def correlations(trait):
@@ -27,7 +29,7 @@ def test_single_snp_equals_its_literal_form(seed, monkeypatch):
     observed = correlations(trait_of(study))
     shuffled = Shuffler.plan(np.zeros(200, np.int64), None, seed).shuffled(trait_of(study), 0, 99)
     reached = sum(max(correlations(trait)) >= max(observed) for trait in shuffled)
-    fit = single_snp.single_snp(study, permutations=99, early_stop=0, seed=seed)
+    fit = single_snp(SearchOptions(study, "trait", permutations=99, seed=seed))
     assert fit.p_value == (1 + reached) / 100
     assert fit.factors == [study.markers.names[np.argmax(observed)]]
 

@@ -4,7 +4,8 @@ import pytest
 from scipy import stats
 
 from pyfut import InputError, simulate_study
-from pyfut.simulation import DISTRIBUTIONS, calls, simulate
+from pyfut.simulation import calls, simulate
+from pyfut.simulation.distributions import DISTRIBUTIONS
 from tests.simulation.helpers import assert_cell_means, assert_mean, calls_of, causal_calls, trait_of
 
 EVERYTHING = {"ld": 0.7, "fst": 0.1, "sibship_size": 3, "family_sd": 1, "missing": 0.05, "exposure": 0.3}
@@ -148,7 +149,7 @@ def test_calls_are_missing_where_asked(where):
 @pytest.mark.parametrize("seed", range(5))
 def test_calls_made_on_demand_equal_those_held_in_memory(monkeypatch, seed):
     monkeypatch.setattr(calls, "CHUNK_CALLS", 3000)
-    options = {"n_samples": 100, "n_markers": 203, "seed": seed, "untyped": seed % 2, **EVERYTHING}
+    options = {"n_samples": 100, "n_markers": 203, "seed": seed, "untyped": seed % 2 == 1, **EVERYTHING}
     held = calls_of(simulate_study(**options))
     monkeypatch.setattr(simulate, "MAX_CALLS_IN_MEMORY", 0)
     wanted = np.flatnonzero(np.random.default_rng(seed).random(203) < 0.2)
@@ -173,7 +174,7 @@ def test_causal_calls_and_independence_hold_across_chunks(monkeypatch):
         ({"seed": -1}, "`seed`"),
         ({"n_markers": 1}, "Raise `n_markers`"),
         ({"cells": [1, 2, 3, 4]}, "3 entries per marker"),
-        ({"cells": []}, "3 entries per marker"),
+        ({"cells": []}, "is empty"),
         ({"cells": [[1, 2], [3, 4], [5, 6]]}, "give `exposure` too"),
         ({"cells": [[1, 2, 3], [4, 5, 6]], "exposure": 0.5}, "last axis holds the 2 levels"),
         ({"cells": [[1, 2, 3], [4]]}, "rows of equal length"),
@@ -187,7 +188,7 @@ def test_causal_calls_and_independence_hold_across_chunks(monkeypatch):
         ({"separation": 1}, "`separation` applies only to"),
         ({"baseline": 0}, "would erase them"),
         ({"exposure": [0.5, 0.2]}, "add up to 0.7"),
-        ({"exposure": []}, "add up to 0"),
+        ({"exposure": []}, "is empty"),
         ({"case_fraction": 0.5}, "needs `distribution"),
         ({"model": "trigenic_binary", "sibship_size": 2}, "unrelated"),
         ({"family_sd": 1}, "Give `sibship_size`"),

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 import pyfut
-from pyfut.simulation import SimulatedStudy
-from pyfut.simulation.single_snp import single_snp
+from pyfut.cohort.options import SearchOptions
+from pyfut.methods.single_snp import single_snp
+from pyfut.simulation.simulate import SimulatedStudy
 from validation.trials import Figures, Replicate
 
 MICE_MARKERS = 1_000
@@ -21,9 +22,9 @@ def settled(permutations: int) -> dict[str, Any]:
 
 def analyse(method: str, study: SimulatedStudy, seed: int, permutations: int, **options: Any) -> Any:
     """Adjusts for the study's covariates, unless the options say otherwise."""
-    if method == "single_snp":
-        return single_snp(study, seed=seed, **settled(permutations), **options)
     defaults: dict[str, Any] = {"covariates": list(study.covariates), "seed": seed, "threads": 1}
+    if method == "single_snp":
+        return single_snp(SearchOptions(study, "trait", **(defaults | settled(permutations) | options)))
     if method in ("gmdr", "scan"):
         defaults["top"] = 1
     return getattr(pyfut, method)(study, "trait", **(defaults | settled(permutations) | options))

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 import pyfut
-from pyfut.scoring import fit_null
-from pyfut.simulation import SimulatedStudy
+from pyfut.scoring.null_model import NullModel, fit_null
+from pyfut.simulation.simulate import SimulatedStudy
 from validation.measures.methods import settled
 from validation.trials import Figures, Replicate
 
@@ -129,10 +129,19 @@ def _scores(study: SimulatedStudy, family: str, residual: str, zeros: str) -> np
         "tiny": trait.where(trait > 0, 0.001),
         "dropped": trait[trait > 0],
     }[zeros]
-    null = fit_null(entered, pd.DataFrame(index=entered.index), family=family, engine="r", residual=residual)
+    null = fit_null(entered, pd.DataFrame(index=entered.index), family=family, engine="r")
     scores = np.full(len(trait), np.nan)
-    scores[entered.index] = null.scores
+    scores[entered.index] = residuals(null, residual)
     return scores
+
+
+def residuals(null: NullModel, kind: str) -> np.ndarray:
+    """The kinds that the papers might have used, beside pyfut's response residuals."""
+    if kind == "response":
+        return null.scores
+    if kind == "pearson":
+        return null.scores / np.sqrt(null.family.variance(null.fitted))
+    return np.sign(null.scores) * np.sqrt(np.maximum(null.family.deviance(null.response, null.fitted), 0))
 
 
 def _shuffled(values: np.ndarray, seed: int) -> np.ndarray:

@@ -4,7 +4,7 @@ from math import inf, nan, sqrt
 
 import pandas as pd
 
-from pyfut.simulation import MODELS
+from pyfut.simulation.models import MODELS
 from validation.measures.papers import lou_table
 from validation.rows import Estimate, Outcome, Row, gaps, mean
 from validation.trials import HERE, Suite

@@ -1,36 +1,33 @@
 """Finding a model's markers in another cohort, and reading their genotypes the same way round."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from pyfut.errors import InputError, listing, suggestion
-from pyfut.methods.options import name_list
-from pyfut.methods.results.records import Factor
-from pyfut.study import Markers, Study
+from pyfut.errors import MatchError, listing, suggestion
+from pyfut.methods.model import Model
+from pyfut.methods.replication.options import Orienting
+from pyfut.notices import Note
+from pyfut.options.kinds import name_list
+from pyfut.results.records import Factor
+from pyfut.study import ArrayGenotypes, Markers, Study
 
 _COMPLEMENT = {"A": "T", "T": "A", "C": "G", "G": "C"}
 # Standard errors by which two frequencies must differ to suggest a swap: p = 0.001.
 _SWAP_EVIDENCE = 3.29
 
 
-def refuse_marker_filters(options: dict[str, Any]) -> None:
-    for name in ("markers", "exclude", "region", "min_maf"):
-        if options.get(name):
-            raise InputError(f"The model decides which markers are used, so leave out `{name}`.")
-
-
 def marker_names(factors: Sequence[Factor], study: Study) -> list[str]:
     """The model's markers, all of which the study must have."""
     wanted = [factor for factor in factors if factor.kind == "marker"]
-    available = {*study.markers.names, *study.phenotypes, *(study.table.spoilt if study.table else ())}
+    available = {*study.markers.names, *study.phenotypes, *(study.table.faulty if study.table else ())}
     absent = [factor for factor in wanted if factor.name not in available]
     if absent:
         stand_ins = [name for name in absent[0].identical if name in available]
         hint = f" In the discovery cohort {stand_ins[0]!r} had the same calls." if stand_ins else ""
-        raise InputError(
+        raise MatchError(
             f"These data lack the model's marker {listing(repr(factor.name) for factor in absent)}."
             f"{hint or suggestion(absent[0].name, map(str, available))} Rename or impute it here, or "
             "refit the model with `markers` limited to those that both cohorts have."
@@ -47,19 +44,35 @@ class Orientation:
     n_discovery: int
 
     @classmethod
-    def parse(cls, flip: Any, keep: Any, factors: Sequence[Factor], n_discovery: int) -> "Orientation":
-        names = [factor.name for factor in factors if factor.kind == "marker"]
+    def parse(cls, options: Orienting, model: Model) -> "Orientation":
+        flip, keep = options.flip, options.keep
+        names = [factor.name for factor in model.factor_details if factor.kind == "marker"]
         for option, given in (("flip", flip), ("keep", keep)):
             for name in sorted(set(name_list(given)) - set(names)):
-                raise InputError(
+                raise MatchError(
                     f"`{option}` names {name!r}, which is not a marker of the model ({listing(names)})."
                 )
         for name in sorted(set(name_list(flip)) & set(name_list(keep))):
-            raise InputError(f"{name!r} is in both `flip` and `keep`. Choose one.")
-        return cls(name_list(flip), name_list(keep), n_discovery)
+            raise MatchError(f"{name!r} is in both `flip` and `keep`. Choose one.")
+        return cls(name_list(flip), name_list(keep), model.n_samples)
 
-    def aligned(
-        self, factor: Factor, markers: Markers, row: int, calls: np.ndarray
+    def applied(
+        self, factors: Sequence[Factor], study: Study, judges: Any = slice(None)
+    ) -> tuple[Study, list[Note]]:
+        """The model's markers, counted and labelled as in it. Frequencies are judged in the `judges`."""
+        calls, notes = study.genotypes.read(np.arange(study.n_markers)).copy(), []
+        markers = replace(
+            study.markers, counted=study.markers.counted.copy(), other=study.markers.other.copy()
+        )
+        for factor in (factor for factor in factors if factor.kind == "marker"):
+            [row] = np.flatnonzero(markers.names == factor.name).tolist()
+            calls[row], note = self._aligned(factor, study.markers, row, calls[row], judges)
+            markers.counted[row], markers.other[row] = factor.counted or "", factor.other or ""
+            notes += [Note(note, "alleles-matched")] if note else []
+        return replace(study, genotypes=ArrayGenotypes(calls), markers=markers), notes
+
+    def _aligned(
+        self, factor: Factor, markers: Markers, row: int, calls: np.ndarray, judges: Any
     ) -> tuple[np.ndarray, str | None]:
         """The calls as copies of the model's counted allele, and a note on what it took."""
         name, here = factor.name, (markers.counted[row].upper() or None, markers.other[row].upper() or None)
@@ -72,7 +85,7 @@ class Orientation:
                 " and strand",
             )
         if swapped is None and not is_settled:
-            raise InputError(
+            raise MatchError(
                 f"The alleles of {name!r} are {_written(there)} in the model and {_written(here)} here, "
                 f"which match on neither strand. If it is the same variant, name it in `keep` if {here[0]} "
                 f"stands for {there[0]}, and otherwise in `flip`."
@@ -80,7 +93,7 @@ class Orientation:
         swapped = bool(swapped) != (name in self.flip)
         calls = np.where(calls < 0, calls, 2 - calls) if swapped else calls
         if not is_settled and not _letters_settle(there, here):
-            self._check_frequency(factor, calls[calls >= 0])
+            self._check_frequency(factor, calls[judges][calls[judges] >= 0])
         return calls, f"{name!r} was matched to the model by allele{strand}." if swapped or strand else None
 
     def _check_frequency(self, factor: Factor, calls: np.ndarray) -> None:
@@ -91,7 +104,7 @@ class Orientation:
         variance = max(calls.var() / 4, there * (1 - there) / 2)
         error = np.sqrt(variance * (1 / len(calls) + 1 / self.n_discovery))
         if abs(here - (1 - there)) < abs(here - there) > _SWAP_EVIDENCE * error:
-            raise InputError(
+            raise MatchError(
                 f"The homozygotes of {factor.name!r} may be swapped: its alleles cannot tell, and the "
                 f"counted one has frequency {there:.2f} in the model but {here:.2f} here. Name it in `flip` "
                 "if these data count the other allele or use the other strand, or in `keep` if the "

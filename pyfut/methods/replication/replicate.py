@@ -6,80 +6,56 @@ from typing import Any
 
 import numpy as np
 
-from pyfut.errors import InputError
-from pyfut.methods.cohort.cohort import Cohort
-from pyfut.methods.cohort.prepare import adjust, prepare
-from pyfut.methods.cohort.provenance import VALUES
-from pyfut.methods.interaction.pair_tests import indicators
-from pyfut.methods.interaction.relatedness import Correction, find_correction
-from pyfut.methods.interaction.score_test import bonferroni, log_p_values, score_tests
-from pyfut.methods.interaction.verdict import Verdict, scale_tests
-from pyfut.methods.options import Options
-from pyfut.methods.replication.fixed_tests import accuracy_test, linear_test, u_weights
-from pyfut.methods.replication.matching import Orientation, marker_names, refuse_marker_filters
-from pyfut.methods.replication.predict import predictions
-from pyfut.methods.results import groups
-from pyfut.methods.results.base import Model
-from pyfut.methods.results.kinds import ForwardUResult, GMDRResult, ReplicationResult, ScanResult
-from pyfut.readers import load_once
+from pyfut.cohort.cohort import Cohort, adjust, with_markers
+from pyfut.errors import MatchError, OptionError
+from pyfut.inference.relatedness import Correction, find_correction
+from pyfut.inference.score_test import score_tests
+from pyfut.inference.single_markers import SingleMarkers
+from pyfut.inference.tails import bonferroni, log_p_values
+from pyfut.inference.term_tests import indicators
+from pyfut.inference.tested_pairs import TestedPairs
+from pyfut.methods.fixed_tests import FixedTest
+from pyfut.methods.model import Model
+from pyfut.methods.replication.matching import Orientation, marker_names
+from pyfut.methods.replication.options import ReplicateOptions
+from pyfut.methods.replication.result import ReplicationFindings
+from pyfut.methods.run import Run
+from pyfut.options.kinds import VALUES
+from pyfut.readers.assemble import load_once
+from pyfut.readers.options import Selection
+from pyfut.results import groups
+from pyfut.results.records import Group
+from pyfut.scoring.null_model import NullModel
 from pyfut.scoring.response import plainly_case
 
-_INHERITED = ("covariates", "rank_normal", "target_by", "pcs", "max_missing", "strata", "clusters", "seed")
-_PERMUTATIONS = 9_999
+
+class _Narrowed(ReplicateOptions, Selection):
+    pass
 
 
-def replicate(
-    model: Model, data: Any, trait: Any = None, *, flip: Any = None, keep: Any = None, **options: Any
-) -> ReplicationResult:
-    factors = model.factor_details
-    orientation = Orientation.parse(flip, keep, factors, model.n_samples)
-    cohort = _cohort(model, data, trait, options, {"flip": flip, "keep": keep})
-    names = [cohort.name(number) for number in range(len(cohort.panel) + len(cohort.environment))]
-    numbers = [names.index(factor.name) for factor in factors]
-    cohort = _aligned(cohort, model, numbers, orientation)
-    codes, scores = cohort.codes(numbers), cohort.null.scores
-    group_of, predicted = groups.classify(model.groups, codes), predictions(model, codes)
+def replicate(model: Model, asked: ReplicateOptions) -> ReplicationFindings:
+    orientation, options = Orientation.parse(asked, model), _as_in_discovery(model, asked)
+    cohort = _cohort(model, options, orientation)
+    run = Run("replicate", cohort, options, {"model": model.provenance["data_digest"]})
+    factors, null = cohort.factors, cohort.trait.null
+    names = list(map(factors.name, range(len(factors))))
+    numbers = [names.index(name) for name in model.factors]
+    codes = factors.codes(numbers)
+    group_of, predicted = groups.classify(model.groups, codes), model.predictions(codes)
     known = ~np.isnan(predicted)
     centred = np.where(known, predicted - (predicted[known].mean() if known.any() else 0), 0)
 
-    correction, is_scan = find_correction(cohort), isinstance(model, ScanResult)
-    # As in discovery, only a scan corrects its association test; declared families have their permutations.
-    control = correction.control if is_scan and cohort.subjects.clusters is None else 1.0
-
-    own: dict[str, Any] = {"u": None, "z": None, "accuracy": None}
-    if isinstance(model, GMDRResult):
-        as_errors = model.provenance["options"]["empty_cells"] == "error"
-        own["accuracy"], significance = accuracy_test(cohort, model.groups, group_of, as_errors)
-    elif isinstance(model, ForwardUResult):
-        own["u"], own["z"], significance = linear_test(cohort, u_weights(model.groups, group_of), "U")
-    else:
-        _, own["z"], significance = linear_test(cohort, centred, "covariance with the predictions", control)
-
-    found = groups.summarise(
-        cohort.null,
-        group_of,
-        factors[: len(model.groups[0].levels)],
-        [group.levels for group in model.groups],
-    )
-    earlier = [model.groups[index] for index in np.unique(group_of[group_of >= 0])]
-    found = [
-        replace(group, high_risk=old.high_risk, rank=old.rank, prediction=old.prediction)
-        for group, old in zip(found, earlier, strict=True)
-    ]
-    described = cohort.describe(
-        factors, codes, model.groups, correction.notes("The tests" if control > 1 else "Interaction tests")
-    )
-    described |= {
-        "inflation": correction.inflation,
-        "groups": found,
-        "r_squared": groups.explained(scores[known], predicted[known]),
-    }
-    return ReplicationResult(
-        method="replicate",
-        **described,
-        **significance,
-        **own,
-        **_interaction(cohort, sorted(numbers), centred, correction),
+    correction = find_correction(cohort, SingleMarkers(factors.panel, null, options.threads), options)
+    # Declared families have their permutations.
+    control = correction.control if model.is_controlled and cohort.subjects.clusters is None else 1.0
+    notes = correction.notes("The tests" if control > 1 else "Interaction tests")
+    shared = run.fields(numbers, model.groups, correction.inflation, notes)
+    shared |= {"factor_details": model.factor_details, "groups": _groups_here(model, null, group_of)}
+    shared["r_squared"] = groups.explained(null.scores[known], predicted[known])
+    return ReplicationFindings(
+        **shared,
+        **model.test_fixed(FixedTest(run, group_of, centred, control)),
+        **_interaction(run, sorted(numbers), centred, correction),
         replicates=model.method,
         unclassified=int((~known).sum()),
         discovery_n_samples=model.n_samples,
@@ -88,43 +64,40 @@ def replicate(
     )
 
 
-def _cohort(model: Model, data: Any, trait: Any, given: dict[str, Any], own: dict[str, Any]) -> Cohort:
-    """Prepare the new cohort as the first was, but for the model's factors alone."""
-    exposures = [factor for factor in model.factor_details if factor.kind != "marker"]
-    is_scan = isinstance(model, ScanResult)
-    given = {name: value for name, value in given.items() if value is not None}
-    refuse_marker_filters(given)
-    inherited = {name: value for name, value in model.provenance["options"].items() if name in _INHERITED}
-    for name in inherited.keys() - given.keys():
+def _as_in_discovery(model: Model, asked: ReplicateOptions) -> _Narrowed:
+    """The fit's options where no others were given, for the model's factors alone."""
+    recorded = model.provenance["options"]
+    inherited = {name: recorded.get(name) for name, one in asked.declared.items() if one.inherited}
+    for name in inherited.keys() - asked.given.keys():
         if inherited[name] == VALUES:
-            raise InputError(
+            raise OptionError(
                 f"The model was fitted with `{name}` given as values. Give `{name}` for this cohort too."
             )
-    defaults = {
-        "family": model.family,
-        "permutations": _PERMUTATIONS,
-        # A scan adjusts for every exposure, in its model or not.
-        "environment": model.environment if is_scan else [factor.name for factor in exposures],
-    }
-    options = Options.parse(defaults | inherited | given, own)
-    source, options.reading = load_once(data, options.reading)
-    options.markers = marker_names(model.factor_details, source)
-    adjusted = adjust(
-        source,
-        model.trait if trait is None else trait,
-        options,
-        environment_in_null=is_scan,
-        known_environment=exposures,
+    environment = [name for name in model.environment if model.environment_in_null]
+    environment = environment or [factor.name for factor in model.factor_details if factor.kind != "marker"]
+    source, given = load_once(asked)
+    defaults: dict[str, Any] = {"trait": model.trait, "family": model.family, "environment": environment}
+    return _Narrowed(**defaults | inherited | given, markers=marker_names(model.factor_details, source))
+
+
+def _cohort(model: Model, options: _Narrowed, orientation: Orientation) -> Cohort:
+    exposures = [factor for factor in model.factor_details if factor.kind != "marker"]
+    adjusted = adjust(options, environment_in_null=model.environment_in_null, known_environment=exposures)
+    _check_case(model.case, adjusted.trait.null.case)
+    study, on_alleles = orientation.applied(
+        model.factor_details, adjusted.variables.study, adjusted.subjects.rows
     )
-    _check_case(model.case, adjusted.null.case)
-    cohort = prepare(adjusted, options, own | {"model": model.provenance["data_digest"]})
-    for row in np.flatnonzero(cohort.panel.too_often_missing).tolist():
-        share = cohort.panel.n_missing[row] / cohort.n_subjects
-        raise InputError(
-            f"The model's marker {cohort.name(row)!r} lacks {share:.0%} of its calls here. "
+    cohort = with_markers(replace(adjusted, variables=replace(adjusted.variables, study=study)), options)
+    panel = cohort.factors.panel
+    for row in np.flatnonzero(panel.too_often_missing).tolist():
+        share = panel.n_missing[row] / cohort.factors.n_subjects
+        raise MatchError(
+            f"The model's marker {cohort.factors.name(row)!r} lacks {share:.0%} of its calls here. "
             "Raise `max_missing` to have them drawn at random, or leave those subjects out with `subjects`."
         )
-    return cohort
+    # The user gave no `markers`, so the reader's remark on them would only puzzle.
+    notes = [note for note in cohort.notes if note.code != "selected-by-markers"] + on_alleles
+    return replace(cohort, factors=replace(cohort.factors, panel=panel.unscreened()), notes=notes)
 
 
 def _check_case(there: str | None, here: str | None) -> None:
@@ -134,44 +107,43 @@ def _check_case(there: str | None, here: str | None) -> None:
         and there.casefold() != here.casefold()
         and not (plainly_case(there) and plainly_case(here))
     ):
-        raise InputError(
+        raise MatchError(
             f"The model took {there!r} for a case, and these data would take {here!r}, which may be the "
             "opposite. Label the trait alike in both cohorts, or as case and control."
         )
 
 
-def _aligned(cohort: Cohort, model: Model, numbers: list[int], orientation: Orientation) -> Cohort:
-    """The cohort with its markers counted and labelled as in the model."""
-    # The user gave no `markers`, so the reader's remark on them would only puzzle.
-    notes, panel = [note for note in cohort.notes if not note.startswith("`markers`")], cohort.panel
-    for factor, number in zip(model.factor_details, numbers, strict=True):
-        if factor.kind == "marker":
-            calls, note = orientation.aligned(factor, panel.markers, number, cohort.codes([number])[0])
-            panel = panel.recoded(number, calls, factor)
-            notes += [note] if note else []
-    return replace(cohort, panel=panel, notes=notes)
+def _groups_here(model: Model, null: NullModel, group_of: np.ndarray) -> list[Group]:
+    """The model's groups with the new cohort's figures, and the labels that discovery gave them."""
+    levels = [group.levels for group in model.groups]
+    found = groups.summarise(null, group_of, model.factor_details[: len(levels[0])], levels)
+    earlier = [model.groups[index] for index in np.unique(group_of[group_of >= 0])]
+    return [
+        replace(group, high_risk=old.high_risk, rank=old.rank, prediction=old.prediction)
+        for group, old in zip(found, earlier, strict=True)
+    ]
 
 
 def _interaction(
-    cohort: Cohort, numbers: list[int], predicted: np.ndarray, correction: Correction
+    run: Run, numbers: list[int], predicted: np.ndarray, correction: Correction
 ) -> dict[str, Any]:
     """Each pair of the model's factors; with three or more, also its predictions beyond main effects."""
-    pairs = np.array(list(combinations(numbers, 2)), np.int64).reshape(-1, 2)
-    n_tests, tests = len(pairs) + (len(numbers) > 2), scale_tests(cohort, pairs, correction)
-    n_gene_environment = int(((pairs >= len(cohort.panel)).sum(axis=1) == 1).sum())
-    verdict = Verdict.on(cohort, pairs, tests, n_tests, n_gene_environment)
-    fields = verdict.headlines()
-    if len(numbers) > 2 and not verdict.linked.any() and predicted.any():
-        codes = cohort.codes(numbers)
-        main_effects = np.concatenate(
-            [
-                indicators(row[None], cohort.n_levels(number))
-                for row, number in zip(codes, numbers, strict=True)
-            ],
-            axis=1,
-        )
+    factors, pairs = run.cohort.factors, np.array(list(combinations(numbers, 2)), np.int64).reshape(-1, 2)
+    n_tests, n_gene_environment = (
+        len(pairs) + (len(numbers) > 2),
+        (factors.is_marker(pairs).sum(axis=1) == 1).sum(),
+    )
+    tested = TestedPairs.of(
+        run.cohort, pairs, correction, (n_tests, int(n_gene_environment)), run.options.threads
+    )
+    headlines = tested.headlines()
+    if len(numbers) > 2 and not tested.linked.any() and predicted.any():
+        codes = factors.codes(numbers)
+        nuisance = np.hstack(list(map(indicators, codes[:, None], map(factors.n_levels, numbers))))
         target, cell_of = (predicted / predicted.std())[None, None], groups.cell_numbers(codes)[None]
-        for name, scale in zip(("interaction_p_value", "additive_interaction_p_value"), tests, strict=False):
-            [log_p] = log_p_values(*score_tests(scale.regression, main_effects, target, cell_of))
-            fields[name] = min(fields[name], bonferroni(log_p, n_tests))
-    return fields | {"pairs": [verdict.record(row, pairs[:0]) for row in verdict.ranking()]}
+        for name, scale in zip(
+            ("interaction_p_value", "additive_interaction_p_value"), tested.tests, strict=False
+        ):
+            [log_p] = log_p_values(*score_tests(scale.regression, nuisance, target, cell_of))
+            headlines[name] = min(headlines[name], bonferroni(log_p, n_tests))
+    return headlines | {"pairs": [tested.record(row, pairs[:0]) for row in tested.ranking()]}

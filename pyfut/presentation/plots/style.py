@@ -7,20 +7,15 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pyfut.errors import InputError
-
 # Okabe and Ito's colours stay distinct in colour blindness; shapes repeat what they say.
 BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"
 INK, GREY, _PALE = "#222222", "#8a8a8a", "#f1f1f1"
 _COLOURS = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, INK)
 _SHAPES = "os^Dv"
+REFERENCE: dict[str, Any] = {"color": GREY, "lw": 0.8, "ls": ":"}
 FONT_SIZE = 9
 CHARACTER_INCHES = 0.078
 LINE_INCHES = 0.16
-
-
-class NothingToPlot(InputError):
-    """The result does not hold what this kind of plot shows."""
 
 
 class NotebookFigure(Figure):
@@ -37,11 +32,7 @@ def new_figure(width: float, height: float) -> Figure:
 
 
 def series(index: int) -> dict[str, Any]:
-    return {
-        "color": _COLOURS[index % len(_COLOURS)],
-        "marker": _SHAPES[index % len(_SHAPES)],
-        "markersize": 5,
-    }
+    return {"color": _COLOURS[index % len(_COLOURS)], "marker": _SHAPES[index % len(_SHAPES)], "ms": 5}
 
 
 def finish(axes: Axes, x_label: str = "", y_label: str = "") -> None:

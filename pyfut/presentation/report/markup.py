@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from html import escape
 
-from pyfut.methods.results.base import Result
-from pyfut.presentation import wording
-from pyfut.presentation.display import Table, holds_words
+from pyfut.presentation.display import Exhibit, holds_words
+from pyfut.presentation.presenters.base import AnalysisPresenter
 
 _ROWS_IN_VIEW = 27
 
@@ -45,25 +44,25 @@ def folded(title: str, html: str) -> str:
     return f"<details>{element('summary', title)}{html}</details>"
 
 
-def answers(result: Result) -> str:
+def answers(shown: AnalysisPresenter) -> str:
     cards = [
-        f'<div class="answer{" yes" * (answer == "Yes.")}">'
+        f'<div class="answer{" yes" if answer == "Yes." else ""}">'
         f"<p>{escape(question)} {element('strong', answer)}</p>{element('p', grounds)}</div>"
-        for question, answer, grounds in wording.finding(result)
+        for question, answer, grounds in shown.finding()
     ]
     return f'<div class="answers">{"".join(cards)}</div>'
 
 
-def figures(result: Result) -> str:
+def figures(shown: AnalysisPresenter) -> str:
     rows = (
         f"<tr>{element('th', name, 'words')}{element('td', text, 'words')}</tr>"
-        for name, text in wording.figures(result)
+        for name, text in shown.all_figures()
     )
     return f"<table>{''.join(rows)}</table>"
 
 
-def table(content: Table, most_rows: int) -> str:
-    kinds = {name: "words" * holds_words(name) for name in content.columns}
+def table(content: Exhibit, most_rows: int) -> str:
+    kinds = {name: "words" if holds_words(name) else "" for name in content.columns}
 
     def row(tag: str, cells: dict[str, str]) -> str:
         return f"<tr>{''.join(element(tag, cells[name], kind) for name, kind in kinds.items())}</tr>"

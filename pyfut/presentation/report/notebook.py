@@ -1,22 +1,20 @@
 """A result as a notebook shows it."""
 
-from pyfut.methods.results.base import Result
-from pyfut.presentation import wording
-from pyfut.presentation.display import tables
+from pyfut.presentation.presenters.base import AnalysisPresenter
 from pyfut.presentation.report import markup
 
 
-def fragment(result: Result) -> str:
+def fragment(shown: AnalysisPresenter) -> str:
     """The summary as HTML. It holds no plot, so that it appears at once."""
     parts = [
-        markup.element("h3", wording.title(result)),
-        markup.element("p", wording.setting(result), "quiet"),
-        markup.answers(result),
-        *(markup.table(table, table.summary_rows) for table in tables(result) if table.summary_rows),
-        markup.figures(result),
+        markup.element("h3", shown.heading()),
+        markup.element("p", shown.setting(), "quiet"),
+        markup.answers(shown),
+        *(markup.table(table, table.summary_rows) for table in shown.all_tables() if table.summary_rows),
+        markup.figures(shown),
     ]
-    if result.notes:
-        parts.append(markup.folded("Notes on the input", markup.bullets(result.notes)))
+    if shown.result.notes:
+        parts.append(markup.folded("Notes on the input", markup.bullets(shown.result.notes)))
     # The last two classes keep MathJax away from a name such as $x_1$.
     classes = "pyfut tex2jax_ignore mathjax_ignore"
     return f'<style>{markup.STYLE}</style><div class="{classes}">{"".join(parts)}</div>'

@@ -5,16 +5,16 @@ import io
 import shlex
 from html import escape
 
-from pyfut.errors import InputError
-from pyfut.files import PathLike, atomic_output
-from pyfut.methods.results.base import Model, Result
-from pyfut.methods.results.kinds import ReplicationResult
-from pyfut.presentation import wording
-from pyfut.presentation.catalogue import PLOTS
-from pyfut.presentation.display import tables
-from pyfut.presentation.report import markup, methods
+from pyfut.files import atomic_output
+from pyfut.presentation.options import ReportOptions
+from pyfut.presentation.plots.data import NothingToPlot, plot_data
+from pyfut.presentation.presenters.base import AnalysisPresenter
+from pyfut.presentation.report import markup
 from pyfut.presentation.report.markup import element
-from pyfut.presentation.shell.spelling import PLACEHOLDER
+from pyfut.presentation.report.reproduce import command
+from pyfut.presentation.sentences import references
+from pyfut.presentation.spelling import PLACEHOLDER
+from pyfut.results.base import Analysis
 
 _MOST_ROWS = 1_000
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -38,72 +38,49 @@ _CAPTIONS = {
     "pairs": "The pairs with most evidence of interaction, best first. Each line joins a pair's factors.",
     "cv": "Cross-validation chooses the size of the model.",
     "aic": "The AIC as each term enters.",
+    "coefficients": "The coefficients, with 95% intervals that take no account of the selection.",
     "null": "The statistic under shuffling, and the one observed.",
 }
 
 
 def write_report(
-    result: Result,
-    path: PathLike,
-    *,
-    replication: ReplicationResult | None = None,
-    command: str | None = None,
-    replication_command: str | None = None,
-    title: str | None = None,
+    shown: AnalysisPresenter, replication: AnalysisPresenter | None, options: ReportOptions
 ) -> None:
-    """Write the finding, plots, tables, input checks, a methods paragraph and the command as one page.
-
-    Args:
-        replication: The replication of this result, to report with it.
-        command: The command that made the result; by default it is rebuilt from the provenance.
-        replication_command: The same for the replication.
-        title: By default the method and the trait.
-    """
-    parts: dict[str, Result] = {"": result}
-    if replication is not None:
-        _check_match(result, replication)
-        parts = {"Discovery": result, "Replication": replication}
-    sources = [source for part in parts.values() for source in part.sources]
-    with atomic_output(path, sources) as draft:
-        page = _page(parts, title or wording.title(result), _commands(parts, [command, replication_command]))
+    parts = {"": shown} if replication is None else {"Discovery": shown, "Replication": replication}
+    commands = _commands(parts, [options.command, options.replication_command])
+    sources = [source for part in parts.values() for source in part.result.sources]
+    with atomic_output(options.path, sources) as draft:
+        page = _page(parts, options.title or shown.heading(), commands)
         draft.write_text(page, encoding="utf-8", errors="backslashreplace")
 
 
-def _check_match(result: Result, replication: object) -> None:
-    if not isinstance(replication, ReplicationResult) or not isinstance(result, Model):
-        raise InputError("Report the fit itself, with the result of replicating it as `replication`.")
-    if replication.discovery_groups != result.groups:
-        raise InputError(
-            "`replication` is the replication of another fit. Give the two that belong together."
-        )
-
-
-def _commands(parts: dict[str, Result], given: list[str | None]) -> list[str]:
-    from pyfut.presentation.report.reproduce import command
-
+def _commands(parts: dict[str, AnalysisPresenter], given: list[str | None]) -> list[str]:
     lines = [line or command(part) for part, line in zip(parts.values(), given, strict=False)]
     if len(parts) > 1 and given[0] is None and lines[1].startswith("pyfut replicate "):
         lines[0] += f" --out {shlex.quote(shlex.split(lines[1])[2])}"
     return list(dict.fromkeys(lines))
 
 
-def _page(parts: dict[str, Result], title: str, commands: list[str]) -> str:
+def _page(parts: dict[str, AnalysisPresenter], title: str, commands: list[str]) -> str:
     def heading(name: str) -> str:
         return element("h3", name) if name else ""
 
     body = [element("h1", title)]
     for name, part in parts.items():
-        body += [heading(name), element("p", wording.setting(part), "quiet"), markup.answers(part)]
+        body += [heading(name), element("p", part.setting(), "quiet"), markup.answers(part)]
     for name, part in parts.items():
         body += [element("h2", name or "The model"), markup.figures(part), _plots(part)]
-        body += [markup.table(table, _MOST_ROWS) for table in tables(part)]
+        body += [markup.table(table, _MOST_ROWS) for table in part.all_tables()]
     body.append(element("h2", "Input checks"))
     for name, part in parts.items():
-        body += [heading(name), markup.bullets(part.notes or ["Nothing was recoded, filled in or left out."])]
+        body += [
+            heading(name),
+            markup.bullets(part.result.notes or ["Nothing was recoded, filled in or left out."]),
+        ]
 
-    paragraphs = [methods.paragraph(part) for part in parts.values()]
+    paragraphs = [part.paragraph() for part in parts.values()]
     body += [element("h2", "Methods"), *(element("p", text) for text in paragraphs)]
-    body += [element("p", reference, "quiet") for reference in methods.references(" ".join(paragraphs))]
+    body += [element("p", reference, "quiet") for reference in references(" ".join(paragraphs))]
     body += [element("h2", "To reproduce"), *(element("pre", line) for line in commands)]
     remarks = ["Files are named without their folders."]
     if any(PLACEHOLDER in line for line in commands):
@@ -111,7 +88,7 @@ def _page(parts: dict[str, Result], title: str, commands: list[str]) -> str:
             f"Put a file or a column in place of {PLACEHOLDER}, which stands for data given directly."
         )
     body += [element("p", " ".join(remarks), "quiet")]
-    body += [element("p", _origin(name, part), "quiet") for name, part in parts.items()]
+    body += [element("p", _origin(name, part.result), "quiet") for name, part in parts.items()]
     lines = [
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
@@ -125,21 +102,20 @@ def _page(parts: dict[str, Result], title: str, commands: list[str]) -> str:
     return "\n".join(lines)
 
 
-def _origin(name: str, result: Result) -> str:
+def _origin(name: str, result: Analysis) -> str:
     provenance = result.provenance
     versions = {"pyfut": provenance["pyfut"], "Python": provenance["python"], **provenance["libraries"]}
     software = ", ".join(f"{program} {version}" for program, version in versions.items())
     return f"{name or 'This analysis'}: {software}; data digest {provenance['data_digest']}."
 
 
-def _plots(result: Result) -> str:
-    from pyfut.presentation.plots import plot
-    from pyfut.presentation.plots.style import NothingToPlot
+def _plots(shown: AnalysisPresenter) -> str:
+    from pyfut.presentation.plots.drawing import draw
 
     figures = []
-    for kind in PLOTS[result.method]:
+    for kind in shown.plots:
         try:
-            figure = plot(result, kind)
+            figure = draw(plot_data(shown.result, shown.plots, kind))
         except NothingToPlot:
             continue
         # As an image of its own, an SVG can run nothing, and its element IDs clash with no other's.

@@ -1,45 +1,30 @@
 """The shell command for a result that may have come from Python or R."""
 
-from dataclasses import fields
-from inspect import signature
 from pathlib import PurePath
 from typing import Any
 
-import pyfut
-from pyfut.methods.cohort.provenance import VALUES
-from pyfut.methods.options import Options
-from pyfut.methods.results.base import Result
-from pyfut.presentation.catalogue import COMPANIONS
-from pyfut.presentation.shell.arguments import COMMANDS
-from pyfut.presentation.shell.spelling import PLACEHOLDER, command_line
+from pyfut.options.kinds import VALUES
+from pyfut.presentation.presenters.base import AnalysisPresenter
+from pyfut.presentation.spelling import PLACEHOLDER, command_line
+from pyfut.readers.formats.catalogue import SET_ENDINGS
 
 
-def command(result: Result) -> str:
+def command(shown: AnalysisPresenter) -> str:
     """PLACEHOLDER stands for whatever was given as data and not as a file or a name."""
-    is_replication = result.method == "replicate"
+    result, declared = shown.result, shown.options.declared
     # A replication takes what is not given from its fit, so none of its options goes without saying.
-    defaults = {} if is_replication else _defaults(result.method)
+    defaults = {} if shown.inputs else {name: one.default for name, one in declared.items() if name != "seed"}
     options = {"trait": result.trait} | {
         name: PLACEHOLDER if value == VALUES else value
         for name, value in result.provenance["options"].items()
         if name not in defaults or value != defaults[name]
     }
-    if isinstance(options.get("folds"), str):
-        options["fold_column"] = options.pop("folds")
-    options["no_clusters"] = options.get("clusters") is False
-
     data, *others = result.provenance["inputs"] or [PLACEHOLDER]
     others = [name for name in others if not _goes_with(name, data) and name not in _named(options)]
-    maps = [name for name in others if PurePath(name).suffix.lower() in COMPANIONS]
+    maps = [name for name in others if PurePath(name).suffix.lower() in SET_ENDINGS]
     tables = [name for name in others if name not in maps]
     options = {"pheno": tables, "map": maps[:1]} | options
-    files = ["fit.json", data] if is_replication else [data]
-    return command_line(result.method, files, options, COMMANDS[result.method].options)
-
-
-def _defaults(method: str) -> dict[str, Any]:
-    own = signature(getattr(pyfut, method.replace("-", "_"))).parameters.values()
-    return {option.name: option.default for option in (*fields(Options), *own) if option.name != "seed"}  # type: ignore[attr-defined]
+    return command_line(result.method, [*shown.inputs, data], options, declared)
 
 
 def _named(options: dict[str, Any]) -> list[Any]:
@@ -48,6 +33,6 @@ def _named(options: dict[str, Any]) -> list[Any]:
 
 def _goes_with(name: str, data: str) -> bool:
     """Whether two files belong to one PLINK set."""
-    return all(PurePath(file).suffix.lower() in COMPANIONS for file in (name, data)) and (
+    return all(PurePath(file).suffix.lower() in SET_ENDINGS for file in (name, data)) and (
         PurePath(name).stem == PurePath(data).stem
     )

@@ -30,6 +30,18 @@ test_that("every result prints, tabulates and plots", {
   expect_identical(glance(forward_u(trait ~ 1, first, permutations = 0))$p.value, NA_real_)
 })
 
+test_that("plots show the engine's data", {
+  withr::local_pdf(NULL)
+  for (kind in c("aic", "coefficients", "groups")) {
+    expect_s3_class(expect_no_warning(print(plot(fits$stepwise, kind))), "ggplot")
+  }
+  expect_equal(plot(fits$stepwise, "coefficients")$data$value, tidy(fits$stepwise)$estimate)
+  expect_equal(plot(fits$forward_u, scale = "score")$data$value, tidy(fits$forward_u)$estimate)
+  expect_identical(levels(plot(replications$gmdr)$data$series), c("Discovery", "Replication"))
+  expect_identical(nrow(plot(fits$gmdr, order = 1)$data), 2L * length(fits$gmdr$models[[1]]$cells))
+  expect_error(plot(replications$forward_u, "cells"), "Only a GMDR model", class = "pyfut_input_error")
+})
+
 test_that("JSON crosses exactly, and lists of one stay lists", {
   pyfut <- reticulate::import("pyfut")
   files <- tempfile(c("r", "python"), fileext = ".json")

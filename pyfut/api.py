@@ -1,0 +1,194 @@
+"""The public analyses, and their results with the verbs joined on. A method's parts meet here alone.
+
+What needs the compiler or matplotlib loads when it is called, so that a saved result opens quickly.
+"""
+
+from typing import Any, ClassVar
+
+import pandas as pd
+
+from pyfut.errors import OptionError
+from pyfut.files import PathLike
+from pyfut.methods.forward_u.options import ForwardUOptions
+from pyfut.methods.forward_u.result import ForwardUFindings
+from pyfut.methods.gmdr.options import GMDROptions
+from pyfut.methods.gmdr.result import GMDRFindings
+from pyfut.methods.model import Model
+from pyfut.methods.replication.options import PredictOptions, ReplicateOptions
+from pyfut.methods.replication.result import ReplicationFindings
+from pyfut.methods.scan.options import ScanOptions
+from pyfut.methods.scan.result import ScanFindings
+from pyfut.methods.stepwise.options import StepwiseOptions
+from pyfut.methods.stepwise.result import StepwiseFindings
+from pyfut.options.declaration import method_taking, taking
+from pyfut.presentation.export import write_tsv
+from pyfut.presentation.options import PlotOptions, ReportOptions
+from pyfut.presentation.plots.data import plot_data
+from pyfut.presentation.presenters.base import Presenter
+from pyfut.presentation.presenters.forward_u import ForwardUPresenter
+from pyfut.presentation.presenters.gmdr import GMDRPresenter
+from pyfut.presentation.presenters.power import PowerPresenter
+from pyfut.presentation.presenters.replication import ReplicationPresenter
+from pyfut.presentation.presenters.scan import ScanPresenter
+from pyfut.presentation.presenters.stepwise import StepwisePresenter
+from pyfut.presentation.report.notebook import fragment
+from pyfut.presentation.text import summary
+from pyfut.results.base import Analysis, Stored
+from pyfut.results.storage import from_json, read_saved, to_json, write_saved
+from pyfut.simulation.options import PowerOptions
+from pyfut.simulation.result import PowerFindings
+
+RESULTS: dict[str, type["Result"]] = {}
+
+
+class Result(Stored):
+    """What can be done with any result. Each method's class names its method and its presenter."""
+
+    presenter: ClassVar[Any]
+
+    def __init_subclass__(cls, method: str = "", presenter: type[Presenter] | None = None) -> None:
+        if method:
+            RESULTS[method], cls.presenter = cls, presenter
+
+    def shown(self) -> Any:
+        return self.presenter(self)
+
+    def save(self, path: PathLike) -> None:
+        """Write the result as JSON, which `pyfut.load` reads."""
+        write_saved(self, path)
+
+    def to_json(self) -> str:
+        return to_json(self)
+
+    def to_tsv(self, path: PathLike, table: str | None = None) -> None:
+        """Write one of `tables()` for a spreadsheet."""
+        write_tsv(self, path, table)
+
+    @method_taking(PlotOptions)
+    def plot(self, options: PlotOptions) -> Any:
+        """A matplotlib figure, by default the method's main one."""
+        from pyfut.presentation.plots.drawing import draw
+
+        own = {name: value for name, value in options.given.items() if name not in ("title", "size")}
+        return draw(plot_data(self, self.presenter.plots, **own), options.title, options.size)
+
+
+class AnalysisResult(Result, Analysis):
+    @method_taking(ReportOptions)
+    def report(self, options: ReportOptions) -> None:
+        """Write the finding, plots, tables, input checks, a methods paragraph and the command as one page."""
+        from pyfut.presentation.report.page import write_report
+
+        replication: Any = options.replication
+        if replication is not None and replication.discovery_groups != as_model(self).groups:
+            raise OptionError(
+                "`replication` is the replication of another fit. Give the two that belong together."
+            )
+        write_report(self.shown(), replication and replication.shown(), options)
+
+    def __repr__(self) -> str:
+        return summary(self.shown())
+
+    def _repr_html_(self) -> str:
+        return fragment(self.shown())
+
+
+class ReplicationResult(
+    AnalysisResult, ReplicationFindings, method="replicate", presenter=ReplicationPresenter
+):
+    def shown(self) -> ReplicationPresenter:
+        return self.presenter(self, RESULTS[self.replicates].presenter)
+
+
+class ModelResult(AnalysisResult, Model):
+    @method_taking(PredictOptions)
+    def predict(self, options: PredictOptions) -> pd.DataFrame:
+        """Each subject's group and its mean score: missing where a factor is, or the group is new."""
+        from pyfut.methods.replication.predict import predict
+
+        return predict(self, options)
+
+    @method_taking(ReplicateOptions)
+    def replicate(self, options: ReplicateOptions) -> ReplicationResult:
+        """Test the fixed model in an independent cohort, refitting the null model there.
+
+        The trait, its family and how it is adjusted and shuffled are as in the fit, unless given.
+        """
+        from pyfut.methods.replication.replicate import replicate
+
+        return ReplicationResult(**vars(replicate(self, options)))
+
+
+def as_model(result: Result) -> ModelResult:
+    if not isinstance(result, ModelResult):
+        raise OptionError("This result holds no model. Give the fit from the discovery cohort.")
+    return result
+
+
+def load(path: PathLike) -> Any:
+    """Read a result that `save`, `--out` or the R package wrote."""
+    return from_json(read_saved(path), str(path), RESULTS)
+
+
+class ScanResult(ModelResult, ScanFindings, method="scan", presenter=ScanPresenter):
+    pass
+
+
+@taking(ScanOptions)
+def scan(options: ScanOptions) -> ScanResult:
+    """Test every marker and pair for association, and every pair for interaction."""
+    from pyfut.methods.scan.fit import fit_scan
+
+    return ScanResult(**vars(fit_scan(options)))
+
+
+class ForwardUResult(ModelResult, ForwardUFindings, method="forward-u", presenter=ForwardUPresenter):
+    pass
+
+
+@taking(ForwardUOptions)
+def forward_u(options: ForwardUOptions) -> ForwardUResult:
+    """Search forward for the splits that separate the trait best, and test the search by permutation."""
+    from pyfut.methods.forward_u.fit import fit_forward_u
+
+    return ForwardUResult(**vars(fit_forward_u(options)))
+
+
+class GMDRResult(ModelResult, GMDRFindings, method="gmdr", presenter=GMDRPresenter):
+    pass
+
+
+@taking(GMDROptions)
+def gmdr(options: GMDROptions) -> GMDRResult:
+    """Try every combination of factors, and test the best cross-validated accuracy by permutation."""
+    from pyfut.methods.gmdr.fit import fit_gmdr
+
+    return GMDRResult(**vars(fit_gmdr(options)))
+
+
+class StepwiseResult(ModelResult, StepwiseFindings, method="stepwise", presenter=StepwisePresenter):
+    pass
+
+
+@taking(StepwiseOptions)
+def stepwise(options: StepwiseOptions) -> StepwiseResult:
+    """Add terms to a regression with R's `glm` and `step` while the AIC falls."""
+    from pyfut.methods.stepwise.fit import fit_stepwise
+
+    return StepwiseResult(**vars(fit_stepwise(options)))
+
+
+class PowerResult(Result, PowerFindings, method="power", presenter=PowerPresenter):
+    def __repr__(self) -> str:
+        return self.shown().summary()
+
+
+@taking(PowerOptions)
+def estimate_power(options: PowerOptions) -> PowerResult:
+    """Estimate how often each method is significant at each sample size.
+
+    All methods see the same studies, adjust for their covariates and search their exposure.
+    """
+    from pyfut.simulation.power import simulate_power
+
+    return PowerResult(**vars(simulate_power(options)))

@@ -1,0 +1,86 @@
+"""What a search may combine: markers and environment factors, under one numbering."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pyfut.cohort.environment import Exposures
+from pyfut.cohort.panel import Panel
+from pyfut.errors import MatchError, suggestion
+from pyfut.options.kinds import name_list
+from pyfut.results.records import Factor
+from pyfut.tables.partitions import LEVELS
+
+
+@dataclass(frozen=True, eq=False)
+class Factors:
+    """Factors are numbered as their columns are: the panel's markers, then the environment."""
+
+    panel: Panel
+    exposures: Exposures
+
+    def __len__(self) -> int:
+        return len(self.panel) + len(self.exposures.factors)
+
+    @property
+    def n_subjects(self) -> int:
+        return self.panel.tiles.shape[1]
+
+    def is_marker(self, numbers: Any) -> Any:
+        return numbers < len(self.panel)
+
+    @cached_property
+    def searched(self) -> np.ndarray:
+        """The numbers of the usable factors."""
+        return np.append(np.flatnonzero(self.panel.usable), np.arange(len(self.panel), len(self)))
+
+    def record(self, number: int) -> Factor:
+        return (
+            self.panel.factor(number)
+            if self.is_marker(number)
+            else self.exposures.factors[number - len(self.panel)]
+        )
+
+    def n_levels(self, number: int) -> int:
+        return LEVELS if self.is_marker(number) else len(self.record(number).labels)
+
+    def name(self, number: int) -> str:
+        return str(self.panel.markers.names[number]) if self.is_marker(number) else self.record(number).name
+
+    def numbers(self, given: Any, option: str) -> list[int]:
+        """The factors that an option gives as names or patterns; a copy of another marker gives that one."""
+        if not name_list(given):
+            return []
+        names = [*self.panel.markers.names, *(factor.name for factor in self.exposures.factors)]
+        number_of = dict(
+            zip(names, [*self.panel.first_copy.tolist(), *range(len(self.panel), len(names))], strict=True)
+        )
+        usable, found = set(self.searched.tolist()), set()
+        for wanted in name_list(given):
+            matches = (
+                [wanted] if wanted in number_of else [name for name in names if fnmatchcase(name, wanted)]
+            )
+            if not matches:
+                raise MatchError(
+                    f"`{option}` names {wanted!r}, which is not among the markers and `environment` factors "
+                    f"searched.{suggestion(wanted, names)}"
+                )
+            if not (numbers := {number_of[name] for name in matches} & usable):
+                raise MatchError(
+                    f"`{option}` names {wanted!r}, which has one genotype or too many missing calls."
+                )
+            found |= numbers
+        return sorted(found)
+
+    def codes(self, numbers: Sequence[int] | np.ndarray) -> np.ndarray:
+        """Levels, as (factors, subjects)."""
+        numbers = np.asarray(numbers, np.int64)
+        is_marker = self.is_marker(numbers)
+        codes = np.empty((len(numbers), self.n_subjects), np.int16)
+        codes[is_marker] = self.panel.tiles.calls(numbers[is_marker])
+        codes[~is_marker] = self.exposures.codes[numbers[~is_marker] - len(self.panel)]
+        return codes

@@ -1,0 +1,132 @@
+"""The options that the analyses share."""
+
+from collections.abc import Iterable
+from concurrent.futures import Executor
+from typing import Any, Literal
+
+from pyfut.files import PathLike
+from pyfut.options.declaration import Flag, Options, option, redeclared
+from pyfut.options.kinds import (
+    COLUMN,
+    COLUMNS,
+    FILE,
+    NAMES,
+    SIZE,
+    SWITCH,
+    TEXT,
+    Columns,
+    Kind,
+    Names,
+    Values,
+    choice,
+    real,
+    refusal,
+    whole,
+)
+from pyfut.readers.options import Reading, ReadOptions, Selection, Source
+from pyfut.scoring.families.catalogue import FAMILIES
+
+MOST_LEVELS = 1_000
+MOST_FOLDS = 100
+_MOST_PERMUTATIONS = 100_000_000
+_FAMILY_NAMES = f"{', '.join(FAMILIES)}; if none, binomial for two values and otherwise gaussian"
+
+
+def _clusters(name: str, value: Any) -> Any:
+    return value if value is False else COLUMN.check(name, value)
+
+
+def _folds(name: str, value: Any) -> Any:
+    return value if isinstance(value, Iterable) else whole(2, MOST_FOLDS).check(name, value)
+
+
+def _executor(name: str, value: Any) -> Any:
+    if not hasattr(value, "submit"):
+        raise refusal(name, value, "a Dask client or a concurrent.futures.Executor")
+    return value
+
+
+class Seeded(Options, section="running"):
+    seed: int = option(whole(0, 2**64 - 1), "the same input and seed give the same result", 0, inherited=True)
+
+
+class Threaded(Seeded, section="running"):
+    threads: int | None = option(whole(1, 4096), "if none, the cores allowed to the process", recorded=False)
+
+
+class Running(Threaded, section="running"):
+    permutations: int = option(whole(0, _MOST_PERMUTATIONS), "0 gives no p-value", 999)
+    executor: Executor | None = option(
+        Kind(_executor, "ADDRESS"), "the Dask cluster, or other executor, to run on", recorded=False
+    )
+    checkpoint: PathLike | None = option(FILE, "a file from which a killed run resumes", recorded=False)
+
+
+class Explained(Source, section="trait", kw_only=False):
+    trait: str | Values | None = option(COLUMN, "the column to explain", recorded=False)
+
+
+class NullModelOptions(Explained, Reading, Threaded, section="trait"):
+    covariates: Columns | None = option(COLUMNS, "columns to adjust for", inherited=True)
+    family: str | None = option(choice(FAMILIES), _FAMILY_NAMES)
+    engine: str = option(choice(("python", "r")), "python or r, to fit the null model", "python")
+    rank_normal: bool = option(
+        SWITCH, "replace the trait by the normal scores of its ranks", False, inherited=True
+    )
+    pcs: int = option(whole(0, 100), "genotype principal components to adjust for", 0, inherited=True)
+
+
+class CohortOptions(NullModelOptions, section="cohort"):
+    environment: Columns | None = option(COLUMNS, "columns to search beside the markers")
+    bins: int = option(whole(2, MOST_LEVELS), "quantile bins for a continuous environment column", 3)
+    max_missing: float = redeclared(ReadOptions, "max_missing", 0.1)
+    strata: str | Values | None = option(COLUMN, "groups within which scores are shuffled", inherited=True)
+    clusters: str | Values | Literal[False] | None = option(
+        Kind(_clusters, "NAME"),
+        "families or other clusters; if none, the family IDs",
+        inherited=True,
+        flag=Flag("no_clusters", "", "ignore the family IDs"),
+    )
+    memory: str = option(
+        SIZE, "a budget such as 500M or 8G; genotypes over half of it go to disk", "4G", recorded=False
+    )
+
+    remedies = {"target_by": "it is GMDR's. For interaction with a covariate, name that in `environment`"}  # noqa: RUF012
+
+
+class Targeted(Options, section="trait"):
+    target_by: str | None = option(
+        TEXT, "multiply the score by this covariate, centred: Lou's target-by-covariate score", inherited=True
+    )
+
+
+class ScoreOptions(CohortOptions, Selection, Targeted):
+    """Those of `scores`."""
+
+
+class PermutationOptions(CohortOptions, Running, section="running"):
+    early_stop: int = option(
+        whole(0, _MOST_PERMUTATIONS), "stop once this many permutations reach the observed statistic", 0
+    )
+
+
+class SearchOptions(PermutationOptions, Selection):
+    """Those of every search."""
+
+
+class CrossValidated(SearchOptions, Targeted, section="search"):
+    folds: int | str | Values = option(
+        Kind(_folds, "N"),
+        "the cross-validation folds: a count or, outside the shell, a column or one label per subject",
+        10,
+        flag=Flag("fold_column", "NAME", "a column that gives each subject's fold"),
+    )
+
+
+class Exhaustive(SearchOptions, section="search"):
+    candidates: Names | None = option(NAMES, "only combinations that hold one of these factors")
+    screen: int | None = option(whole(1, 10**9), "only combinations of this many best single markers")
+    top: int = option(whole(1, 1_000), "how many of the best to list", 10)
+    max_hours: float = option(
+        real(), "refuse a search estimated to take longer on one core", 100, recorded=False
+    )

@@ -1,0 +1,172 @@
+"""The markers of some subjects: encoded once, complete, screened and unchanging. They know no trait."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pyfut.cohort.options import CohortOptions
+from pyfut.errors import counted, listing
+from pyfut.execution import Runner
+from pyfut.notices import Note
+from pyfut.options.kinds import byte_count
+from pyfut.results.records import Factor
+from pyfut.study import Markers, Study
+from pyfut.tables.cells import marker_tables
+from pyfut.tables.encoding import Donors, encode
+from pyfut.tables.lanes import WIDTH
+from pyfut.tables.partitions import Folds
+from pyfut.tables.random import stream_key
+from pyfut.tables.tiles import Tiles, tiles_for
+
+_BLOCK_CALLS = 8_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Marker `j` of the study is lane `j` of the tiles, whether or not it is usable.
+
+    Attributes:
+        counts: Subjects by genotype, as (3, markers), after missing calls were drawn.
+        signatures: Two numbers per marker that stand for its calls, whichever allele is counted.
+        first_copy: For each marker, the first with the same calls.
+    """
+
+    markers: Markers
+    tiles: Tiles
+    counts: np.ndarray
+    n_missing: np.ndarray
+    too_often_missing: np.ndarray
+    constant: np.ndarray
+    signatures: np.ndarray
+    first_copy: np.ndarray
+    usable: np.ndarray
+
+    def __post_init__(self) -> None:
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+
+    def __len__(self) -> int:
+        return len(self.markers)
+
+    @property
+    def n_drawn(self) -> int:
+        return int(self.n_missing[self.usable].sum())
+
+    @property
+    def is_copy(self) -> np.ndarray:
+        return self.first_copy != np.arange(len(self))
+
+    def frequencies(self, markers: Any = slice(None)) -> np.ndarray:
+        return (self.counts[1, markers] + 2 * self.counts[2, markers]) / (2 * self.tiles.shape[1])
+
+    def factor(self, marker: int) -> Factor:
+        markers = self.markers
+        one, other = markers.counted[marker] or None, markers.other[marker] or None
+        labels = ["0", "1", "2"]
+        if one and other:
+            labels = [f"{other}/{other}", "/".join(sorted([one, other])), f"{one}/{one}"]
+        elif one:
+            labels = [f"{copies} x {one}" for copies in labels]
+        base_pairs, centimorgans = markers.base_pairs[marker], markers.centimorgans[marker]
+        return Factor(
+            name=str(markers.names[marker]),
+            kind="marker",
+            labels=labels,
+            counted=one,
+            other=other,
+            frequency=float(self.frequencies(marker)),
+            chromosome=markers.chromosomes[marker] or None,
+            base_pairs=None if np.isnan(base_pairs) else float(base_pairs),
+            centimorgans=None if np.isnan(centimorgans) else float(centimorgans),
+            identical=[
+                str(markers.names[copy])
+                for copy in np.flatnonzero(self.first_copy == marker)
+                if copy != marker
+            ],
+        )
+
+    def unscreened(self) -> "Panel":
+        """Every marker usable as it is, as those of a fixed model must be."""
+        everyone = np.ones(len(self), bool)
+        return replace(self, first_copy=np.arange(len(self)), usable=everyone, constant=~everyone)
+
+    def notes(self, max_missing: float) -> list[Note]:
+        reasons = {
+            "too-often-missing": (
+                self.too_often_missing,
+                f"dropped for more than {max_missing:.0%} missing calls",
+            ),
+            "constant-markers": (self.constant, "dropped for having one genotype"),
+            "identical-markers": (self.is_copy, "searched as an earlier marker with the same calls"),
+        }
+        notes = [
+            Note(
+                f"{counted(int(which.sum()), 'marker')} {why}: {listing(self.markers.names[which], 3)}.", code
+            )
+            for code, (which, why) in reasons.items()
+            if which.any()
+        ]
+        if self.n_drawn:
+            text = f"{counted(self.n_drawn, 'missing call')} drawn from the markers' genotype frequencies."
+            notes.append(Note(text, "drawn-calls"))
+        return notes
+
+
+def build_panel(
+    study: Study,
+    rows: np.ndarray,
+    alike: np.ndarray,
+    options: CohortOptions,
+    extra: Sequence[np.ndarray] = (),
+) -> Panel:
+    """Read the given subjects' calls block by block.
+
+    Args:
+        alike: Groups of subjects within which missing calls are drawn.
+        extra: Further lanes, which start a tile of their own after the markers'.
+    """
+    n_markers, n_subjects = len(study.markers), len(rows)
+    n_tiles = tiles_for(n_markers)
+    tiles = Tiles(n_tiles + tiles_for(len(extra)), n_subjects, int(byte_count("memory", options.memory) / 2))
+    tiles.words[n_tiles:] = 0
+    for lane, calls in enumerate(extra, n_tiles * WIDTH):
+        tiles.write(lane, calls)
+    donors = Donors(stream_key(options.seed, "missing calls"), alike, Folds.from_labels(alike))
+    most_missing = min(int(options.max_missing * n_subjects + 1e-9), n_subjects - 1)
+    # Sums of arbitrary numbers by genotype tell markers apart.
+    probes = np.ones((2, n_subjects), np.int64)
+    probes[1] = np.random.default_rng(0).integers(-(2**63), 2**63, n_subjects)
+
+    def read_block(_: None, start: int, stop: int) -> np.ndarray:
+        calls = study.genotypes.read(np.arange(start * WIDTH, min(stop * WIDTH, n_markers)))
+        n_missing = encode(calls, rows, donors, most_missing, tiles.words[start:stop])
+        counts, sums = marker_tables(tiles.words[start:stop], probes, Folds.single(n_subjects))[:, 0]
+        tiles.release()
+        return np.vstack([n_missing, counts, sums[1], np.minimum(sums[0], sums[2])]).T
+
+    block = max(1, _BLOCK_CALLS // (WIDTH * study.n_samples))
+    summary = np.empty((6, 0), np.int64)
+    if n_markers:
+        with Runner(options.threads) as runner:
+            summary = runner.collect("reading genotypes", read_block, None, n_tiles, block)[:n_markers].T
+    n_missing, counts, signatures = summary[0], summary[1:4], summary[4:]
+    too_often_missing = n_missing > most_missing
+    constant = ~too_often_missing & (counts.max(axis=0) == n_subjects)
+    varied = np.flatnonzero(~too_often_missing & ~constant)
+    _, first, which = np.unique(3 * signatures[0, varied] + signatures[1, varied], True, True)
+    first_copy, usable = np.arange(n_markers), np.zeros(n_markers, bool)
+    first_copy[varied], usable[varied[first]] = varied[first][which], True
+    return Panel(
+        study.markers,
+        tiles.frozen(),
+        counts,
+        n_missing,
+        too_often_missing,
+        constant,
+        signatures,
+        first_copy,
+        usable,
+    )

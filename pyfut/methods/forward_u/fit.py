@@ -1,0 +1,106 @@
+"""`forward_u`: the search, its permutation test, and the result."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from pyfut.cohort.cohort import adjust
+from pyfut.errors import OptionError
+from pyfut.inference.permutation import TIE
+from pyfut.methods.forward_u.candidates import Candidates, environment_lanes
+from pyfut.methods.forward_u.options import ForwardUOptions
+from pyfut.methods.forward_u.result import ForwardUFindings, Step
+from pyfut.methods.forward_u.search import (
+    ForwardSearch,
+    choose_with,
+    cross_validate,
+    permuted_statistics,
+    search_whole_data,
+)
+from pyfut.methods.forward_u.statistic import sum_weights
+from pyfut.methods.run import Run, permutation_fields
+from pyfut.results import groups
+from pyfut.results.records import Factor, Group
+from pyfut.scoring.null_model import NullModel
+from pyfut.tables.partitions import Folds
+
+
+def fit_forward_u(options: ForwardUOptions) -> ForwardUFindings:
+    adjusted = adjust(options, folds=options.folds, repeats=options.repeats)
+    if len(adjusted.subjects.folds) != options.repeats:
+        raise OptionError("`repeats` draws new folds, so it needs `folds` as a count and not as labels.")
+    run = Run.searching("forward-u", adjusted, options, environment_lanes(adjusted.exposures))
+    factors, null = run.cohort.factors, run.cohort.trait.null
+
+    candidates, draws = Candidates.lay_out(factors), null.draws.centred()
+    folds = [Folds.from_labels(labels) for labels in adjusted.subjects.folds]
+    search = ForwardSearch(factors.panel.tiles, candidates.offered, draws, folds, options.max_steps)
+    with run.runner() as runner:
+        observed = cross_validate(search, draws.observed[None], choose_with(runner))
+        n_steps, cv_u = int(observed.n_steps[0]), float(observed.statistics[0])
+        splits = list(map(candidates.meaning, search_whole_data(search, n_steps, choose_with(runner))))
+        work = factors.n_subjects * len(search.tiles) * options.repeats * folds[0].size
+        permuted = run.permute(runner, permuted_statistics, search, cv_u, work)
+
+    paths = observed.splits[:, 0, :, :n_steps].reshape(-1, n_steps)
+    chosen = Counter(
+        name
+        for path in paths
+        for name in dict.fromkeys(factors.name(candidates.meaning(split)[0]) for split in path)
+    )
+    numbers = list(dict.fromkeys(number for number, _ in splits))
+    by_position = [(numbers.index(number), levels) for number, levels in splits]
+    steps, model = _steps(
+        null, list(map(factors.record, numbers)), factors.codes(numbers), by_position, chosen
+    )
+    return ForwardUFindings(
+        **run.fields(numbers, model, run.inflation()),
+        **permutation_fields("cross-validated U", cv_u, permuted),
+        steps=steps,
+        u=steps[-1].u,
+        cv_u=cv_u,
+        cv_curve=observed.curves[0, : n_steps + 1].tolist(),
+        reached_max_steps=n_steps == options.max_steps,
+        n_folds=len(paths),
+        fold_counts=dict(chosen.most_common()),
+    )
+
+
+def _steps(
+    null: NullModel,
+    factors: list[Factor],
+    codes: np.ndarray,
+    splits: list[tuple[int, list[int]]],
+    chosen: Counter,
+) -> tuple[list[Step], list[Group]]:
+    """Replay the splits in double precision, for each step's U and the final groups."""
+    scores, steps = null.draws.centred().observed, []
+    group_of = np.zeros(len(scores), np.int64)
+    levels = [[list(range(len(factor.labels))) for factor in factors]]
+    for position, apart in splits:
+        group_of = 2 * group_of + np.isin(codes[position], apart)
+        levels = [_narrowed(parent, position, apart, inside) for parent in levels for inside in (False, True)]
+        sizes, sums = np.bincount(group_of), np.bincount(group_of, scores)
+        sizes, sums = sizes[sizes > 0], sums[sizes > 0]
+        factor = factors[position]
+        steps.append(
+            Step(
+                factor=factor.name,
+                level=apart[0]
+                if factor.kind == "marker"
+                else " or ".join(factor.labels[level] for level in apart),
+                label=f"{groups.describe(factor, apart)} against the rest",
+                u=float(sum_weights(sizes, sums / sizes, scores.std()) @ sums),
+                folds=chosen[factor.name],
+            )
+        )
+    means = sums / sizes
+    ranks = 1 + (means > means[:, None] + TIE * scores.std()).sum(axis=1)
+    model = zip(groups.summarise(null, group_of, factors, levels), ranks.tolist(), strict=True)
+    return steps, [replace(group, rank=rank) for group, rank in sorted(model, key=lambda pair: pair[1])]
+
+
+def _narrowed(levels: list[list[int]], position: int, apart: list[int], inside: bool) -> list[list[int]]:
+    kept = [level for level in levels[position] if (level in apart) == inside]
+    return [*levels[:position], kept, *levels[position + 1 :]]

@@ -1,0 +1,142 @@
+"""`gmdr`: the exhaustive search, its permutation test, and the result."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pyfut.cohort.cohort import Cohort, adjust
+from pyfut.errors import ModelError, OptionError, counted
+from pyfut.inference.permutation import TIE, p_value
+from pyfut.methods.combinations import Space, announce
+from pyfut.methods.gmdr.accuracy import FACTORS, NO_ACCURACY, PLAIN_TEST, TEST, TRAIN, UNCLASSIFIED
+from pyfut.methods.gmdr.options import HIGHEST_ORDER, GMDROptions
+from pyfut.methods.gmdr.result import FoldWinner, GMDRFindings, OrderModel, RankedModel
+from pyfut.methods.gmdr.search import CellSearch, observed_rankings, permuted_statistics
+from pyfut.methods.run import Run, permutation_fields
+from pyfut.results import groups
+from pyfut.tables.partitions import Folds
+
+_HIGHEST_FULL_TABLE = 4
+_FEWEST_IN_SPARSE_TABLE = 5
+_REMEDIES = (
+    "Narrow it with `markers`, lower `orders`, `screen` (the best markers only), `candidates` (some factors "
+    "against the rest) or fewer `permutations`"
+)
+
+
+def fit_gmdr(options: GMDROptions) -> GMDRFindings:
+    if options.model is not None and options.given.keys() & {"force", "candidates", "screen"}:
+        raise OptionError("`model` fixes every factor, so leave out `force`, `candidates` and `screen`.")
+    run = Run.searching("gmdr", adjust(options, folds=options.folds), options)
+    search = _planned(run.cohort, options)
+    searched, work = search.searched_space(), search.work()
+    n_combinations = sum(map(searched.count, search.orders))
+    size = f"{counted(n_combinations, 'combination')} of {counted(searched.n_factors, 'factor')}"
+    size += f" with {counted(options.permutations, 'permutation')}"
+    announce(options, size, work * (1 + options.permutations), _REMEDIES)
+
+    with run.runner(search.space.forced, search.space.candidates) as runner:
+        rankings = observed_rankings(search, runner)
+        accuracies = rankings[:, :-1, 0, TEST].mean(axis=1)
+        best = int(np.argmax(accuracies >= accuracies.max() * (1 - TIE)))
+        null = run.permute(runner, permuted_statistics, search, accuracies[best], work)
+    [threshold] = search.thresholds(search.draws.observed[None])
+    models = [
+        _order_model(run.cohort, threshold, order, ranking, null, index == best)
+        for index, (order, ranking) in enumerate(zip(search.orders, rankings, strict=True))
+    ]
+    chosen = models[best]
+    return GMDRFindings(
+        **run.fields(_wins(rankings[best], chosen.order)[0], chosen.cells, run.inflation()),
+        **permutation_fields("best test accuracy", chosen.test_accuracy, null),
+        models=models,
+        best_order=chosen.order,
+        test_accuracy=chosen.test_accuracy,
+        n_folds=search.folds.size,
+        n_combinations=n_combinations,
+    )
+
+
+def _planned(cohort: Cohort, options: GMDROptions) -> CellSearch:
+    factors, draws = cohort.factors, cohort.trait.null.draws
+    if draws.observed.min() >= 0 or draws.observed.max() <= 0:
+        raise ModelError(
+            "GMDR needs both positive and negative scores. Centre them, or choose another `family`."
+        )
+    always = factors.numbers(options.force, "force") + factors.numbers(options.model, "model")
+    space, folds = Space.of(factors, options.candidates, always), Folds.from_labels(cohort.subjects.folds[0])
+    rules = options.threshold, options.empty_cells == "error"
+    search = CellSearch(space, draws, folds, [], *rules, space.screened_size(options.screen), options.top)
+    return replace(
+        search, orders=_feasible_orders(search.searched_space(), options.orders, options.model is not None)
+    )
+
+
+def _feasible_orders(space: Space, asked: Any, is_fixed: bool) -> list[int]:
+    lowest = max(1, len(space.forced) + bool(space.candidates))
+    highest = len(space.forced) if is_fixed else space.n_factors
+    orders = asked or list(range(lowest, min(max(3, lowest + 1), highest) + 1))
+    if not orders or orders[0] < lowest or orders[-1] > min(highest, HIGHEST_ORDER):
+        raise OptionError(
+            f"`orders` must lie from {lowest} to {min(highest, HIGHEST_ORDER)}: there are "
+            f"{counted(space.n_factors, 'usable factor')}, of which every model holds {len(space.forced)}."
+        )
+    return orders
+
+
+def _numbers(record: np.ndarray, order: int) -> tuple[int, ...]:
+    return tuple(map(int, record[FACTORS : FACTORS + order].tolist()))
+
+
+def _wins(ranking: np.ndarray, order: int) -> tuple[tuple[int, ...], Counter]:
+    """The combination that won most folds, the earliest if several did, and each winner's folds."""
+    wins = Counter(_numbers(record, order) for record in ranking[:-1, 0])
+    return min(wins, key=lambda numbers: (-wins[numbers], numbers)), wins
+
+
+def _order_model(
+    cohort: Cohort, threshold: float, order: int, ranking: np.ndarray, null: np.ndarray, is_best: bool
+) -> OrderModel:
+    def names(record: np.ndarray) -> list[str]:
+        return [cohort.factors.name(number) for number in _numbers(record, order)]
+
+    winners, (numbers, wins) = ranking[:-1, 0], _wins(ranking, order)
+    factors, test_accuracy = (
+        [cohort.factors.record(number) for number in numbers],
+        float(winners[:, TEST].mean()),
+    )
+    fewest = 1 if is_best or order <= _HIGHEST_FULL_TABLE else _FEWEST_IN_SPARSE_TABLE
+    return OrderModel(
+        order=order,
+        factors=[factor.name for factor in factors],
+        factor_details=factors,
+        train_accuracy=float(winners[:, TRAIN].mean()),
+        test_accuracy=test_accuracy,
+        consistency=wins[numbers],
+        sign_count=int((winners[:, PLAIN_TEST] > 0.5 + TIE).sum()),
+        p_value=p_value(null, test_accuracy) if len(null) else None,
+        folds=[
+            FoldWinner(
+                fold=fold + 1,
+                factors=names(record),
+                train_accuracy=float(record[TRAIN]),
+                test_accuracy=float(record[TEST]),
+                unclassified=int(record[UNCLASSIFIED]),
+            )
+            for fold, record in enumerate(winners)
+        ],
+        cells=groups.cells(cohort.trait.null, factors, cohort.factors.codes(numbers), fewest, threshold),
+        top=[
+            RankedModel(
+                order=order,
+                rank=place + 1,
+                factors=names(record),
+                accuracy=float(record[TRAIN]),
+                consistency=wins[_numbers(record, order)],
+            )
+            for place, record in enumerate(ranking[-1])
+            if record[TRAIN] != NO_ACCURACY
+        ],
+    )

@@ -1,0 +1,38 @@
+"""What a method's result must do, so that its model can be applied to other subjects."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from pyfut.results import groups
+from pyfut.results.base import Grouped
+
+if TYPE_CHECKING:  # A saved result opens without the compiler.
+    from pyfut.methods.fixed_tests import FixedTest
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Model(Grouped, ABC):
+    """A result that predicts and replicates.
+
+    Attributes:
+        environment_in_null: Whether the method adjusts for every exposure's own effect.
+        is_controlled: Whether its association test is corrected for inflation.
+    """
+
+    environment_in_null: ClassVar[bool] = False
+    is_controlled: ClassVar[bool] = False
+
+    @abstractmethod
+    def test_fixed(self, test: "FixedTest") -> dict[str, Any]:
+        """Test this model, as it is, in a new cohort; give the replication's fields."""
+
+    @property
+    def predicts_beyond_groups(self) -> bool:
+        return self.groups[0].prediction is not None
+
+    def predictions(self, codes: np.ndarray) -> np.ndarray:
+        """What the model expects of each subject, up to a constant; NaN where it has nothing to say."""
+        return np.append(groups.expected(self.groups), np.nan)[groups.classify(self.groups, codes)]

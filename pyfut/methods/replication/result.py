@@ -1,0 +1,47 @@
+"""What a fixed model showed in a new cohort."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import pandas as pd
+
+from pyfut.results.base import Grouped, frame
+from pyfut.results.records import Group, Pair
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class ReplicationFindings(Grouped):
+    """A fixed model in a new cohort. `groups` and `pair_cells` are the new cohort's.
+
+    Attributes:
+        replicates: The method that found the model.
+        test: "normal" or "permutation": how the one-sided `p_value` was found.
+        r_squared: The squared correlation of the new scores with the model's predictions.
+        u, z: For a Forward U model.
+        accuracy: For a GMDR model, the balanced accuracy of its cells' labels.
+        unclassified: Subjects in groups that the discovery cohort did not have.
+        interaction_p_value: Whether the model's factors depart from their main effects; None for one factor.
+    """
+
+    replicates: str
+    test: str
+    u: float | None = None
+    z: float | None = None
+    accuracy: float | None = None
+    unclassified: int
+    discovery_n_samples: int
+    discovery_groups: list[Group]
+    discovery_pair_cells: list[Group]
+    scale: str
+    interaction_p_value: float | None
+    additive_interaction_p_value: float | None
+    pairs: list[Pair]
+
+    def group_table(self) -> pd.DataFrame:
+        earlier = pd.DataFrame(
+            [(group.label, group.size, group.mean) for group in self.discovery_groups],
+            columns=["label", "discovery_size", "discovery_mean"],
+        )
+        return super().group_table().merge(earlier, how="left")
+
+    table_makers: ClassVar = {"groups": group_table, "pairs": lambda fit: frame(fit.pairs)}

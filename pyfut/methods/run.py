@@ -1,0 +1,135 @@
+"""One method's run on a cohort: its provenance, its permutation test, and the fields that results share."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pyfut.cohort.cohort import Adjusted, Cohort, require_markers, with_markers
+from pyfut.cohort.options import PermutationOptions, SearchOptions
+from pyfut.errors import OptionError
+from pyfut.execution import Runner
+from pyfut.execution.workers import Task
+from pyfut.files import check_output
+from pyfut.inference.permutation import null_distribution, p_value, permutations_per_chunk
+from pyfut.inference.single_markers import SingleMarkers, inflation_factor
+from pyfut.notices import Note
+from pyfut.results import groups
+from pyfut.results.provenance import digest, provenance
+from pyfut.results.records import Group, LeftOut, Null
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """`context` is what decides the result beyond the options and the data."""
+
+    method: str
+    cohort: Cohort
+    options: PermutationOptions
+    context: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.options.checkpoint is not None:
+            check_output(self.options.checkpoint, self.cohort.variables.study.sources)
+
+    @classmethod
+    def searching(
+        cls, method: str, adjusted: Adjusted, options: SearchOptions, extra_lanes: Sequence[np.ndarray] = ()
+    ) -> "Run":
+        cohort = with_markers(adjusted, options, extra_lanes)
+        require_markers(cohort.factors.panel, options.max_missing)
+        return cls(method, cohort, options)
+
+    @cached_property
+    def provenance(self) -> dict[str, Any]:
+        variables, factors, null = self.cohort.variables, self.cohort.factors, self.cohort.trait.null
+        named = {"covariates": list(variables.covariates), "environment": list(variables.environment)}
+        data = (null.scores, factors.panel.signatures, factors.panel.counts, factors.exposures.codes)
+        grouping = (null.strata, self.cohort.subjects.folds, "" if null.clusters is None else null.clusters)
+        options = self.options.record() | named | self.context
+        return provenance(options, variables.study.sources, digest(*data, *grouping))
+
+    def runner(self, *choices: object) -> Runner:
+        """`choices` are what decides the search beyond the recorded options, which may be abridged."""
+        origin, options = json.dumps(self.provenance | {"inputs": None}, sort_keys=True), self.options
+        fingerprint = digest(self.method, repr(choices), origin)
+        return Runner(options.threads, options.executor, options.checkpoint, fingerprint)
+
+    def permute(
+        self,
+        runner: Runner,
+        task: Task,
+        shared: Any,
+        observed: np.ndarray | float,
+        work: float,
+        local: bool = False,
+    ) -> np.ndarray:
+        """The statistics of `task(shared, start, stop)` for each null draw, if any were asked for.
+
+        `work` is about how many visits to a subject one draw makes.
+        """
+        if not self.options.permutations:
+            return np.empty((0, *np.shape(observed)))
+        if not len(self.cohort.trait.null.draws.shuffler.pools):
+            raise OptionError(
+                "No two subjects may exchange their scores. Use coarser `strata`, or `permutations=0`."
+            )
+        return null_distribution(
+            runner,
+            task,
+            shared,
+            observed,
+            permutations=self.options.permutations,
+            chunk_size=permutations_per_chunk(self.cohort.factors.n_subjects, work),
+            early_stop=self.options.early_stop,
+            local=local,
+        )
+
+    def inflation(self) -> float | None:
+        singles = SingleMarkers(self.cohort.factors.panel, self.cohort.trait.null, self.options.threads)
+        return inflation_factor(singles.trends()[1])
+
+    def fields(
+        self, numbers: Sequence[int], model: list[Group], inflation: float | None, notes: Sequence[Note] = ()
+    ) -> dict[str, Any]:
+        """What a result takes from the cohort, and from its model's factors and groups."""
+        cohort, trait, panel = self.cohort, self.cohort.trait, self.cohort.factors.panel
+        factors, codes = [cohort.factors.record(number) for number in numbers], cohort.factors.codes(numbers)
+        notes = [*cohort.notes, *panel.notes(self.options.max_missing), *notes]
+        return {
+            "method": self.method,
+            "trait": trait.name,
+            "family": trait.null.family.name,
+            "case": trait.null.case,
+            "covariates": list(trait.covariates),
+            "environment": [factor.name for factor in cohort.factors.exposures.factors],
+            "n_samples": cohort.factors.n_subjects,
+            "n_markers": int(panel.usable.sum()),
+            "factors": [factor.name for factor in factors],
+            "factor_details": factors,
+            "r_squared": groups.explained_by(model, codes, trait.null.scores),
+            "groups": model,
+            "pair_cells": groups.cells(trait.null, factors[:2], codes[:2]),
+            "inflation": inflation,
+            "left_out": LeftOut(
+                incomplete_subjects=cohort.variables.study.n_samples - cohort.factors.n_subjects,
+                markers_too_often_missing=int(panel.too_often_missing.sum()),
+                constant_markers=int(panel.constant.sum()),
+                identical_markers=int(panel.is_copy.sum()),
+                drawn_calls=panel.n_drawn,
+            ),
+            "notes": list(map(str, notes)),
+            "note_codes": [note.code for note in notes],
+            "provenance": self.provenance,
+            "sources": cohort.variables.study.sources,
+        }
+
+
+def permutation_fields(statistic: str, observed: float, null: np.ndarray) -> dict[str, Any]:
+    if not len(null):
+        return {"p_value": None, "permutations": 0, "null": None}
+    histogram = Null.of(statistic, observed, null[np.isfinite(null)])
+    return {"p_value": p_value(null, observed), "permutations": len(null), "null": histogram}

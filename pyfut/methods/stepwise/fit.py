@@ -1,0 +1,98 @@
+"""`stepwise`: the selection, its permutation test, and the result."""
+
+import numpy as np
+
+from pyfut.cohort.cohort import adjust
+from pyfut.cohort.factors import Factors
+from pyfut.errors import LimitError, OptionError
+from pyfut.methods.run import Run, permutation_fields
+from pyfut.methods.stepwise.options import StepwiseOptions
+from pyfut.methods.stepwise.result import Coefficient, StepwiseFindings
+from pyfut.notices import Note
+from pyfut.rcalls.stepwise import Estimate, StepPath, StepProblem
+from pyfut.results import groups
+from pyfut.results.records import Factor
+from pyfut.scoring.families.base import Family
+from pyfut.scoring.null_model import NullModel
+
+# R expands the whole scope at every step, in time and memory that grow faster than its number of terms.
+MAX_FACTORS = 2_000
+# Makes a chunk of a few permutations, each a search in R.
+_WORK = 4_000_000
+# glm stops while the mean of a group without cases is still this far from the edge of its range.
+_AT_EDGE = 1e-5
+
+
+def fit_stepwise(options: StepwiseOptions) -> StepwiseFindings:
+    options.threads = 1  # R serves only the thread that started it.
+    run = Run.searching("stepwise", adjust(options), options)
+    factors, null = run.cohort.factors, run.cohort.trait.null
+    problem = _problem(factors, null, options)
+    path = problem.select(null.response)
+
+    def drops(_: None, start: int, stop: int) -> np.ndarray:
+        return problem.aic_drops(null.drawn_responses(start, stop))
+
+    with run.runner() as runner:
+        permuted = run.permute(runner, drops, None, path.aic_drop, _WORK, local=True)
+    columns = list(dict.fromkeys(column for term in path.terms for column in term))
+    numbers, records = (
+        factors.searched[columns].tolist(),
+        {at: factors.record(factors.searched[at]) for at in columns},
+    )
+    cells = groups.cells(null, list(records.values())[:2], factors.codes(numbers[:2]))
+    shared = run.fields(numbers, cells, run.inflation(), _notes(path, null.family))
+    shared["r_squared"] = groups.explained(null.scores, path.fitted - null.fitted) if columns else 0.0
+    return StepwiseFindings(
+        **shared,
+        **permutation_fields("fall in AIC", path.aic_drop, permuted),
+        terms=[":".join(records[column].name for column in term) for term in path.terms],
+        aic=path.aic,
+        aic_path=[path.start_aic, *path.aics],
+        coefficients=[
+            _coefficient(row, [records[column] for column in row.term])
+            for row in path.coefficients
+            if row.term
+        ],
+    )
+
+
+def _problem(factors: Factors, null: NullModel, options: StepwiseOptions) -> StepProblem:
+    family, numbers = null.family, factors.searched
+    if not family.is_glm:
+        raise OptionError(
+            f'Stepwise regression fits generalised linear models, and `family="{family.name}"` is not one. '
+            'Use another, such as `family="negbin"`, or pass its scores with `family="score"`.'
+        )
+    if len(numbers) > MAX_FACTORS:
+        raise LimitError(
+            f"Stepwise regression takes at most {MAX_FACTORS:,} factors, not {len(numbers):,}. "
+            "Narrow them with `markers`, or use the scan method."
+        )
+    categorical = ~factors.is_marker(numbers) | (options.coding == "codominant")
+    codes = factors.codes(numbers).T
+    return StepProblem(null.design, codes, categorical, family.name, options.interactions, family.r_package)
+
+
+def _notes(path: StepPath, family: Family) -> list[Note]:
+    """Reasons to distrust the coefficients."""
+    notes = []
+    if not path.converged:
+        text = "The final model did not converge, so its coefficients and AIC are unreliable."
+        notes.append(Note(text, "not-converged"))
+    if any(np.abs(path.fitted - edge).min() < _AT_EDGE for edge in family.edges.values()):
+        text = f"Some groups in the final model hold only {' or only '.join(family.edges)}, so their "
+        notes.append(Note(f"{text}coefficients and standard errors have no finite estimate.", "separation"))
+    return notes
+
+
+def _coefficient(row: Estimate, factors: list[Factor]) -> Coefficient:
+    parts = [
+        factor.name if level is None else groups.describe(factor, [level])
+        for factor, level in zip(factors, row.levels, strict=True)
+    ]
+    estimate, error = (value if np.isfinite(value) else None for value in (row.estimate, row.std_error))
+    names = [factor.name for factor in factors]
+    return Coefficient(
+        term=":".join(parts), factors=names, levels=list(row.levels), estimate=estimate, standard_error=error
+    )

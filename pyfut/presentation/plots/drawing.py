@@ -1,0 +1,113 @@
+"""Plot data as matplotlib figures."""
+
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from pyfut.presentation.plots import style
+from pyfut.presentation.plots.data import PlotData
+from pyfut.presentation.plots.groups import cells, groups, interaction
+from pyfut.presentation.plots.style import FONT_SIZE, REFERENCE, extent, wrapped
+
+_PAIR_LOOKS: list[dict[str, Any]] = [
+    {"color": style.VERMILION, "lw": 2.4, "marker": "o", "ms": 7},
+    {"color": style.BLUE, "lw": 1.8, "ls": "--", "marker": "s", "ms": 6},
+    {"color": style.GREY, "lw": 0.9, "marker": "o", "ms": 5, "mfc": "white"},
+]
+
+
+def draw(data: PlotData, title: str | None = None, size: tuple[float, float] | None = None) -> Figure:
+    """`size` is in inches. There is no `title` by default, as a paper's figure has a caption."""
+    painters = {"groups": groups, "interaction": interaction, "cells": cells, "pairs": _pairs}
+    painters |= {"cv": _cross_validation, "terms": _terms, "null": _null, "power": _power}
+    figure = painters[data.painter](data)
+    if size is not None:
+        figure.set_size_inches(*size)
+    if title:
+        figure.suptitle(wrapped(title, int(figure.get_figwidth() * 10)), fontsize=11, fontweight="bold")
+    for text in figure.findobj(Text):
+        # Users' names are never mathematics or TeX.
+        text.set(parse_math=False, usetex=False)
+    return figure
+
+
+def _panel(
+    data: PlotData, width: float = 4.2, height: float = 3.1, values_on: str = "x"
+) -> tuple[Figure, Axes]:
+    figure = style.new_figure(width, height)
+    style.finish(axes := figure.subplots(), data.x_label, data.y_label)
+    axis = axes.xaxis if values_on == "x" else axes.yaxis
+    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:z,.10g}"))
+    return figure, axes
+
+
+def _cross_validation(data: PlotData) -> Figure:
+    figure, axes = _panel(data, values_on="y")
+    if data.reference is not None:
+        axes.axhline(data.reference, **REFERENCE)
+    *curves, chosen = (rows for _, rows in data.rows.groupby("series", sort=False))
+    lines = [axes.plot(rows["x"], rows["y"], **style.series(at))[0] for at, rows in enumerate(curves)]
+    lines += axes.plot(chosen["x"], chosen["y"], "o", markersize=12, mfc="none", mec=style.INK)
+    sizes = list(curves[0]["x"])
+    axes.set(xticks=sizes, xlim=(sizes[0] - 0.4, sizes[-1] + 0.4), ymargin=0.12)
+    style.legend(figure, lines, list(data.rows["series"].unique()))
+    return figure
+
+
+def _terms(data: PlotData) -> Figure:
+    """A path from term to term or, with a reference, estimates and their intervals."""
+    rows, names = data.rows, [wrapped(label, 32, 2) for label in data.rows["label"]]
+    width, height = extent(names)
+    figure, axes = _panel(data, 3.6 + width, 0.9 + (height + 0.14) * len(names))
+    axes.plot(rows["value"], rows.index, ls="-" if data.reference is None else "", **style.series(0))
+    if data.reference is not None:
+        axes.axvline(data.reference, **REFERENCE)
+        axes.hlines(rows.index, rows["low"], rows["high"], color=style.BLUE)
+    axes.set(yticks=range(len(names)), yticklabels=names, ylim=(len(names) - 0.5, -0.5))
+    return figure
+
+
+def _null(data: PlotData) -> Figure:
+    (figure, axes), bins = _panel(data), data.rows
+    shuffled = axes.stairs(bins["count"], [bins["low"][0], *bins["high"]], fill=True, color=style.SKY)
+    observed = axes.axvline(data.reference or 0, color=style.VERMILION, lw=2)
+    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    style.legend(figure, [shuffled, observed], [bins["series"][0], data.reference_label])
+    return figure
+
+
+def _power(data: PlotData) -> Figure:
+    figure, axes = _panel(data, 6.4, 3.5)
+    methods, lines = list(data.rows["method"].unique()), {}
+    for series, rows in data.rows.groupby("series", sort=False):
+        look = style.series(methods.index(rows["method"].iloc[0]))
+        look |= {"ls": "--", "mfc": "white"} if rows["is_interaction"].all() else {}
+        [lines[series]] = axes.plot(rows["x"], rows["y"], clip_on=False, **look)
+        # The edge keeps a single sample size's interval in view.
+        axes.fill_between(rows["x"], rows["low"], rows["high"], color=look["color"], lw=2, alpha=0.12)
+    lines[data.reference_label] = axes.axhline(data.reference or 0, **REFERENCE)
+    axes.set(ylim=data.limits)
+    style.legend(figure, list(lines.values()), list(lines), wrapped(data.note, 26))
+    return figure
+
+
+def _pairs(data: PlotData) -> Figure:
+    pairs, factors = (data.rows.groupby(axis).first() for axis in "xy")
+    names = [wrapped(factor.name, 28, 2) + factor.place for factor in factors.itertuples()]
+    width, height = extent(names)
+    size = max(5.6, 0.4 + width + 0.34 * len(pairs)), 1.35 + (height + 0.1) * max(len(names), 3)
+    (figure, axes), lines = _panel(data, *size), {}
+    for (_, series, grade), ends in data.rows.groupby(["x", "series", "grade"]):
+        [lines[series]] = axes.plot(ends["x"], ends["y"], **_PAIR_LOOKS[grade])
+    style.stripe(axes, len(names))
+    axes.set_xticks(pairs.index, pairs["label"], rotation=90 if max(map(len, pairs["label"])) > 4 else 0)
+    axes.set_yticks(factors.index, names)
+    axes.set(xlim=(-0.6, len(pairs) - 0.4), ylim=(len(names) - 0.5, -0.5))
+    axes.tick_params(length=0, labelsize=FONT_SIZE)
+    axes.spines["left"].set_visible(False)
+    style.legend(figure, list(lines.values()), list(lines))
+    return figure

@@ -1,0 +1,1 @@
+"""A presenter for each method: its words, tables and plots."""

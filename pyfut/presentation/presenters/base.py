@@ -1,0 +1,140 @@
+"""What every presenter gives the summary, the report and the plots."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, Generic, TypeVar
+
+from pyfut.errors import counted
+from pyfut.options.declaration import Options
+from pyfut.presentation.display import Exhibit, factor_table
+from pyfut.presentation.plots.data import Offered
+from pyfut.presentation.sentences import exclusion_sentences, score_sentences, significance_sentences
+from pyfut.presentation.wording import first_few, is_significant, joined, p_text
+from pyfut.results.base import Analysis, Stored
+from pyfut.scoring.families.catalogue import family_named
+
+Shown = TypeVar("Shown", bound=Stored)
+ShownAnalysis = TypeVar("ShownAnalysis", bound=Analysis)
+Answer = tuple[str, str]
+"""A few words, and the grounds for them."""
+
+_HIGH_INFLATION = 1.1
+
+
+class Presenter(Generic[Shown]):
+    """`plots` gives each kind's data, the default first."""
+
+    title: ClassVar[str]
+    plots: ClassVar[Offered]
+
+    def __init__(self, result: Shown) -> None:
+        self.result = result
+
+
+class AnalysisPresenter(Presenter[ShownAnalysis], ABC):
+    """Its command is rebuilt from the method's `options`, and the `inputs` that come before the data."""
+
+    options: ClassVar[type[Options]]
+    inputs: ClassVar[tuple[str, ...]] = ()
+    article = ""
+    question = "Associated?"
+    fixed_statistic = "the covariance of the scores with the model's predictions"
+    without_permutations = "analytic, adjusted for the search"
+
+    @abstractmethod
+    def tables(self) -> list[Exhibit]:
+        """Some may be empty."""
+
+    @abstractmethod
+    def figures(self) -> list[tuple[str, str]]:
+        """The single numbers that describe the model, each with its name."""
+
+    @abstractmethod
+    def search_sentences(self) -> list[str]:
+        """The method's own part of the methods paragraph."""
+
+    def heading(self) -> str:
+        return f"{self.title} of {self.result.trait}"
+
+    def setting(self) -> str:
+        result = self.result
+        """Who and what was analysed."""
+        parts = [counted(result.n_samples, "subject"), counted(result.n_markers, "marker")]
+        if result.environment:
+            parts.append(f"environment {joined(result.environment)}")
+        if family_named(result.family).regression is None:
+            parts.append("ready-made scores")
+        else:
+            parts.append(f"{result.family} trait" + (f" (case: {result.case})" if result.case else ""))
+        if result.covariates:
+            parts.append(f"adjusted for {joined(result.covariates)}")
+        return "; ".join(parts)
+
+    def finding(self) -> list[tuple[str, str, str]]:
+        return [(self.question, *self.association()), ("Interacting?", *self.interaction())]
+
+    def association(self) -> Answer:
+        result, names = self.result, joined(self.result.factors)
+        if result.p_value is None:
+            advice = "A search finds some model even in noise; ask for permutations to get a p-value."
+            return "Not tested.", f"The model holds {names}. {advice}"
+        how = (
+            counted(result.permutations, "permutation") if result.permutations else self.without_permutations
+        )
+        if result.permutations and round(result.p_value * (result.permutations + 1)) == 1:
+            how = f"the smallest that {how} can give"
+        grounds = self.grounds(names, f"p = {p_text(result.p_value)}, {how}")
+        return "Yes." if is_significant(result.p_value) else "No evidence.", grounds
+
+    def grounds(self, names: str, evidence: str) -> str:
+        if not is_significant(self.result.p_value):
+            return f"The best model, of {names}, is within the reach of chance ({evidence})."
+        verb = "is associated" if len(self.result.factors) == 1 else "are jointly associated"
+        return f"{names} {verb} with {self.result.trait} ({evidence})."
+
+    def interaction(self) -> Answer:
+        caveat = "tests joint association only, which main effects alone can give"
+        return (
+            "Not tested.",
+            f"{self.article}{self.title} {caveat}. A scan or a replication tests interaction.",
+        )
+
+    def all_tables(self) -> list[Exhibit]:
+        return [table for table in (*self.tables(), factor_table(self.result.factor_details)) if table.rows]
+
+    def all_figures(self) -> list[tuple[str, str]]:
+        rows, inflation = self.figures(), self.result.inflation
+        if inflation is not None:
+            rows.append(("Inflation factor", f"{inflation:.2f}{self.inflation_remark(inflation)}"))
+        return rows + [
+            ("Identical markers", f"{factor.name} stands for {joined(first_few(factor.identical))} too")
+            for factor in self.result.factor_details
+            if factor.identical
+        ]
+
+    def inflation_remark(self, inflation: float) -> str:
+        remark = "; relatives or ancestry can raise it and make p-values too small, as can many true loci"
+        return remark if inflation >= _HIGH_INFLATION else ""
+
+    def paragraph(self) -> str:
+        """The methods, for a paper."""
+        result = self.result
+        parts = [
+            self.cohort_sentence(),
+            *exclusion_sentences(result),
+            *score_sentences(result, self.null_sentence),
+        ]
+        parts += [*self.search_sentences(), *self.significance_sentences()]
+        return " ".join([*parts, f"The analysis used pyfut {result.provenance['pyfut']}."])
+
+    def cohort_sentence(self) -> str:
+        result, factors = self.result, counted(self.result.n_markers, "marker")
+        if result.environment:
+            factors += f" and the environment ({joined(result.environment)})"
+        return f"We analysed {result.trait} against {factors} in {counted(result.n_samples, 'subject')}."
+
+    def null_sentence(self, regression: str) -> str:
+        return f"Each subject's score was the response residual of {regression}."
+
+    def significance_sentences(self) -> list[str]:
+        repeated = ", each of which repeated the whole search"
+        return significance_sentences(self.result, "is analytic, and adjusted for the search", repeated)

@@ -1,0 +1,80 @@
+"""A replication in words, tables and plots."""
+
+from typing import ClassVar
+
+from pyfut.errors import counted
+from pyfut.methods.replication.options import ReplicateOptions
+from pyfut.methods.replication.result import ReplicationFindings
+from pyfut.presentation.display import Exhibit, group_table, variance_explained
+from pyfut.presentation.plots import data
+from pyfut.presentation.plots.data import PlotData, groups_of_cohorts, interaction_in_cohorts
+from pyfut.presentation.presenters.base import AnalysisPresenter, Answer
+from pyfut.presentation.presenters.pairs import interaction_answer, interaction_sentences, pair_table
+from pyfut.presentation.sentences import significance_sentences
+from pyfut.presentation.wording import is_significant, joined, number
+
+
+def replicated_groups(result: ReplicationFindings, scale: str | None = None) -> PlotData:
+    cohorts = {"Discovery": result.discovery_groups, "Replication": result.groups}
+    pair_cells = {"Discovery": result.discovery_pair_cells, "Replication": result.pair_cells}
+    return groups_of_cohorts(result, cohorts, pair_cells, scale)
+
+
+def replicated_interaction(result: ReplicationFindings, scale: str | None = None) -> PlotData:
+    cohorts = {"Discovery": result.discovery_pair_cells, "Replication": result.pair_cells}
+    return interaction_in_cohorts(result, cohorts, scale)
+
+
+class ReplicationPresenter(AnalysisPresenter[ReplicationFindings]):
+    title, options, inputs = "Replication", ReplicateOptions, ("fit.json",)
+    plots: ClassVar = {
+        "groups": replicated_groups,
+        "interaction": replicated_interaction,
+        "cells": data.cells,
+        "null": data.null,
+    }
+    question, without_permutations = "Replicated?", "normal approximation"
+
+    def __init__(self, result: ReplicationFindings, discovery: type[AnalysisPresenter]) -> None:
+        self.result, self._discovery = result, discovery
+
+    def heading(self) -> str:
+        return f"Replication for {self.result.trait} ({self._discovery.title} model)"
+
+    def association(self) -> Answer:
+        return super().association() if self.result.factors else ("No evidence.", "The model is empty.")
+
+    def grounds(self, names: str, evidence: str) -> str:
+        verb = "predicts" if is_significant(self.result.p_value) else "does not clearly predict"
+        return f"The fixed model of {names} {verb} {self.result.trait} in this cohort (one-sided {evidence})."
+
+    def interaction(self) -> Answer:
+        return interaction_answer(self.result)
+
+    def tables(self) -> list[Exhibit]:
+        result = self.result
+        return [
+            pair_table("Interaction tests", result.pairs, result.scale),
+            group_table(result, result.discovery_groups),
+        ]
+
+    def figures(self) -> list[tuple[str, str]]:
+        result, rows = self.result, [variance_explained(self.result, "")]
+        statistics = {"U": result.u, "z": result.z, "Balanced accuracy": result.accuracy}
+        rows += [(name, number(value)) for name, value in statistics.items() if value is not None]
+        if result.unclassified:
+            rows.append(("Unclassified", f"{counted(result.unclassified, 'subject')}, in groups new here"))
+        return rows
+
+    def cohort_sentence(self) -> str:
+        subjects = counted(self.result.n_samples, "subject")
+        return f"We tested the fixed model of {joined(self.result.factors)} in a second cohort of {subjects}."
+
+    def search_sentences(self) -> list[str]:
+        on_pairs = interaction_sentences(self.result)
+        if on_pairs and len(self.result.factors) > 2:
+            on_pairs.append("The adjustment also covered a test of the whole model beyond its main effects.")
+        return [f"The one-sided test of association used {self._discovery.fixed_statistic}.", *on_pairs]
+
+    def significance_sentences(self) -> list[str]:
+        return significance_sentences(self.result, "is from the normal distribution", "")

@@ -1,0 +1,84 @@
+"""Sentences of a methods paragraph that the methods share, and the works cited."""
+
+from collections.abc import Callable
+
+from pyfut.errors import counted
+from pyfut.presentation.wording import joined
+from pyfut.results.base import Analysis
+from pyfut.scoring.families.catalogue import family_named
+
+LI, LOU, _BESAG = "Li et al. 2011", "Lou et al. 2007", "Besag and Clifford 1991"
+_REFERENCES = {
+    _BESAG: "Besag J, Clifford P (1991). Sequential Monte Carlo p-values. Biometrika 78:301-304.",
+    LI: "Li M, Ye C, Fu W, Elston RC, Lu Q (2011). Detecting genetic interactions for quantitative traits "
+    "with U-statistics. Genetic Epidemiology 35:457-468. doi:10.1002/gepi.20594",
+    LOU: "Lou XY, Chen GB, Yan L, Ma JZ, Zhu J, Elston RC, Li MD (2007). A generalized combinatorial "
+    "approach for detecting gene-by-gene and gene-by-environment interactions with application to nicotine "
+    "dependence. American Journal of Human Genetics 80:1125-1137. doi:10.1086/518312",
+}
+
+
+def references(text: str) -> list[str]:
+    return [reference for citation, reference in _REFERENCES.items() if citation in text]
+
+
+def exclusion_sentences(result: Analysis) -> list[str]:
+    left_out, sentences = result.left_out, []
+    if left_out.incomplete_subjects:
+        sentences.append(
+            f"We left out {counted(left_out.incomplete_subjects, 'subject')} with incomplete data."
+        )
+    if left_out.markers_too_often_missing:
+        sentences.append(
+            f"We dropped {counted(left_out.markers_too_often_missing, 'marker')} with more than "
+            f"{100 * result.provenance['options']['max_missing']:g}% missing calls."
+        )
+    if left_out.drawn_calls:
+        sentences.append(
+            f"Missing calls ({left_out.drawn_calls:,}) were drawn at random from each marker's genotype "
+            "frequencies."
+        )
+    return sentences
+
+
+def score_sentences(result: Analysis, on_null: Callable[[str], str]) -> list[str]:
+    options, regression, sentences = result.provenance["options"], family_named(result.family).regression, []
+    if options.get("rank_normal"):
+        sentences.append("The trait was replaced by the normal scores of its ranks.")
+    if regression is None:
+        sentences.append("The trait was a ready-made score.")
+    else:
+        sentences.append(
+            on_null(f"a {regression} regression on {joined(result.covariates) or 'an intercept'}")
+        )
+    if options.get("target_by"):
+        sentences.append(f"The score was multiplied by {options['target_by']}, centred ({LOU}).")
+    return sentences
+
+
+def restriction_sentences(options: dict) -> list[str]:
+    templates = {
+        "model": "The model was fixed in advance as {}.",
+        "force": "Every combination held {}.",
+        "candidates": "Every combination held at least one of {}.",
+        "screen": "The search was confined to the {} best single markers.",
+    }
+    return [
+        template.format(joined(value) if isinstance(value, list) else value)
+        for name, template in templates.items()
+        if (value := options.get(name))
+    ]
+
+
+def significance_sentences(result: Analysis, without_permutations: str, on_each: str) -> list[str]:
+    if result.p_value is None:
+        return ["Association was not tested for significance."]
+    if not result.permutations:
+        return [f"The p-value for association {without_permutations}."]
+    options = result.provenance["options"]
+    sentence = f"The p-value for association is from {counted(result.permutations, 'permutation')}"
+    sentence += f" (seed {options['seed']}){on_each}"
+    if result.permutations < options["permutations"]:
+        sentence += f"; they ended early by a sequential rule ({_BESAG})"
+    notes = zip(result.notes, result.note_codes, strict=True)
+    return [f"{sentence}.", *(note for note, code in notes if code == "strata")]

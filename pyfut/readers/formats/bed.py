@@ -1,0 +1,66 @@
+"""PLINK 1 binary files, which stay on disk."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from pyfut.errors import FileError, counted
+from pyfut.readers.formats.plink import plink_study, read_fam, read_variants
+from pyfut.readers.paths import companion
+from pyfut.readers.variants import finished
+from pyfut.readers.words import MissingCodes
+from pyfut.study import Study
+
+_MARKER_MAJOR, _SUBJECT_MAJOR = b"\x6c\x1b\x01", b"\x6c\x1b\x00"
+
+
+@dataclass(frozen=True)
+class BedGenotypes:
+    """Holds no open file, so it can go to any thread or process."""
+
+    path: Path
+    n_subjects: int
+    n_markers: int
+
+    def read(self, markers: np.ndarray) -> np.ndarray:
+        from bed_reader import open_bed
+
+        try:
+            bed = open_bed(self.path, iid_count=self.n_subjects, sid_count=self.n_markers, num_threads=1)
+            return bed.read(np.s_[:, markers], dtype="int8", order="F").T
+        except (OSError, ValueError) as error:
+            raise FileError(f"{self.path} has moved or changed since it was opened ({error}).") from None
+
+
+def read_bed(path: Path, missing: MissingCodes) -> Study:
+    with path.open("rb") as file:
+        magic = file.read(3)
+    if magic not in (_MARKER_MAJOR, _SUBJECT_MAJOR):
+        what = (
+            "is not a PLINK .bed file (a BED file of genome intervals holds no genotypes)"
+            if magic
+            else "is empty"
+        )
+        raise FileError(f"{path.name} {what}. Write it with plink --make-bed.")
+    bim, fam = companion(path, ".bim"), companion(path, ".fam")
+    samples, markers = read_fam(fam, missing), read_variants(bim)
+    records, per_record = (len(markers), len(samples))[:: 1 if magic == _MARKER_MAJOR else -1]
+    record_bytes = -(-per_record // 4)
+    expected, size = 3 + records * record_bytes, path.stat().st_size
+    described = f"the {counted(len(samples), 'subject')} of {fam.name}"
+    described += f" and {counted(len(markers), 'marker')} of {bim.name}"
+    if size != expected:
+        raise FileError(
+            f"{path.name} has {size:,} bytes, but {described} need {expected:,}. It is cut short, "
+            "or the three files do not belong together. Copy or write all three again."
+        )
+    if per_record % 4:
+        # Up to three lost lines leave the size right, but leave calls where there should be padding.
+        start = np.fromfile(path, np.uint8, min(records, 200) * record_bytes, offset=3)
+        if len(np.unique(start[record_bytes - 1 :: record_bytes] >> (2 * (per_record % 4)))) > 1:
+            raise FileError(
+                f"{path.name} holds more calls than {described} explain. Was a line deleted from one?"
+            )
+    genotypes = BedGenotypes(path, len(samples), len(markers))
+    return finished(plink_study(samples, genotypes, markers, path, bim, fam), path.name)

@@ -1,1 +1,0 @@
-"""Folds, permutations and p-values."""

@@ -1,0 +1,106 @@
+"""What results hold. Their verbs, such as `save` and `plot`, are joined on in `pyfut/api.py`."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+import pandas as pd
+
+from pyfut.options.kinds import first_or_chosen
+from pyfut.results.records import Factor, Group, LeftOut, Null, Record
+from pyfut.scoring.families.catalogue import family_named
+
+FORMAT_VERSION = 2
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Stored(Record):
+    """Whatever can be saved and loaded.
+
+    Attributes:
+        sources: The input files, kept only so that no output overwrites them.
+        table_makers: How to make each of its tables, the main one first.
+    """
+
+    format_version: int = FORMAT_VERSION
+    method: str
+    sources: tuple[Path, ...] = field(default=(), compare=False)
+    table_makers: ClassVar[dict[str, Callable[[Any], pd.DataFrame]]]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The result's tables by name, the main one first."""
+        return {name: make(self) for name, make in self.table_makers.items()}
+
+    def to_frame(self, table: str | None = None) -> pd.DataFrame:
+        """One of `tables()`, by default the main one."""
+        return self.table_makers[first_or_chosen("table", table, self.table_makers)](self)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Analysis(Stored):
+    """The fields of every analysis of a study.
+
+    Attributes:
+        factors: The names in the chosen model; `factor_details` describes each.
+        p_value: None when no permutations were asked for.
+        permutations: How many were run.
+        inflation: The genomic inflation factor, given enough markers.
+        notes: What was read, matched, recoded, drawn and dropped; `note_codes` gives each one's kind.
+        provenance: Versions, options, input names, and a digest of the data.
+    """
+
+    trait: str
+    family: str
+    case: str | None
+    covariates: list[str]
+    environment: list[str]
+    n_samples: int
+    n_markers: int
+    factors: list[str]
+    factor_details: list[Factor]
+    p_value: float | None
+    permutations: int
+    null: Null | None
+    inflation: float | None
+    left_out: LeftOut
+    notes: list[str]
+    note_codes: list[str]
+    provenance: dict[str, Any]
+
+    @property
+    def has_residual_scores(self) -> bool:
+        """Whether a score is the trait less its fitted value."""
+        return bool(family_named(self.family).regression) and not self.provenance["options"].get("target_by")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Grouped(Analysis):
+    """An analysis whose model divides the subjects into groups.
+
+    Attributes:
+        r_squared: The share of the scores' variance that the model explains.
+        pair_cells: The cells of the model's first two factors, or of its only one.
+    """
+
+    r_squared: float
+    groups: list[Group]
+    pair_cells: list[Group]
+
+    def group_table(self) -> pd.DataFrame:
+        return frame(self.groups, without=["levels"])
+
+
+def frame(records: Iterable[Record], without: Iterable[str] = ()) -> pd.DataFrame:
+    """Records as rows, with lists of names joined and columns that do not apply left out."""
+    rows = [
+        {name: _cell(value) for name, value in dict(record).items() if name not in without}
+        for record in records
+    ]
+    return pd.DataFrame(rows).dropna(axis="columns", how="all")
+
+
+def _cell(value: Any) -> Any:
+    if not isinstance(value, list):
+        return value
+    return ("; " if value and isinstance(value[0], list) else " x ").join(str(_cell(item)) for item in value)

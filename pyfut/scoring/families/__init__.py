@@ -1,0 +1,1 @@
+"""The families of trait, a class each. `catalogue` lists them."""

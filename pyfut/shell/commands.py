@@ -1,0 +1,186 @@
+"""What each command does."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from pyfut import api
+from pyfut.cohort.options import ScoreOptions, Seeded
+from pyfut.errors import OptionError, SetupError, counted, listing
+from pyfut.presentation.export import tsv_text
+from pyfut.presentation.spelling import command_line, flag, respelled
+from pyfut.presentation.text import summary
+from pyfut.readers.assemble import read
+from pyfut.readers.options import Reading, ReadOptions
+from pyfut.shell.arguments import COMMANDS
+from pyfut.shell.outputs import Outputs, say_notes, unused_path
+from pyfut.simulation.simulate import simulate_study
+
+_SECONDS_TO_CONNECT = 10
+
+
+def execute(command: str, given: dict[str, Any]) -> None:
+    _OTHERS.get(command, partial(_analyse, command))(given)
+
+
+def _analyse(command: str, given: dict[str, Any]) -> None:
+    files = [given[name] for name in COMMANDS[command].positionals]
+    line = command_line(command, files, given, COMMANDS[command].declared(slice(1)))
+    outputs = Outputs.take(command, given)
+    outputs.check_choices(api.RESULTS[command])
+    model = api.as_model(api.load(given.pop("fit"))) if "fit" in given else None
+    analysis = model.replicate if model else getattr(api, command.replace("-", "_"))
+    with _connected(given) as options:
+        result = analysis(**options)
+    say_notes(result.notes)
+    if model:
+        report = partial(model.report, replication=result, replication_command=line)
+    else:
+        report = partial(result.report, command=line)
+    outputs.deliver(result, summary(result.shown(), notes=False), report)
+
+
+@contextmanager
+def _connected(given: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The options with a Dask client in place of its scheduler's address."""
+    with _connect(given["executor"]) if "executor" in given else nullcontext() as client:
+        yield given | {"executor": client}
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise SetupError(
+            "`executor` needs Dask. Install it with: pip install distributed", "distributed"
+        ) from None
+    try:
+        return Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise OptionError(
+            f"No Dask scheduler answers at {address!r} ({error}). Give `executor` as tcp://HOST:PORT."
+        ) from None
+
+
+def _predict(given: dict[str, Any]) -> None:
+    outputs = Outputs.take("predict", given)
+    model = api.as_model(api.load(given.pop("fit")))
+    study = read(**{name: given.pop(name) for name in Reading.declared.keys() & given.keys()})
+    say_notes(study.notes)
+    _deliver_subjects(model.predict(study, **given), outputs)
+
+
+def _scores(given: dict[str, Any]) -> None:
+    from pyfut.methods.null_scores import scores
+
+    outputs = Outputs.take("scores", given)
+    found = scores(**given)
+    say_notes(found.attrs["notes"])
+    _deliver_subjects(found.to_frame(), outputs)
+
+
+def _deliver_subjects(table: Any, outputs: Outputs) -> None:
+    text = tsv_text(table.reset_index() if table.index.name else table)
+    if not outputs.paths:
+        print(text, end="")
+    outputs.write("out", lambda draft: draft.write_text(text, encoding="utf-8"))
+    outputs.finish()
+
+
+def _inspect(given: dict[str, Any]) -> None:
+    if "trait" in given:
+        from pyfut.cohort.cohort import adjust, with_markers
+
+        options = ScoreOptions(**given)
+        cohort = with_markers(adjust(options), options)
+        panel, family = cohort.factors.panel, cohort.trait.null.family.name
+        size = f"{counted(cohort.factors.n_subjects, 'subject')} and {counted(panel.usable.sum(), 'marker')}"
+        notes = [
+            *cohort.notes,
+            *panel.notes(options.max_missing),
+            f"{size} would be analysed, in the {family} family.",
+        ]
+    else:
+        for name in sorted(given.keys() - ReadOptions.declared.keys()):
+            raise OptionError(f"{flag(name)} applies to the analysis of a trait. Give --trait too.")
+        notes = [str(read(**given))]
+    print("\n".join(map(respelled, notes)))
+
+
+def _saved_analysis(path: str) -> api.AnalysisResult:
+    result = api.load(path)
+    if not isinstance(result, api.AnalysisResult):
+        raise OptionError(f"{path} holds power estimates, which have no report. Give a saved analysis.")
+    return result
+
+
+def _report(given: dict[str, Any]) -> None:
+    result = _saved_analysis(given["fit"])
+    replication: Any = _saved_analysis(given["replication"]) if "replication" in given else None
+    if "out" in given:
+        given["report"] = given.pop("out")
+    elif not given.keys() & {"tsv", "plot"}:
+        given["report"] = unused_path(Path(given["fit"]).expanduser().with_suffix(".html"))
+    outputs = Outputs.take("report", given)
+    outputs.check_choices(type(result))
+    text = "\n\n\n".join(summary(each.shown(), notes=False) for each in (result, replication) if each)
+    outputs.deliver(result, text, partial(result.report, replication=replication))
+
+
+def _simulate(given: dict[str, Any]) -> None:
+    study = simulate_study(**given)
+    print("\n".join([*study.notes, f"Wrote {listing(study.files)}."]))
+
+
+def _power(given: dict[str, Any]) -> None:
+    outputs = Outputs.take("power", given)
+    outputs.check_choices(api.PowerResult)
+    with _connected(given) as options:
+        power = api.estimate_power(**options)
+    outputs.deliver(power, str(power))
+
+
+def _demo(given: dict[str, Any]) -> None:
+    """Two markers raise the trait only in those who carry an allele of each."""
+    given.setdefault("report", unused_path(Path("pyfut-demo.html")))
+    outputs, line = Outputs.take("demo", given), command_line("demo", [], given, Seeded.declared)
+    first, second = (
+        simulate_study(
+            cells=[[2, 2, 2], [2, 3, 3], [2, 3, 3]],
+            frequencies=0.3,
+            noise_frequencies=[0.25, 0.75],
+            covariate_effects=0.3,
+            n_markers=20,
+            cohort=cohort,
+            **given,
+        )
+        for cohort in (1, 2)
+    )
+    print(
+        "A demonstration on simulated data: two cohorts, in which the trait is higher only in those who\n"
+        f"carry an allele at both {' and '.join(first.causal_markers)}. Can the search find that?\n\n"
+    )
+    fit = api.forward_u(first, "trait", covariates=list(first.covariates))
+    print(summary(fit.shown(), notes=False) + "\n\n")
+    replication = fit.replicate(second)
+    report = partial(
+        fit.report,
+        replication=replication,
+        command=line,
+        replication_command=line,
+        title="Demonstration on simulated data",
+    )
+    outputs.deliver(replication, summary(replication.shown(), notes=False) + "\n", report)
+
+
+_OTHERS = {
+    "demo": _demo,
+    "inspect": _inspect,
+    "power": _power,
+    "predict": _predict,
+    "report": _report,
+    "scores": _scores,
+    "simulate": _simulate,
+}

@@ -1,0 +1,29 @@
+"""The options that only the command line has."""
+
+from pyfut.options.declaration import Options, option
+from pyfut.options.kinds import FILE, SWITCH, TEXT
+
+
+class Exporting(Options, section="output"):
+    tsv: str | None = option(FILE, "write a table for a spreadsheet")
+    table: str | None = option(TEXT, "the table for --tsv")
+    plot: str | None = option(FILE, "draw a figure, as .png, .pdf or .svg")
+    kind: str | None = option(TEXT, "the figure for --plot")
+
+
+class Saving(Exporting, section="output"):
+    json: bool = option(SWITCH, "print the JSON that --out saves, in place of the summary", False)
+    out: str | None = option(FILE, "save the result as JSON")
+
+
+class Reporting(Options, section="output"):
+    report: str | None = option(FILE, "write a self-contained HTML report")
+
+
+class Listing(Options, section="output"):
+    out: str | None = option(FILE, "write the table here, in place of standard output")
+
+
+class FromSaved(Exporting, section="output"):
+    out: str | None = option(FILE, "the HTML file to write; if none, one named after FIT")
+    replication: str | None = option(FILE, "a saved replication of the fit, to report with it")
