@@ -81,7 +81,7 @@ def narrow(
     if rows is not None:
         study = study.take_subjects(rows)
     if options.min_maf or max_missing is not None:
-        study = selection.filter_markers(study, options.min_maf, max_missing)
+        study = selection.filter_markers(study, options.min_maf or 0.0, max_missing)
     return study, rows
 
 

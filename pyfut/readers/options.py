@@ -55,7 +55,7 @@ class Selection(Options, section="markers"):
         of_type(Iterable | Real, "a chromosome or a range on one", "REGIONS"),
         "such as 6, 6:25000000-34000000, 6:25-34Mb or 6:10-40cM, ends included",
     )
-    min_maf: float = option(real(0, 0.5), "drop markers whose minor allele is rarer than this", 0.0)
+    min_maf: float | None = option(real(0, 0.5), "drop markers whose minor allele is rarer than this")
 
 
 class ReadOptions(Reading, Selection, section="markers"):

@@ -2,7 +2,8 @@
 # rebuilds a result from that text.
 new_result <- function(answer, formula = NULL) {
   fields <- answer$fields
-  text_fields <- intersect(c("factors", "covariates", "environment", "notes", "note_codes", "terms"), names(fields))
+  text_fields <- c("factors", "covariates", "environment", "notes", "note_codes", "terms")
+  text_fields <- intersect(text_fields, names(fields))
   fields[text_fields] <- lapply(fields[text_fields], as.character)
   structure(
     fields,

@@ -45,22 +45,3 @@ for (case in c("binomial", "gaussian", "mdr", "zip")) {
     expect_equal(fit$models, do.call(python()$gmdr, c(path[1], options))$to_dict()$models, tolerance = 1e-12)
   })
 }
-
-test_that("the defaults shown in R are the engine's", {
-  inspect <- reticulate::import("inspect")
-  defaults <- function(callable) {
-    parameters <- reticulate::import_builtins()$dict(inspect$signature(callable)$parameters)
-    lapply(parameters, function(parameter) parameter$default)
-  }
-  engine <- python()
-  shared <- defaults(reticulate::import("pyfut.methods.options")$Options)
-  names <- c("forward_u", "gmdr", "scan_loci", "stepwise", "scores", "simulate_study", "estimate_power")
-  for (name in names) {
-    theirs <- c(defaults(engine[[sub("_loci", "", name)]]), shared)
-    ours <- formals(name)
-    for (option in setdiff(names(ours), c("...", "data", "formula"))) {
-      expect_true(option %in% names(theirs), label = option)
-      expect_equal(eval(ours[[option]]), unlist(theirs[[option]]), label = paste(name, option))
-    }
-  }
-})

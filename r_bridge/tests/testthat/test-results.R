@@ -47,8 +47,7 @@ test_that("JSON crosses exactly, and lists of one stay lists", {
   files <- tempfile(c("r", "python"), fileext = ".json")
   for (fit in c(fits, replications)) {
     save_fit(fit, files[1])
-    loaded <- pyfut$load(files[1])
-    reticulate::import("pyfut.storage")$save(loaded, files[2])
+    pyfut$load(files[1])$save(files[2])
     expect_identical(readLines(files[2]), readLines(files[1]))
     expect_identical(load_fit(files[2]), fit)
   }
