@@ -1,25 +1,31 @@
 """The steps that come before any search: read, drop, adjust, encode."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyfut.cohort.ancestry import Similarity, background_panel
+from pyfut.cohort.ancestry import principal_components
+from pyfut.cohort.background import Background
 from pyfut.cohort.donors import alike_subjects
 from pyfut.cohort.environment import Exposures, code_exposures, without_new_levels
 from pyfut.cohort.factors import Factors
-from pyfut.cohort.options import CohortOptions
+from pyfut.cohort.levels import as_levels
+from pyfut.cohort.options import MOST_CLUSTERINGS, CohortOptions
 from pyfut.cohort.panel import Panel, build_panel
+from pyfut.cohort.relatedness import judge_relatedness
 from pyfut.cohort.subjects import Subjects, choose_subjects
 from pyfut.cohort.terms import exposure_curves, sex_covariate
 from pyfut.cohort.trait import Trait, fit_trait
-from pyfut.errors import InputError, OptionError
+from pyfut.errors import InputError, MatchError, OptionError, suggestion
 from pyfut.notices import Note
+from pyfut.options.kinds import name_list
 from pyfut.readers.variables import gather
 from pyfut.results.records import Factor
+from pyfut.scoring.null_model import NullModel
 from pyfut.study import Variables
 
 
@@ -44,6 +50,31 @@ class Cohort:
     trait: Trait
     notes: list[Note]
 
+    @cached_property
+    def chromosomes(self) -> np.ndarray:
+        return self.trait.chromosomes_of(self.factors.panel.markers)
+
+    @property
+    def searched_chromosomes(self) -> list[int]:
+        return np.unique(self.chromosomes[self.factors.panel.usable]).tolist()
+
+    @cached_property
+    def null(self) -> NullModel:
+        """For a search of all the markers at once: with their chromosomes left out of the kinship."""
+        return self.trait.null.leaving_out([self.searched_chromosomes])[0]()
+
+    @property
+    def absorbs_markers(self) -> bool:
+        """Whether so much of the genome is searched that it must stay in the kinship."""
+        mixed = self.trait.null.mixed
+        if mixed is None or (kinship := mixed.problem.kinship) is None:
+            return False
+        return bool(
+            np.isin(
+                kinship.chromosomes[kinship.kept(self.searched_chromosomes)], self.searched_chromosomes
+            ).any()
+        )
+
 
 def adjust(
     options: CohortOptions,
@@ -57,44 +88,71 @@ def adjust(
 
     Args:
         folds: A count, a column name or one label per subject; None for no cross-validation.
-        environment_in_null: Adjust for the environment factors' own effects.
+        environment_in_null: Take all that is not tested out of the noise: the environment factors' own
+            effects, and many true loci.
         known_environment: A fitted model's factors, whose levels and cut points are kept.
     """
     if options.trait is None:
         raise OptionError("Name the `trait`, or give its values.")
-    n_folds, clusters = folds if isinstance(folds, int) else 0, options.clusters
-    labels = {
-        "folds": None if n_folds else folds,
-        "strata": options.strata,
-        "clusters": None if clusters is False else clusters,
-    }
-    variables = gather(options, options.trait, options.covariates, options.environment, labels)
+    n_folds = folds if isinstance(folds, int) else 0
+    labels = {"folds": None if n_folds else folds, "strata": options.strata}
+    columns = options.trait, options.covariates, options.environment
+    kinship = options.kinship if options.asks_for_kinship else None
+    variables = _with_categories(
+        gather(options, *columns, labels, _clusterings(options.clusters), kinship), options
+    )
     if known_environment:
         variables = without_new_levels(variables, known_environment)
-    subjects = choose_subjects(variables, clusters is None, n_folds, repeats, options.seed)
-    columns = _columns(variables.environment, subjects.rows)
-    exposures, on_exposures = code_exposures(columns, len(subjects.rows), options.bins, known_environment)
-    covariates, on_covariates = _covariates(variables, subjects.rows, options)
+    background = Background(variables.background())
+    subjects = choose_subjects(variables, background, options, n_folds, repeats)
+    exposed = _columns(variables.environment, subjects.rows)
+    exposures, on_exposures = code_exposures(exposed, len(subjects.rows), options.bins, known_environment)
+    covariates, on_covariates = _covariates(variables, background, subjects, options)
     assert variables.trait is not None
     values = pd.Series(variables.trait.array[subjects.rows], name=variables.trait.name)
-    curves = exposure_curves(exposures.factors, columns, covariates)
-    trait = fit_trait(values, covariates, subjects, exposures, curves, options, environment_in_null)
-    notes = [*variables.study.notes, *subjects.notes, *on_exposures, *on_covariates, *trait.null.notes]
+    curves = exposure_curves(exposures.factors, exposed, covariates)
+    judge = partial(
+        judge_relatedness, variables, background, subjects, options=options, for_power=environment_in_null
+    )
+    trait = fit_trait(values, covariates, subjects, exposures, curves, options, environment_in_null, judge)
+    notes = [*variables.study.notes, *subjects.notes, *on_exposures, *on_covariates, *trait.notes]
     return Adjusted(variables, subjects, exposures, trait, notes)
 
 
+def _clusterings(given: Any) -> Sequence[Any]:
+    if given is None or given is False:
+        return []
+    names_columns = isinstance(given, list | tuple) and len(given) <= MOST_CLUSTERINGS
+    return given if names_columns else [given]
+
+
+def _with_categories(variables: Variables, options: CohortOptions) -> Variables:
+    frames = {"covariates": variables.covariates, "environment": variables.environment}
+    for name in name_list(options.categorical):
+        holders = [option for option, frame in frames.items() if name in frame]
+        if not holders:
+            known = [*variables.covariates, *variables.environment]
+            raise MatchError(
+                f"`categorical` names {name!r}, which is not among the `covariates` or the `environment`."
+                f"{suggestion(name, known)}"
+            )
+        frames |= {
+            option: frames[option].assign(**{name: as_levels(frames[option][name])}) for option in holders
+        }
+    return replace(variables, covariates=frames["covariates"], environment=frames["environment"])
+
+
 def _covariates(
-    variables: Variables, rows: np.ndarray, options: CohortOptions
+    variables: Variables, background: Background, subjects: Subjects, options: CohortOptions
 ) -> tuple[pd.DataFrame, list[Note]]:
+    rows = subjects.rows
     covariates, notes = _columns(variables.covariates, rows), []
     if (sex := sex_covariate(variables, rows)) is not None:
         covariates["sex"] = sex
         notes.append(Note("Sex is a covariate, because markers on a sex chromosome are searched.", "sex"))
     if options.pcs:
-        components = Similarity(background_panel(variables.background(), rows, options)).components(
-            options.pcs
-        )
-        covariates |= {f"genotype PC{number}": pd.Series(pc) for number, pc in enumerate(components.T, 1)}
+        components = principal_components(background, subjects, options)
+        covariates |= {f"genotype PC{number}": pd.Series(pc) for number, pc in enumerate(components, 1)}
     return pd.DataFrame(covariates, index=pd.RangeIndex(len(rows))), notes
 
 
@@ -106,8 +164,11 @@ def with_markers(
     adjusted: Adjusted, options: CohortOptions, extra_lanes: Sequence[np.ndarray] = ()
 ) -> Cohort:
     variables, subjects, trait = adjusted.variables, adjusted.subjects, adjusted.trait
-    alike = alike_subjects(subjects.strata, trait.covariates, adjusted.exposures.codes)
-    panel, notes = build_panel(variables.study, subjects.rows, alike, options, extra_lanes), adjusted.notes
+    alike = alike_subjects(subjects.strata, trait.adjusted_for, adjusted.exposures.codes)
+    panel, notes = (
+        build_panel(variables.study, subjects.rows, alike, subjects.individuals, options, extra_lanes),
+        adjusted.notes,
+    )
     if trait.null.strata.any():
         notes = [
             *notes,

@@ -48,7 +48,7 @@ def _to_factor(column: pd.Series, bins: int) -> Factor:
     """Labels stay levels, and so do a few distinct numbers; many are cut at their quantiles."""
     name = str(column.name)
     if isinstance(column.dtype, pd.CategoricalDtype):
-        labels = [_label(level) for level in column.cat.remove_unused_categories().cat.categories]
+        labels = [label_of(level) for level in column.cat.remove_unused_categories().cat.categories]
         if len(labels) > min(MOST_LEVELS, max(2, len(column) // 2)):
             raise InputError(
                 f"The environment factor {name!r} has {len(labels):,} levels among {len(column):,} subjects. "
@@ -57,7 +57,7 @@ def _to_factor(column: pd.Series, bins: int) -> Factor:
         return Factor(name=name, kind="ordered" if column.cat.ordered else "nominal", labels=labels)
     values = np.unique(column)
     if len(values) <= _MOST_NUMERIC_LEVELS:
-        return Factor(name=name, kind="ordered", labels=[_label(value) for value in values])
+        return Factor(name=name, kind="ordered", labels=[label_of(value) for value in values])
     cuts = np.quantile(column, np.arange(1, bins) / bins)
     # Where many subjects share a value, quantiles coincide or leave a bin empty.
     below = np.clip(np.searchsorted(values, cuts, side="right"), 1, len(values) - 1)
@@ -85,11 +85,11 @@ def level_codes(factor: Factor, column: pd.Series) -> np.ndarray:
     codes, values = pd.factorize(column)
     level_of = {label.casefold(): level for level, label in enumerate(factor.labels)}
     level_of |= {label: level for level, label in enumerate(factor.labels)}
-    levels = [level_of.get(label, level_of.get(label.casefold(), -1)) for label in map(_label, values)]
+    levels = [level_of.get(label, level_of.get(label.casefold(), -1)) for label in map(label_of, values)]
     return np.array([*levels, -1])[codes]
 
 
-def _label(value: object) -> str:
+def label_of(value: object) -> str:
     return f"{value + 0.0:.15g}" if isinstance(value, float) else str(value)
 
 

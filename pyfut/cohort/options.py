@@ -1,5 +1,6 @@
 """The options that the analyses share."""
 
+import os
 from collections.abc import Iterable
 from concurrent.futures import Executor
 from typing import Any, Literal
@@ -28,12 +29,26 @@ from pyfut.scoring.families.catalogue import FAMILIES
 
 MOST_LEVELS = 1_000
 MOST_FOLDS = 100
+MOST_CLUSTERINGS = 4
 _MOST_PERMUTATIONS = 100_000_000
 _FAMILY_NAMES = f"{', '.join(FAMILIES)}; if none, binomial for two values and otherwise gaussian"
 
 
 def _clusters(name: str, value: Any) -> Any:
     return value if value is False else COLUMN.check(name, value)
+
+
+def _kinship(name: str, value: Any) -> Any:
+    if isinstance(value, str) and value.casefold() == "auto":
+        return "auto"
+    if (
+        value is False
+        or isinstance(value, str | os.PathLike)
+        or hasattr(value, "shape")
+        or hasattr(value, "genotypes")
+    ):
+        return value
+    raise refusal(name, value, '"auto", `False`, a file, a matrix or a study')
 
 
 def _folds(name: str, value: Any) -> Any:
@@ -73,7 +88,20 @@ class NullModelOptions(Explained, Reading, Threaded, section="trait"):
     rank_normal: bool = option(
         SWITCH, "replace the trait by the normal scores of its ranks", False, inherited=True
     )
+    categorical: Names | None = option(
+        NAMES, "numeric covariates or exposures to take as levels", inherited=True
+    )
+    kinship: Literal["auto", False] | PathLike | Values = option(
+        Kind(_kinship, "FILE"),
+        "auto to judge from the study; or a kinship matrix, or genotypes to estimate one from",
+        "auto",
+        flag=Flag("no_kinship", "", "take the subjects as unrelated"),
+    )
     pcs: int = option(whole(0, 100), "genotype principal components to adjust for", 0, inherited=True)
+
+    @property
+    def asks_for_kinship(self) -> bool:
+        return self.kinship is not False and not (isinstance(self.kinship, str) and self.kinship == "auto")
 
 
 class CohortOptions(NullModelOptions, section="cohort"):
@@ -82,8 +110,8 @@ class CohortOptions(NullModelOptions, section="cohort"):
     max_missing: float = redeclared(ReadOptions, "max_missing", 0.1)
     strata: str | Values | None = option(COLUMN, "groups within which scores are shuffled", inherited=True)
     clusters: str | Values | Literal[False] | None = option(
-        Kind(_clusters, "NAME"),
-        "families or other clusters; if none, the family IDs",
+        Kind(_clusters, "NAMES", longest=MOST_CLUSTERINGS),
+        "columns of families, cages or other clusters; if none, the family IDs",
         inherited=True,
         flag=Flag("no_clusters", "", "ignore the family IDs"),
     )

@@ -119,6 +119,7 @@ def build_panel(
     study: Study,
     rows: np.ndarray,
     alike: np.ndarray,
+    individuals: np.ndarray,
     options: CohortOptions,
     extra: Sequence[np.ndarray] = (),
 ) -> Panel:
@@ -126,6 +127,7 @@ def build_panel(
 
     Args:
         alike: Groups of subjects within which missing calls are drawn.
+        individuals: Equal for the records of one subject, which get the same draws.
         extra: Further lanes, which start a tile of their own after the markers'.
     """
     n_markers, n_subjects = len(study.markers), len(rows)
@@ -134,7 +136,8 @@ def build_panel(
     tiles.words[n_tiles:] = 0
     for lane, calls in enumerate(extra, n_tiles * WIDTH):
         tiles.write(lane, calls)
-    donors = Donors(stream_key(options.seed, "missing calls"), alike, Folds.from_labels(alike))
+    first_record = np.unique(individuals, return_index=True)[1][individuals]
+    donors = Donors(stream_key(options.seed, "missing calls"), first_record, alike, Folds.from_labels(alike))
     most_missing = min(int(options.max_missing * n_subjects + 1e-9), n_subjects - 1)
     # Sums of arbitrary numbers by genotype tell markers apart.
     probes = np.ones((2, n_subjects), np.int64)

@@ -5,30 +5,39 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from pyfut.cohort.background import Background
 from pyfut.cohort.folds import check_fold_count, draw_folds
+from pyfut.cohort.options import CohortOptions
+from pyfut.cohort.structure import same_genotypes
 from pyfut.errors import InputError, LimitError, counted, listing
 from pyfut.notices import Note
 from pyfut.study import Study, Variables
 from pyfut.study.labels import cross
+from pyfut.study.study import GivenKinship
 
 MOST_SUBJECTS = 5_000_000
 FEWEST_SUBJECTS = 4
 FEWEST_CLUSTERS = 10
+_FEWEST_TO_IDENTIFY = 16
 
 
 @dataclass(frozen=True, eq=False)
 class Subjects:
-    """The complete subjects. Their order follows their IDs, so that no draw depends on the order of rows.
+    """The complete rows. Their order follows their IDs, so that no draw depends on the order of rows.
 
     Attributes:
-        rows: Each subject's row in the study.
+        rows: Each one's row in the study.
+        individuals: Equal for the records of one subject.
         strata: The groups that the user declared; all 0 for none.
-        clusters: Families and the like, if any has two members.
-        folds: Each subject's fold in each repeat, as (repeats, subjects).
+        shared: By name, the labels of whatever some rows share: a family, a cage, or the subject.
+        clusters: The groups that stay in one fold, if any has two members.
+        folds: Each one's fold in each repeat, as (repeats, subjects).
     """
 
     rows: np.ndarray
+    individuals: np.ndarray
     strata: np.ndarray
+    shared: dict[str, np.ndarray]
     clusters: np.ndarray | None
     folds: np.ndarray
     notes: tuple[Note, ...]
@@ -36,40 +45,57 @@ class Subjects:
     def by_fold(self) -> "Subjects":
         """The same subjects sorted by their first fold, which the kernels then read in one sweep."""
         order = np.argsort(self.folds[0], kind="stable")
-        clusters = None if self.clusters is None else self.clusters[order]
-        return Subjects(self.rows[order], self.strata[order], clusters, self.folds[:, order], self.notes)
+        return replace(
+            self,
+            **{name: getattr(self, name)[order] for name in ("rows", "individuals", "strata")},
+            shared={name: labels[order] for name, labels in self.shared.items()},
+            clusters=None if self.clusters is None else self.clusters[order],
+            folds=self.folds[:, order],
+        )
 
 
 def choose_subjects(
-    variables: Variables, use_families: bool, n_folds: int, repeats: int, seed: int
+    variables: Variables, background: Background, options: CohortOptions, n_folds: int, repeats: int
 ) -> Subjects:
     """Drop incomplete subjects, and draw `n_folds` folds unless there are fold labels or it is 0."""
     rows, notes = _complete_rows(variables)
     labels = {name: _codes(variables.labels[name], rows) for name in variables.labels}
     strata = labels.get("strata", np.zeros(len(rows), np.int64))
-    clusters = labels.get("clusters")
-    if clusters is None and use_families:
-        clusters = _families(variables.study, rows)
-    if clusters is not None:
-        n_clusters = int(clusters.max()) + 1
-        if n_clusters == len(rows) or n_clusters == 1:
-            clusters = None
-        elif n_clusters < max(FEWEST_CLUSTERS, n_folds):
+    declared = {str(name): _codes(column, rows) for name, column in variables.clusters.items()}
+    if options.clusters is None and (families := _families(variables.study, rows)) is not None:
+        declared["families"] = families
+    individuals, on_repeats = _individuals(background, rows)
+    shared = {}
+    for name, codes in declared.items():
+        n_clusters = int(codes.max()) + 1
+        if (
+            n_clusters == 1
+            or n_clusters == len(rows)
+            or cross(codes, individuals).max() == codes.max() == individuals.max()
+        ):
+            continue
+        if n_clusters < max(FEWEST_CLUSTERS, n_folds):
             text = f"The {n_clusters} families or clusters are too few to exchange and serve as strata."
             notes.append(Note(text, "clusters-as-strata"))
-            strata, clusters = cross(strata, clusters), None
+            strata = cross(strata, codes)
         else:
             notes.append(
                 Note(f"Folds and permutations respect {n_clusters:,} families or clusters.", "clusters")
             )
-    subjects = Subjects(rows, strata, clusters, np.empty((0, len(rows)), np.int64), tuple(notes))
+            shared[name] = codes
+    if individuals.max() + 1 < len(rows):
+        shared["subject"] = individuals
+    # A subject's records stay together even where they lie in different clusters.
+    nested = (codes for codes in shared.values() if cross(codes, individuals).max() == individuals.max())
+    clusters, no_folds = next(nested, None), np.empty((0, len(rows)), np.int64)
+    subjects = Subjects(rows, individuals, strata, shared, clusters, no_folds, (*notes, *on_repeats))
     if "folds" in labels:
         check_fold_count(int(labels["folds"].max()) + 1, len(rows))
         return replace(subjects, folds=labels["folds"][None]).by_fold()
     if not n_folds:
         return subjects
-    check_fold_count(n_folds, len(rows))
-    folds = [draw_folds(len(rows), n_folds, clusters, seed, repeat) for repeat in range(repeats)]
+    check_fold_count(n_folds, len(rows) if clusters is None else min(len(rows), 2 * int(clusters.max() + 1)))
+    folds = [draw_folds(len(rows), n_folds, clusters, options.seed, repeat) for repeat in range(repeats)]
     return replace(subjects, folds=np.array(folds)).by_fold()
 
 
@@ -78,9 +104,10 @@ def _complete_rows(variables: Variables) -> tuple[np.ndarray, list[Note]]:
     if study.n_samples > MOST_SUBJECTS:
         raise LimitError(f"The study has {study.n_samples:,} subjects, and the limit is {MOST_SUBJECTS:,}.")
     frames = (variables.covariates, variables.environment, variables.labels)
-    # A subject without a cluster is a cluster of one.
-    columns = [variables.trait, *(frame[name] for frame in frames for name in frame if name != "clusters")]
+    columns = [variables.trait, *(frame[name] for frame in frames for name in frame)]
     absent = {column.name: np.asarray(pd.isna(column.array)) for column in columns if column is not None}
+    if isinstance(variables.kinship, GivenKinship):
+        absent["kinship"] = variables.kinship.rows < 0
     rows = _in_id_order(study)
     rows = rows[~np.any(list(absent.values()), axis=0)[rows]]
     causes = listing(f"{name!r} ({missing.sum():,})" for name, missing in absent.items() if missing.any())
@@ -103,7 +130,25 @@ def _in_id_order(study: Study) -> np.ndarray:
     return np.lexsort((*families, ids, np.strings.str_len(ids)))
 
 
+def _individuals(background: Background, rows: np.ndarray) -> tuple[np.ndarray, list[Note]]:
+    """Rows with one ID are one subject's, and so are rows with the same genotypes throughout."""
+    ids = background.study.ids
+    by_id = np.arange(len(rows)) if ids is None else pd.factorize(ids[rows])[0]
+    firsts = rows[np.unique(by_id, return_index=True)[1]]
+    if (
+        len(background.markers) < _FEWEST_TO_IDENTIFY
+        or (same := same_genotypes(background.sample[0], firsts)) is None
+    ):
+        return by_id, []
+    text = (
+        f"{len(firsts):,} subjects have only {same.max() + 1:,} distinct genotypes, and count as "
+        "repeats of them."
+    )
+    return same[by_id], [Note(text, "repeats")]
+
+
 def _codes(column: pd.Series, rows: np.ndarray) -> np.ndarray:
+    """A subject without a label, as of a cluster, has one of its own."""
     return _singletons_apart(pd.factorize(column.iloc[rows], sort=True)[0])
 
 

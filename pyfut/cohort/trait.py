@@ -1,17 +1,22 @@
 """The trait of the analysed subjects, with its covariates and its null model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from pyfut.cohort.environment import Exposures
+from pyfut.cohort.levels import as_levels, numbered, variance_groups
 from pyfut.cohort.options import CohortOptions, Targeted
+from pyfut.cohort.relatedness import Relatedness
 from pyfut.cohort.subjects import Subjects
 from pyfut.cohort.terms import exposure_levels
 from pyfut.errors import OptionError
+from pyfut.notices import Note
 from pyfut.scoring.design import build_design
 from pyfut.scoring.null_model import SMALLEST_MEAN_STRATUM, NullModel, fit_null
+from pyfut.study import Markers
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +25,7 @@ class Trait:
 
     Attributes:
         covariates: Those of the user, and any that were added.
+        null: With the whole kinship, if there is one.
         curves: Splines of the binned exposures that the null model lacks, as (columns, subjects).
     """
 
@@ -27,6 +33,24 @@ class Trait:
     covariates: pd.DataFrame
     null: NullModel
     curves: np.ndarray
+    relatedness: Relatedness
+    notes: list[Note]
+
+    @property
+    def adjusted_for(self) -> pd.DataFrame:
+        return _with_axes(self.covariates, self.relatedness.axes)
+
+    def chromosomes_of(self, markers: Markers) -> np.ndarray:
+        """The part of the kinship to leave out for each marker; all alike if none can be."""
+        if self.null.mixed is None or self.null.mixed.problem.kinship is None:
+            return np.full(len(markers), -1)
+        return self.relatedness.background.chromosomes_of(markers)
+
+
+def _with_axes(terms: pd.DataFrame, axes: np.ndarray) -> pd.DataFrame:
+    if not len(axes):
+        return terms
+    return terms.assign(**{f"(ancestry {number})": axis for number, axis in enumerate(axes, 1)})
 
 
 def fit_trait(
@@ -37,23 +61,50 @@ def fit_trait(
     curves: dict[str, np.ndarray],
     options: CohortOptions,
     environment_in_null: bool,
+    judge: Callable[[NullModel], Relatedness],
 ) -> Trait:
-    terms, n_subjects = covariates, len(values)
-    if environment_in_null:
-        terms, curves = terms.assign(**exposure_levels(exposures, covariates), **curves), {}
-        if 0 < subjects.strata.max() < n_subjects / SMALLEST_MEAN_STRATUM:
-            terms["(strata)"] = pd.Categorical(subjects.strata)
-    null = fit_null(
-        values, terms, family=options.family, engine=options.engine, rank_normal=options.rank_normal
+    def fit(covariates: pd.DataFrame) -> NullModel:
+        terms = covariates
+        if environment_in_null:
+            terms = terms.assign(**exposure_levels(exposures, covariates), **curves)
+            if 0 < subjects.strata.max() < len(values) / SMALLEST_MEAN_STRATUM:
+                terms["(strata)"] = pd.Categorical(subjects.strata)
+        return fit_null(
+            values, terms, family=options.family, engine=options.engine, rank_normal=options.rank_normal
+        )
+
+    target_by = options.target_by if isinstance(options, Targeted) else None
+    target = 1.0 if target_by is None else _centred_covariate(covariates, target_by)
+    names = numbered(covariates)
+    null = fit(covariates := _with_levels(covariates, names))
+    if further := numbered(covariates, null.pearson):
+        null = fit(covariates := _with_levels(covariates, further))
+    notes = [
+        Note(f"The covariate {name!r} holds whole numbers that enter as levels.", "levels")
+        for name in names + further
+    ]
+
+    relatedness = judge(null)
+    adjusted_for = _with_axes(covariates, relatedness.axes)
+    if len(relatedness.axes):
+        null = fit(adjusted_for)
+    if relatedness.effects:
+        null = null.with_random_effects(relatedness.effects, relatedness.typical)
+    varying = [
+        *(exposures.codes if environment_in_null else ()),
+        *variance_groups(adjusted_for, null.pearson),
+    ]
+    null = replace(null, target=target).stratified(subjects.strata, varying, subjects.clusters, options.seed)
+    splines = np.empty((0, len(values)))
+    if curves and not environment_in_null:
+        splines = build_design(pd.DataFrame(curves), len(values)).matrix.T[1:]
+    return Trait(
+        str(values.name), covariates, null, splines, relatedness, [*notes, *null.notes, *relatedness.notes]
     )
-    if isinstance(options, Targeted) and options.target_by is not None:
-        null = replace(null, scores=null.scores * _centred_covariate(covariates, options.target_by))
-    varying = exposures.codes if environment_in_null else exposures.codes[:0]
-    null = null.stratified(subjects.strata, varying, subjects.clusters, options.seed)
-    splines = (
-        build_design(pd.DataFrame(curves), n_subjects).matrix.T[1:] if curves else np.empty((0, n_subjects))
-    )
-    return Trait(str(values.name), covariates, null, splines)
+
+
+def _with_levels(covariates: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    return covariates.assign(**{name: as_levels(covariates[name]) for name in names}) if names else covariates
 
 
 def _centred_covariate(covariates: pd.DataFrame, name: str) -> np.ndarray:

@@ -98,3 +98,9 @@ class Runner:
     ) -> np.ndarray:
         """Stack the rows that `task(shared, start, stop)` gives for items 0 to `total`."""
         return self.reduce(stage, task, shared, spans(total, chunk_size), total, local=local)
+
+
+def in_threads(function: Callable[[Any], Any], items: Iterable[Any], threads: int | None) -> list[Any]:
+    """The function's value for each item, in order."""
+    with closing(Workers(threads or available_cores(), None)) as workers:
+        return list(workers.results(lambda _, item: function(item), None, ((item,) for item in items), True))

@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from pyfut.execution.blas import serial_blas
+
 Task = Callable[..., np.ndarray]
 _current = threading.local()
 
@@ -36,7 +38,8 @@ def _run(task: Task, shared: Any, arguments: tuple, cancelled: threading.Event |
     _current.tasks = (*outer, cancelled)
     try:
         check_cancelled()
-        return task(shared, *arguments)
+        with serial_blas():
+            return task(shared, *arguments)
     finally:
         _current.tasks = outer
 

@@ -14,7 +14,12 @@ def score_tests(
     """Chi-square statistics and degrees of freedom for adding `targets` to the base and `nuisance`."""
     fit = regression.refit(nuisance)
     targets, variances = fit.residualised(targets), fit.subject_variances(cell_of)
-    strengths, directions = np.linalg.eigh(regression.covariance(fit, targets, variances))
+    covariance = (targets * variances[:, None]) @ targets.mT
+    if regression.mixed is not None:
+        traces = regression.covariance(fit, targets).trace(axis1=1, axis2=2)
+        alone = (targets**2 * fit.variances[:, None]).sum(axis=(1, 2))
+        covariance *= (traces / np.maximum(alone, 1e-300))[:, None, None]
+    strengths, directions = np.linalg.eigh(covariance)
     informative = strengths > _LEAST_INFORMATION * variances.mean(axis=1, keepdims=True)
     scores = (directions.mT @ (targets @ fit.contributions[..., None]))[..., 0]
     statistics = np.divide(scores**2, strengths, out=np.zeros_like(scores), where=informative)

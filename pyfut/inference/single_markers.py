@@ -7,29 +7,34 @@ from functools import cached_property
 import numpy as np
 
 from pyfut.cohort.panel import Panel
+from pyfut.cohort.structure import MEDIAN_CHI_SQUARE
 from pyfut.execution import Runner
 from pyfut.scoring.null_model import NullModel
+from pyfut.study import blocks
 from pyfut.tables.cells import marker_tables
+from pyfut.tables.lanes import WIDTH
 from pyfut.tables.packing import CountedScores
 from pyfut.tables.partitions import Folds
 from pyfut.tables.tiles import Tiles
 
 FEWEST_MARKERS_FOR_INFLATION = 200
-_MEDIAN_CHI_SQUARE = 0.454936423119572
+_MOST_EXACT_WORK = 1e12
 CODINGS = {"additive": (0, 1, 2), "dominant": (0, 1, 1), "recessive": (0, 0, 1), "heterozygote": (0, 1, 0)}
 
 
-def genotype_sums(tiles: Tiles, counted: CountedScores, threads: int | None = 1) -> np.ndarray:
-    """Sums of each row of scores, as (row, genotype, lane)."""
-    everyone = Folds.single(tiles.shape[1])
+def genotype_sums(
+    tiles: Tiles, counted: CountedScores, threads: int | None = 1, some: slice = slice(None)
+) -> np.ndarray:
+    """Sums of each row of scores, as (row, genotype, lane), for `some` of the tiles."""
+    words, everyone = tiles.words[some], Folds.single(tiles.shape[1])
 
     def block(_: None, start: int, stop: int) -> np.ndarray:
-        tables = marker_tables(tiles.words[start:stop], counted.values, everyone)
+        tables = marker_tables(words[start:stop], counted.values, everyone)
         tiles.release()
         return counted.unpack(tables[:, 0])[1].T
 
     with Runner(threads) as runner:
-        return runner.collect("single markers", block, None, len(tiles), tiles.block_size).T
+        return runner.collect("single markers", block, None, len(words), tiles.block_size).T
 
 
 def chi_squares(counts: np.ndarray, sums: np.ndarray, damping: float = 0.0) -> np.ndarray:
@@ -78,7 +83,7 @@ class SingleMarkers:
 
 
 def inflation_factor(trends: np.ndarray) -> float | None:
-    return float(np.median(trends) / _MEDIAN_CHI_SQUARE) if len(trends) else None
+    return float(np.median(trends) / MEDIAN_CHI_SQUARE) if len(trends) else None
 
 
 def adjusted_trends(panel: Panel, null: NullModel) -> Callable[[np.ndarray], np.ndarray]:
@@ -91,3 +96,39 @@ def adjusted_trends(panel: Panel, null: NullModel) -> Callable[[np.ndarray], np.
     spread = copies**2 @ panel.counts - (products(basis) ** 2).sum(axis=0)
     lengths = np.sqrt(np.where(panel.usable & (spread > 1e-6), spread, np.inf))
     return lambda scores: np.abs(products(scores - scores @ basis.T @ basis)) / lengths
+
+
+def variance_ratios(panel: Panel, markers: np.ndarray, null: NullModel) -> np.ndarray:
+    """For each marker, the variance of its trend's score over that of a typical marker's.
+
+    Among relatives it varies from marker to marker. It is left at 1 where finding it would take too long.
+    """
+    mixed, n_subjects = null.mixed, panel.tiles.shape[1]
+    if mixed is None or not mixed.covariance.is_exact or n_subjects**2 * len(panel) > _MOST_EXACT_WORK:
+        return np.ones(len(markers))
+    ratios, units = (
+        np.empty(len(markers)),
+        (mixed.units / np.sqrt(np.mean(mixed.units**2))).astype(np.float32),
+    )
+    for part in blocks(len(markers), n_subjects // 4):
+        centred = np.arange(3) - 2 * panel.frequencies(markers[part])[:, None]
+        spread = (panel.counts[:, markers[part]].T * centred**2).sum(axis=1)
+        ratios[part] = mixed.squares(panel.tiles.valued(markers[part], centred) * units) / spread
+    return np.maximum(ratios / mixed.variance_ratio, 1e-3)
+
+
+def marker_statistics(panel: Panel, markers: np.ndarray, null: NullModel, threads: int | None) -> np.ndarray:
+    """Those of `chi_squares`, damped, for some markers in rising order."""
+    scores, first = null.draws.standardised().observed, markers[0] // WIDTH
+    some = slice(first, markers[-1] // WIDTH + 1)
+    sums = genotype_sums(panel.tiles, CountedScores.of(scores[None]), threads, some)[0][
+        :, markers - first * WIDTH
+    ]
+    return chi_squares(panel.counts[:, markers], sums, damping(scores)) / variance_ratios(
+        panel, markers, null
+    )
+
+
+def damping(scores: np.ndarray) -> float:
+    """One subject for a normal trait, and more as its tails grow heavier."""
+    return max(1.0, float(np.mean(scores**4) / np.mean(scores**2) ** 2) / 3)

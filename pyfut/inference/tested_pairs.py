@@ -8,7 +8,6 @@ import numpy as np
 from pyfut.cohort.cohort import Cohort
 from pyfut.inference.effects import Effect, interaction_effect
 from pyfut.inference.linkage import Linkage, r_squared
-from pyfut.inference.relatedness import Correction, pair_inflation
 from pyfut.inference.tails import bonferroni, log_p_values
 from pyfut.inference.term_tests import interaction_tests
 from pyfut.results.records import Pair
@@ -47,16 +46,14 @@ class TestedPairs:
         cls,
         cohort: Cohort,
         pairs: np.ndarray,
-        correction: Correction,
         counts: tuple[int, int],
         threads: int | None,
     ) -> "TestedPairs":
         """`counts` are those of the tests to adjust for: in all, and of a marker with an exposure."""
         trait, tests = cohort.trait, []
-        link = trait.null.regression.with_covariates(np.vstack([trait.curves, correction.polygenic]))
+        link = trait.null.regression.with_covariates(trait.curves)
         for regression in link.on_each_scale():
             statistics, df = interaction_tests(cohort, regression, pairs, threads)
-            statistics /= pair_inflation(cohort, regression, threads) if correction.applies else 1
             tests.append(ScaleTests(regression, statistics, df, log_p_values(statistics, df)))
         linked = Linkage.of(cohort.factors).linked(pairs, r_squared(cohort.factors, pairs))
         return cls(cohort, pairs, linked, tests, *counts)

@@ -10,7 +10,7 @@ import numpy as np
 
 from pyfut.cohort.cohort import Cohort
 from pyfut.methods.run import Run, permutation_fields
-from pyfut.scoring.null_model import Draws
+from pyfut.scoring.draws import Draws
 
 # The normal tail is judged at p = 0.0001 at the furthest, and may be off by this factor there.
 _FURTHEST_Z = 3.72
@@ -25,27 +25,25 @@ class FixedTest:
     Attributes:
         group_of: Each subject's group, or -1.
         predicted: The model's centred predictions; 0 where it has none.
-        control: An inflation of the variance, which permutations would not show.
     """
 
     run: Run
     group_of: np.ndarray
     predicted: np.ndarray
-    control: float
 
     def by_permutation(
         self, name: str, statistics: Callable[[np.ndarray], np.ndarray], draws: Draws
     ) -> dict[str, Any]:
         """`statistics` gives one for each row of scores."""
-        observed = float(statistics(draws.observed[None])[0]) / sqrt(self.control)
+        observed = float(statistics(draws.observed[None])[0])
         with self.run.runner() as runner:
             null = self.run.permute(runner, _permuted, (statistics, draws), observed, len(self.group_of))
         return permutation_fields(name, observed, null) | {"test": "permutation"}
 
     def of_weighted_sum(self, name: str, weights: np.ndarray) -> dict[str, Any]:
         """The test of the centred scores' sum under weights that add up to 0."""
-        cohort, draws = self.run.cohort, self.run.cohort.trait.null.draws.centred()
-        variance = float(draws.observed.var(ddof=1) * (weights @ weights)) * self.control
+        cohort, draws = self.run.cohort, self.run.cohort.null.draws.centred()
+        variance = cohort.null.variance_of(weights)
         z = float(weights @ draws.observed) / sqrt(variance) if variance else 0.0
         if variance and self.run.options.permutations and not _is_normal(cohort, weights, draws.observed, z):
             return self.by_permutation(name, partial(_weighted_sums, weights), draws) | {"z": z}
@@ -67,9 +65,10 @@ def _weighted_sums(weights: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 def _is_normal(cohort: Cohort, weights: np.ndarray, scores: np.ndarray, z: float) -> bool:
     """Whether the normal tail is near that of the permutations, by their variance, skewness and kurtosis."""
-    if cohort.subjects.clusters is not None or cohort.subjects.strata.any():
+    is_mixed = cohort.null.mixed is not None
+    if (cohort.subjects.clusters is not None and not is_mixed) or cohort.subjects.strata.any():
         return False
-    strata, n = cohort.trait.null.strata, len(scores)
+    strata, n = cohort.null.strata, len(scores)
     sizes = np.bincount(strata)
     weights, scores = (values / np.sqrt(np.mean(values**2)) for values in (weights, scores))
     spreads = [

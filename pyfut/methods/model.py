@@ -19,11 +19,9 @@ class Model(Grouped, ABC):
 
     Attributes:
         environment_in_null: Whether the method adjusts for every exposure's own effect.
-        is_controlled: Whether its association test is corrected for inflation.
     """
 
     environment_in_null: ClassVar[bool] = False
-    is_controlled: ClassVar[bool] = False
 
     @abstractmethod
     def test_fixed(self, test: "FixedTest") -> dict[str, Any]:

@@ -5,20 +5,28 @@ import pandas as pd
 
 from pyfut.cohort.cohort import adjust
 from pyfut.cohort.options import ScoreOptions
+from pyfut.execution.blas import serial_blas
 from pyfut.options.declaration import taking
 
 
 @taking(ScoreOptions)
+@serial_blas()
 def scores(options: ScoreOptions) -> pd.Series:
     """Each subject's trait less what the intercept and the covariates predict.
 
     The scores are in the study's order, indexed by ID, and NaN where the trait or a covariate is missing.
-    `attrs` holds the family and the notes.
+    Under a mixed model they are decorrelated. `attrs` holds the family, the notes and any heritability.
     """
     adjusted = adjust(options)
-    study, null = adjusted.variables.study, adjusted.trait.null
+    study, trait = adjusted.variables.study, adjusted.trait
+    null = trait.null.leaving_out([np.unique(trait.chromosomes_of(study.markers))])[0]()
     values = np.full(study.n_samples, np.nan)
     values[adjusted.subjects.rows] = null.scores
     result = pd.Series(values, None if study.ids is None else pd.Index(study.ids, name="id"), name="score")
     result.attrs = {"family": null.family.name, "notes": adjusted.notes}
+    if null.mixed is not None:
+        result.attrs |= {
+            "heritability": null.mixed.shares.get("kinship"),
+            "random_effects": null.mixed.shares,
+        }
     return result

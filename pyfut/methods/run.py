@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,8 +18,11 @@ from pyfut.inference.permutation import null_distribution, p_value, permutations
 from pyfut.inference.single_markers import SingleMarkers, inflation_factor
 from pyfut.notices import Note
 from pyfut.results import groups
+from pyfut.results.base import Analysis
 from pyfut.results.provenance import digest, provenance
-from pyfut.results.records import Group, LeftOut, Null
+from pyfut.results.records import Group, LeftOut, Null, without_p_values
+
+Findings = TypeVar("Findings", bound=Analysis)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,7 @@ class Run:
     cohort: Cohort
     options: PermutationOptions
     context: dict[str, Any] = field(default_factory=dict)
+    tests_by_chromosome: bool = False
 
     def __post_init__(self) -> None:
         if self.options.checkpoint is not None:
@@ -45,7 +49,7 @@ class Run:
 
     @cached_property
     def provenance(self) -> dict[str, Any]:
-        variables, factors, null = self.cohort.variables, self.cohort.factors, self.cohort.trait.null
+        variables, factors, null = self.cohort.variables, self.cohort.factors, self.cohort.null
         named = {"covariates": list(variables.covariates), "environment": list(variables.environment)}
         data = (null.scores, factors.panel.signatures, factors.panel.counts, factors.exposures.codes)
         grouping = (null.strata, self.cohort.subjects.folds, "" if null.clusters is None else null.clusters)
@@ -71,9 +75,9 @@ class Run:
 
         `work` is about how many visits to a subject one draw makes.
         """
-        if not self.options.permutations:
+        if not self.options.permutations or self.is_withheld:
             return np.empty((0, *np.shape(observed)))
-        if not len(self.cohort.trait.null.draws.shuffler.pools):
+        if not len(self.cohort.null.draws.shuffler.pools):
             raise OptionError(
                 "No two subjects may exchange their scores. Use coarser `strata`, or `permutations=0`."
             )
@@ -88,8 +92,12 @@ class Run:
             local=local,
         )
 
+    @property
+    def is_withheld(self) -> bool:
+        return self.cohort.trait.relatedness.finding == "withheld"
+
     def inflation(self) -> float | None:
-        singles = SingleMarkers(self.cohort.factors.panel, self.cohort.trait.null, self.options.threads)
+        singles = SingleMarkers(self.cohort.factors.panel, self.cohort.null, self.options.threads)
         return inflation_factor(singles.trends()[1])
 
     def fields(
@@ -98,7 +106,7 @@ class Run:
         """What a result takes from the cohort, and from its model's factors and groups."""
         cohort, trait, panel = self.cohort, self.cohort.trait, self.cohort.factors.panel
         factors, codes = [cohort.factors.record(number) for number in numbers], cohort.factors.codes(numbers)
-        notes = [*cohort.notes, *panel.notes(self.options.max_missing), *notes]
+        notes = [*cohort.notes, *panel.notes(self.options.max_missing), *self._on_left_out(), *notes]
         return {
             "method": self.method,
             "trait": trait.name,
@@ -110,10 +118,11 @@ class Run:
             "n_markers": int(panel.usable.sum()),
             "factors": [factor.name for factor in factors],
             "factor_details": factors,
-            "r_squared": groups.explained_by(model, codes, trait.null.scores),
+            "r_squared": groups.explained_by(model, codes, cohort.null.scores),
             "groups": model,
-            "pair_cells": groups.cells(trait.null, factors[:2], codes[:2]),
+            "pair_cells": groups.cells(cohort.null, factors[:2], codes[:2]),
             "inflation": inflation,
+            **self._on_relatedness(),
             "left_out": LeftOut(
                 incomplete_subjects=cohort.variables.study.n_samples - cohort.factors.n_subjects,
                 markers_too_often_missing=int(panel.too_often_missing.sum()),
@@ -126,6 +135,37 @@ class Run:
             "provenance": self.provenance,
             "sources": cohort.variables.study.sources,
         }
+
+    def _on_left_out(self) -> list[Note]:
+        mixed = self.cohort.trait.null.mixed
+        if mixed is None or self.cohort.trait.relatedness.finding != "kinship":
+            return []
+        if mixed.problem.kinship is None:
+            text = "The kinship was used as given, so no chromosome was left out of it."
+        elif self.tests_by_chromosome:
+            text = (
+                "Each marker was tested with its chromosome left out of the kinship, and pairs with "
+                "all of it."
+            )
+        elif self.cohort.absorbs_markers:
+            text = "The search spans the genome, so no chromosome was left out of the kinship."
+        else:
+            text = "The chromosomes searched were left out of the kinship."
+        return [Note(text, "left-out")]
+
+    def _on_relatedness(self) -> dict[str, Any]:
+        trait = self.cohort.trait
+        shares = {} if trait.null.mixed is None else trait.null.mixed.shares
+        has_kinship = trait.relatedness.finding == "kinship"
+        return {
+            "relatedness": trait.relatedness.finding,
+            "random_effects": shares,
+            "heritability": shares["kinship"] if has_kinship else None,
+            "ancestry_axes": len(trait.relatedness.axes),
+        }
+
+    def published(self, findings: Findings) -> Findings:
+        return without_p_values(findings) if self.is_withheld else findings
 
 
 def permutation_fields(statistic: str, observed: float, null: np.ndarray) -> dict[str, Any]:

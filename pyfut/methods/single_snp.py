@@ -18,7 +18,7 @@ class TrendTest(NamedTuple):
 
 def single_snp(options: SearchOptions) -> TrendTest:
     run = Run.searching("single-snp", adjust(options), options)
-    panel, null = run.cohort.factors.panel, run.cohort.trait.null
+    panel, null = run.cohort.factors.panel, run.cohort.null
     trends = adjusted_trends(panel, null)
 
     def best_permuted(_: None, start: int, stop: int) -> np.ndarray:

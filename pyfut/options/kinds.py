@@ -14,7 +14,6 @@ from pyfut.errors import OptionError, suggestion
 VALUES = "<values>"
 """Stands for an option that was given as data and not by name."""
 
-_LONGEST_RECORDED_LIST = 1_000
 _BYTES = {"k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 _SCALARS = str | Real | os.PathLike
 
@@ -39,12 +38,14 @@ class Kind(NamedTuple):
             an empty one, and what cannot be typed has None.
         may_name_file: Whether text is taken for a file, if there is one of that name.
         is_private: Whether the value names subjects, and so is never recorded.
+        longest: A list with more items than this is taken for data, and not recorded.
     """
 
     check: Callable[[str, Any], Any]
     word: str | None
     may_name_file: bool = False
     is_private: bool = False
+    longest: int = 1_000
 
     @property
     def is_list(self) -> bool:
@@ -63,7 +64,7 @@ class Kind(NamedTuple):
             return VALUES
         if isinstance(value, _SCALARS):
             return value.item() if hasattr(value, "item") else value
-        is_short = self.is_list and isinstance(value, list | tuple) and len(value) <= _LONGEST_RECORDED_LIST
+        is_short = self.is_list and isinstance(value, list | tuple) and len(value) <= self.longest
         if is_short and all(isinstance(item, _SCALARS) for item in value):
             return [self.recorded(item) for item in value]
         return VALUES

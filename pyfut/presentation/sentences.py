@@ -80,5 +80,39 @@ def significance_sentences(result: Analysis, without_permutations: str, on_each:
     sentence += f" (seed {options['seed']}){on_each}"
     if result.permutations < options["permutations"]:
         sentence += f"; they ended early by a sequential rule ({_BESAG})"
-    notes = zip(result.notes, result.note_codes, strict=True)
-    return [f"{sentence}.", *(note for note, code in notes if code == "strata")]
+    return [f"{sentence}.", *filter(None, [note_with(result, "strata")])]
+
+
+def note_with(result: Analysis, code: str) -> str | None:
+    return result.notes[result.note_codes.index(code)] if code in result.note_codes else None
+
+
+def random_terms(result: Analysis) -> list[str]:
+    return ["repeated records" if name == "subject" else name for name in result.random_effects]
+
+
+def relatedness_sentences(result: Analysis) -> list[str]:
+    sentences = []
+    if result.ancestry_axes:
+        sentences.append(
+            f"We also adjusted for {counted(result.ancestry_axes, 'principal component')} of ancestry."
+        )
+    if terms := random_terms(result):
+        sentences.append(
+            "The residuals were decorrelated by a linear mixed model with random effects for "
+            f"{joined(terms)}, and any permutations shuffled the decorrelated residuals."
+        )
+    if result.heritability is not None:
+        sentences.append(f"The kinship explained {result.heritability:.0%} of the residual variance.")
+    found = {
+        "unrelated": "The genotypes showed no relatedness or population structure that called for a kinship.",
+        "genomic control": "Inflation of the single-marker statistics was corrected by genomic control.",
+        "withheld": "The subjects were related, and the markers too few to model that.",
+        "kinship": note_with(result, "left-out") or "",
+    }
+    assumed = (
+        "Subjects were otherwise assumed to be unrelated."
+        if terms
+        else "Subjects were assumed to be unrelated."
+    )
+    return [*sentences, *filter(None, [found.get(result.relatedness, assumed)])]

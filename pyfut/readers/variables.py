@@ -1,6 +1,6 @@
 """The columns of one analysis, found by name or given as values."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from pyfut.readers.alignment import Aligner
 from pyfut.readers.assemble import load_study, missing_codes, narrow
 from pyfut.readers.columns import from_values
 from pyfut.readers.joining import spread, values_of
+from pyfut.readers.kinship import read_kinship
 from pyfut.readers.names import PHENOTYPE_NAME, fold, nearest
 from pyfut.readers.options import Reading
 from pyfut.readers.selection import choose_markers
@@ -29,6 +30,8 @@ def gather(
     covariates: Any = None,
     environment: Any = None,
     labels: dict[str, Any] | None = None,
+    clusters: Sequence[Any] = (),
+    kinship: Any = None,
 ) -> Variables:
     """Read the data, find the columns of an analysis, and narrow the study to the markers to search.
 
@@ -47,6 +50,7 @@ def gather(
         for name, given in (labels or {}).items()
         if given is not None
     }
+    shared = dict(finder.one(given, "clusters", "clusters", label=True) for given in clusters)
     for option in ("covariates", "environment"):
         if twice := finder.named.get("trait", set()) & finder.named.get(option, set()):
             raise InputError(f"{twice.pop()!r} is the trait, so it cannot also be in `{option}`.")
@@ -78,8 +82,17 @@ def gather(
 
     index = study.phenotypes.index
     series = [pd.Series(values, index, name=name, copy=False) for name, values in kept(outcome).items()]
-    frames = (pd.DataFrame(kept(columns) or None, index) for columns in (adjusted, exposures, groups))
-    return Variables(study, background, series[0] if series else None, *frames)
+    frames = (pd.DataFrame(kept(columns) or None, index) for columns in (adjusted, exposures, groups, shared))
+    variables = Variables(study, background, series[0] if series else None, *frames)
+    if kinship is None:
+        return variables
+    given, kept_rows = read_kinship(kinship, whole), np.arange(whole.n_samples) if rows is None else rows
+    given = (
+        given.take_subjects(kept_rows)
+        if isinstance(given, Study)
+        else given._replace(rows=given.rows[kept_rows])
+    )
+    return replace(variables, kinship=given, study=replace(study, sources=(*study.sources, *given.sources)))
 
 
 def _is_genotype_frame(study: Study, outcome: dict[str, Any]) -> bool:

@@ -43,9 +43,13 @@ class Analysis(Stored):
 
     Attributes:
         factors: The names in the chosen model; `factor_details` describes each.
-        p_value: None when no permutations were asked for.
+        p_value: None when no permutations were asked for, or it is withheld.
         permutations: How many were run.
         inflation: The genomic inflation factor, given enough markers.
+        relatedness: "kinship" if one was fitted. Else "unrelated" if the genotypes show that, "unknown" if
+            they cannot, "ignored" under `kinship=False`, or "withheld".
+        random_effects: Each one's share of the variance; the kinship's is the `heritability`.
+        ancestry_axes: How many were found and adjusted for.
         notes: What was read, matched, recoded, drawn and dropped; `note_codes` gives each one's kind.
         provenance: Versions, options, input names, and a digest of the data.
     """
@@ -63,6 +67,10 @@ class Analysis(Stored):
     permutations: int
     null: Null | None
     inflation: float | None
+    relatedness: str
+    random_effects: dict[str, float]
+    heritability: float | None
+    ancestry_axes: int
     left_out: LeftOut
     notes: list[str]
     note_codes: list[str]

@@ -49,7 +49,7 @@ def summarise(
         # As in Wilson's interval: a group of controls alone is not known to have no risk.
         squares = squares + Z_95**2 / 4 * sizes / (sizes + Z_95**2)
     degrees = np.maximum(sizes - 1, 1)
-    margins = _t_quantile(degrees) * np.sqrt(squares / degrees / present)
+    margins = _t_quantile(degrees) * np.sqrt(null.variance_ratio * squares / degrees / present)
     positive, negative = total(np.maximum(scores, 0)), total(np.minimum(scores, 0))
     is_high, tiny = means >= (threshold or 0), sizes <= _TINY_GROUP
     means = np.where(tiny, _blurred(means, 0.0, null.scores.std()), means)

@@ -13,7 +13,11 @@ def _from_1(saved: Saved) -> Saved:
     # Version 1 had no codes. Its wording is frozen, and only this note serves beyond being shown.
     on_strata = "Scores are shuffled within"
     return saved | {
-        "note_codes": ["strata" if note.startswith(on_strata) else "uncoded" for note in saved["notes"]]
+        "relatedness": "genomic control" if saved.get("relatedness_corrected") else "unknown",
+        "random_effects": {},
+        "heritability": None,
+        "ancestry_axes": 0,
+        "note_codes": ["strata" if note.startswith(on_strata) else "uncoded" for note in saved["notes"]],
     }
 
 

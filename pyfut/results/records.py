@@ -1,6 +1,6 @@
 """Records, and the ones that several results share."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
@@ -109,8 +109,8 @@ class Pair(Record):
 
     factors: list[str]
     kind: str
-    p_value: float
-    unadjusted_p_value: float
+    p_value: float | None
+    unadjusted_p_value: float | None
     set_p_value: float | None
     statistic: float
     df: int
@@ -158,3 +158,15 @@ class LeftOut(Record):
     constant_markers: int
     identical_markers: int
     drawn_calls: int
+
+
+def without_p_values(value: Any) -> Any:
+    """A record, or a list of them, with None for each p-value and q-value at any depth."""
+    if isinstance(value, list):
+        return [without_p_values(item) for item in value]
+    if not isinstance(value, Record):
+        return value
+    is_withheld = {name: name.endswith(("p_value", "q_value")) for name in value.keys()}  # noqa: SIM118
+    return replace(
+        value, **{name: None if is_withheld[name] else without_p_values(value[name]) for name in is_withheld}
+    )

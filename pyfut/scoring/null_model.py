@@ -1,7 +1,9 @@
 """The null model: a trait explained by the intercept and the covariates alone."""
 
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,10 @@ import pandas as pd
 from pyfut.errors import ModelError, counted, listing
 from pyfut.notices import Note
 from pyfut.scoring.design import build_design, is_categorical
+from pyfut.scoring.draws import Draws, MixedDraws
 from pyfut.scoring.families.base import Family
+from pyfut.scoring.mixed.effects import RandomEffect, SharedEffect
+from pyfut.scoring.mixed.model import MixedModel
 from pyfut.scoring.regression import Regression
 from pyfut.scoring.response import read_response
 from pyfut.scoring.shuffling import Shuffler, fitted_strata
@@ -18,24 +23,6 @@ from pyfut.study.labels import cross, refined
 # A residual below this share of the trait's standard deviation is what a perfect fit leaves behind.
 _PERFECT = 1e-7
 SMALLEST_MEAN_STRATUM = 10
-
-
-@dataclass(frozen=True, eq=False)
-class Draws:
-    """Some values of the subjects, and those that the null hypothesis could as well have given."""
-
-    observed: np.ndarray
-    shuffler: Shuffler
-
-    def rows(self, start: int, stop: int) -> np.ndarray:
-        """Draws `start` to `stop`. Each depends only on the seed and its number."""
-        return self.shuffler.shuffled(self.observed, start, stop)
-
-    def centred(self) -> "Draws":
-        return replace(self, observed=self.observed - self.observed.mean())
-
-    def standardised(self) -> "Draws":
-        return replace(self, observed=self.centred().observed / self.observed.std())
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,43 +36,112 @@ class NullModel:
         case: The value that was coded 1, for case status.
         notes: What was decided, dropped or found. They name no subject.
         strata, clusters, seed: Who may exchange scores with whom, and in which order.
+        mixed: The random effects, if there are any.
+        target: What each score is multiplied by.
     """
 
     family: Family
     response: np.ndarray
     fitted: np.ndarray
-    scores: np.ndarray
     design: np.ndarray
     case: str | None
     notes: list[Note]
     strata: np.ndarray
     clusters: np.ndarray | None = None
     seed: int = 0
+    mixed: MixedModel | None = None
+    target: np.ndarray | float = 1.0
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        if self.mixed is None:
+            return (self.response - self.fitted) * self.target
+        return self.mixed.weighted * self.mixed.units * self.target
+
+    @property
+    def deviations(self) -> np.ndarray:
+        """The family's standard deviation for each subject, up to a constant."""
+        return np.sqrt(self.family.variance(self.fitted))
+
+    @property
+    def pearson(self) -> np.ndarray:
+        return (self.response - self.fitted) / self.deviations
+
+    @property
+    def variance_ratio(self) -> float:
+        return 1.0 if self.mixed is None else self.mixed.variance_ratio
+
+    def variance_of(self, weights: np.ndarray) -> float:
+        """Of the scores' sum under weights that add up to 0."""
+        if self.mixed is None:
+            return float(self.scores.var(ddof=1) * (weights @ weights))
+        unit = np.sqrt(np.mean(self.mixed.weighted**2, dtype=float)) * self.mixed.units * self.target
+        size = np.abs(weights * unit).max() or 1.0
+        return float(self.mixed.squares(weights * unit / size) * size**2)
+
+    def with_random_effects(self, effects: Sequence[RandomEffect], typical: np.ndarray) -> "NullModel":
+        slopes, residuals = self.family.link.slope(self.fitted), self.response - self.fitted
+        mixed = MixedModel.fitted(residuals, self.deviations, slopes, self.design, effects, typical)
+        # The mixed model takes the covariates out of ready-made scores too.
+        notes = [note for note in self.notes if mixed is None or note.code != "not-adjusted"]
+        return replace(self, mixed=mixed, notes=notes)
+
+    def leaving_out(self, sets: Sequence[Collection[int]]) -> list[Callable[[], "NullModel"]]:
+        """For each set of chromosomes, what gives the model with them out of its kinship, if they can be.
+
+        The variances stay as they were fitted.
+        """
+        mixed = self.mixed
+        if mixed is None or (kinship := mixed.problem.kinship) is None or not mixed.shares[kinship.name]:
+            return [lambda: self] * len(sets)
+
+        def without(make: Callable[[], Any]) -> "NullModel":
+            covariance, weighted = make()
+            return replace(self, mixed=replace(mixed, covariance=covariance, weighted=weighted))
+
+        return [partial(without, make) for make in mixed.covariance.keeping(list(map(kinship.kept, sets)))]
 
     def stratified(
-        self, groups: np.ndarray, exposures: np.ndarray, clusters: np.ndarray | None, seed: int
+        self, groups: np.ndarray, varying: Iterable[np.ndarray], clusters: np.ndarray | None, seed: int
     ) -> "NullModel":
-        """Divide the user's groups by exposures, which may change the variance, and by the fitted value."""
-        strata = refined(groups, exposures, SMALLEST_MEAN_STRATUM)
-        bands = fitted_strata(self.fitted, clusters, (strata.max() + 1) // (groups.max() + 1))
-        return replace(self, strata=cross(strata, bands), clusters=clusters, seed=seed)
+        """Divide the user's groups by labels with which the variance may change, and by the fitted value."""
+        strata = refined(groups, varying, SMALLEST_MEAN_STRATUM)
+        whole = clusters if self.mixed is None else None
+        strata = cross(strata, fitted_strata(self.fitted, whole, (strata.max() + 1) // (groups.max() + 1)))
+        if self.mixed is not None:
+            strata = cross(strata, self.mixed.problem.informative)
+        return replace(self, strata=strata, clusters=clusters, seed=seed)
 
     @cached_property
     def draws(self) -> Draws:
-        return Draws(self.scores, Shuffler.plan(self.strata, self.clusters, self.seed))
+        if self.mixed is None:
+            return Draws(self.scores, Shuffler.plan(self.strata, self.clusters, self.seed))
+        shuffler = Shuffler.plan(self.strata, None, self.seed)
+        return MixedDraws(self.scores, shuffler, self.mixed, self.mixed.white, self.mixed.units * self.target)
+
+    @property
+    def draws_responses(self) -> bool:
+        """Whole traits with a kinship's correlation can be drawn only in a linear model."""
+        return (
+            self.mixed is None
+            or self.family.is_linear
+            or isinstance(self.mixed.problem.effects[-1], SharedEffect)
+        )
 
     def drawn_responses(self, start: int, stop: int) -> np.ndarray:
-        """Whole traits. A drawn score added to the fit is a valid one only in a linear model."""
-        if self.family.is_linear:
+        """Whole traits. A drawn residual added to the fit is a valid one only in a linear model."""
+        if not self.family.is_linear:
+            return Shuffler.plan(self.strata, self.clusters, self.seed).shuffled(self.response, start, stop)
+        if (mixed := self.mixed) is None:
             return self.fitted + self.draws.rows(start, stop)
-        return replace(self.draws, observed=self.response).rows(start, stop)
+        weighted = (self.draws.rows(start, stop) / mixed.units).astype(np.float32)
+        return self.fitted + mixed.deviations * mixed.covariance.times(weighted)
 
     @cached_property
     def regression(self) -> Regression:
-        # The origin and unit of a plain quantity are arbitrary, so they must not meet the tolerances.
-        response = self.response - self.response.mean() if self.family.is_linear else self.response
-        base = np.ascontiguousarray(self.design.T)
-        return Regression(response, base, self.family, self.family, self.clusters)
+        base, family = np.ascontiguousarray(self.design.T), self.family
+        predicted = np.zeros(len(self.fitted)) if self.mixed is None else self.mixed.predicted
+        return Regression(self.response, base, family, family, self.mixed, predicted, self.fitted)
 
 
 def fit_null(
@@ -109,7 +165,7 @@ def fit_null(
         model, means = response.family.fit(y, design.basis, engine)
         fitted = _checked(model, means, y, design.basis, name, engine)[design.first_alike]
         notes += [*_boundary_notes(y, fitted, covariates, model), *model.notes(name)]
-    return NullModel(model, y, fitted, y - fitted, design.matrix, response.case, notes, np.zeros(len(y), int))
+    return NullModel(model, y, fitted, design.matrix, response.case, notes, np.zeros(len(y), int))
 
 
 def _checked(

@@ -4,12 +4,12 @@ Arrays of regressors are (tests, columns, subjects); a first axis of length 1 se
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from pyfut.scoring.families.base import Family
 from pyfut.scoring.families.continuous import Gaussian
+from pyfut.scoring.mixed.model import MixedModel
 from pyfut.scoring.solver import FOR_TESTS, solve
 
 # Keeps estimates finite where a level has no cases, and moves no others noticeably.
@@ -57,13 +57,16 @@ class Regression:
         base: The intercept and covariates, as (columns, subjects).
         scale: Gives the link and the weights of the fit.
         family: Gives the variance. It differs from `scale` on the additive scale of a binary or count trait.
+        predicted: What the random effects add to each subject's mean, where that is `fitted`.
     """
 
     response: np.ndarray
     base: np.ndarray
     scale: Family
     family: Family
-    clusters: np.ndarray | None
+    mixed: MixedModel | None
+    predicted: np.ndarray
+    fitted: np.ndarray
 
     def on_each_scale(self) -> list["Regression"]:
         """On the link scale, and on the additive one if that is another."""
@@ -75,15 +78,26 @@ class Regression:
     def refit(self, columns: np.ndarray, ridge: np.ndarray | float = LINK_RIDGE) -> Refit:
         """One fit of the base and each test's `columns`."""
         base = np.broadcast_to(self.base, (len(columns), *self.base.shape))
-        regressors = np.concatenate([base, columns], axis=1)
-        coefficients, mean, gain, weights, information = solve(
-            self.scale, self.response, regressors, FOR_TESTS, ridge
-        )
-        residuals, shape, (_, n_columns, n) = self.response - mean, self._variance(mean), regressors.shape
+        regressors, scale, y = np.concatenate([base, columns], axis=1), self.scale, self.response
+        # The origin of a plain quantity is arbitrary, so it must not meet the tolerances.
+        origin = y.mean() if scale.is_linear else 0.0
+        y = y - origin - self.predicted if scale.is_linear else y
+        coefficients, mean, gain, weights, information = solve(scale, y, regressors, FOR_TESTS, ridge)
+        residuals, shape, (_, n_columns, n) = y - mean, self._variance(mean + origin), regressors.shape
+        if self.mixed is not None and not scale.is_linear:
+            residuals -= scale.link.slope(mean) * (self.predicted / scale.link.slope(self.fitted))
         dispersion = (residuals**2).sum(axis=1, keepdims=True) / shape.sum(axis=1, keepdims=True)
         dispersion *= n / max(n - n_columns, 1)
         variances = gain**2 * dispersion * shape
         return Refit(regressors, coefficients, gain * residuals, weights, variances, information)
+
+    def covariance(self, fit: Refit, targets: np.ndarray) -> np.ndarray:
+        """Of the targets' scores, as modelled."""
+        deviations = np.sqrt(fit.variances)[:, None]
+        if self.mixed is None:
+            return (targets * deviations) @ (targets * deviations).mT
+        size = deviations.max(axis=2, keepdims=True)
+        return self.mixed.gram(targets * (deviations / size)) * size**2
 
     def _variance(self, mean: np.ndarray) -> np.ndarray:
         if self.scale is not self.family:
@@ -91,25 +105,3 @@ class Regression:
             overall = self.response.mean()
             mean = np.clip(mean, overall / 2, (1 + overall) / 2 if self.family.is_binary else np.inf)
         return self.family.variance(mean)
-
-    def covariance(self, fit: Refit, targets: np.ndarray, variances: np.ndarray) -> np.ndarray:
-        """Of the targets' scores, with what the residuals' correlation within clusters adds."""
-        covariance = (targets * variances[:, None]) @ targets.mT
-        if self.clusters is None:
-            return covariance
-        order, starts = self._cluster_runs
-
-        def between_members(values: np.ndarray) -> np.ndarray:
-            sums = np.add.reduceat(values[..., order], starts, axis=-1)
-            return sums @ sums.mT - values @ values.mT
-
-        deviations = np.sqrt(fit.variances)[:, None]
-        most = np.maximum(between_members(deviations), np.finfo(float).tiny)
-        correlation = np.clip(between_members(fit.contributions[:, None]) / most, 0, 0.95)
-        return covariance + correlation * between_members(targets * deviations)
-
-    @cached_property
-    def _cluster_runs(self) -> tuple[np.ndarray, np.ndarray]:
-        assert self.clusters is not None
-        order = np.argsort(self.clusters, kind="stable")
-        return order, np.flatnonzero(np.diff(self.clusters[order], prepend=-1))

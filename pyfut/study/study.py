@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -112,6 +113,14 @@ class Study:
         return "\n".join([repr(self), *self.notes, *describe_columns(self.phenotypes, self.faults)])
 
 
+class GivenKinship(NamedTuple):
+    """`rows` holds each subject's row of the matrix, or -1."""
+
+    matrix: np.ndarray
+    rows: np.ndarray
+    sources: tuple[Path, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Variables:
     """The columns of one analysis, in the study's row order, each float64 with NaN or categorical.
@@ -119,7 +128,8 @@ class Variables:
     Attributes:
         study: The study, narrowed to the markers to search.
         background: Gives the same subjects with all markers that were not excluded, to judge ancestry by.
-        labels: Whichever of the columns "folds", "strata" and "clusters" were given.
+        labels: Whichever of the columns "folds" and "strata" were given.
+        kinship: The matrix that was given, or the genotypes to estimate one from.
     """
 
     study: Study
@@ -128,3 +138,5 @@ class Variables:
     covariates: pd.DataFrame
     environment: pd.DataFrame
     labels: pd.DataFrame
+    clusters: pd.DataFrame
+    kinship: "GivenKinship | Study | None" = None

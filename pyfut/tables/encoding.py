@@ -14,9 +14,10 @@ _RANDOM_DONORS = 32
 
 
 class Donors(NamedTuple):
-    """Who may lend a call to whom: the subjects of one's own stratum."""
+    """Who may lend a call to whom: those of one's own stratum. A subject's records draw as its first."""
 
     key: np.uint64
+    first_record: np.ndarray
     stratum_of: np.ndarray
     strata: Folds
 
@@ -34,7 +35,8 @@ def _drawn(source: np.ndarray, subject: int, wanted: int, donors: Donors) -> int
     A subject meets donors in the same order at every marker, so the draw keeps linkage disequilibrium and
     depends neither on which allele is counted nor on which other markers were selected.
     """
-    key, stratum = random_bits(donors.key, subject), donors.stratum_of[subject]
+    record = donors.first_record[subject]
+    key, stratum = random_bits(donors.key, record), donors.stratum_of[record]
     first, stop = np.int64(donors.strata.bounds[stratum]), np.int64(donors.strata.bounds[stratum + 1])
     attempt = word = 0
     while wanted:

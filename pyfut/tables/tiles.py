@@ -14,6 +14,7 @@ from pyfut.errors import LimitError
 from pyfut.study import blocks
 from pyfut.tables.compiler import kernel
 from pyfut.tables.lanes import WIDTH
+from pyfut.tables.partitions import lane_masks
 
 BOTH_HALVES = 1 | 1 << WIDTH
 """Times some lanes' bits, this sets them in both halves of a word."""
@@ -95,6 +96,16 @@ class Tiles:
             self.release()
         return calls
 
+    def valued(self, markers: np.ndarray, values: np.ndarray, subjects: slice = slice(None)) -> np.ndarray:
+        """Each call as its marker's value for that genotype, in single precision: (markers, subjects)."""
+        start, stop, _ = subjects.indices(self.shape[1])
+        valued = np.empty((len(markers), stop - start), np.float32)
+        _look_up(
+            self.words, np.ascontiguousarray(markers), np.ascontiguousarray(values, np.float32), start, valued
+        )
+        self.release()
+        return valued
+
     def write(self, lane: int, calls: np.ndarray) -> None:
         """Fill an empty lane."""
         bits = np.array([0, 1, 1 << WIDTH], np.uint32) << lane % WIDTH
@@ -121,6 +132,21 @@ def _copy_lanes(tiles: np.ndarray, markers: np.ndarray, copies: np.ndarray) -> N
         down, up = markers[lane] % WIDTH, lane % WIDTH
         for subject in range(len(source)):
             target[subject] |= (source[subject] >> down & BOTH_HALVES) << up
+
+
+@kernel
+def _look_up(
+    tiles: np.ndarray, markers: np.ndarray, values: np.ndarray, start: int, valued: np.ndarray
+) -> None:
+    for row in range(len(markers)):
+        words, target = tiles[markers[row] // WIDTH, start:], valued[row]
+        one, two = lane_masks(markers[row])
+        without, with_one, with_two = values[row, 0], values[row, 1], values[row, 2]
+        for subject in range(len(target)):
+            word = words[subject]
+            target[subject] = (
+                with_two if np.uint32(word & two) else with_one if np.uint32(word & one) else without
+            )
 
 
 def tiles_for(n_markers: int) -> int:

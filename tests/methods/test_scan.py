@@ -4,12 +4,10 @@ import numpy as np
 import pytest
 
 import pyfut
-from pyfut.cohort.ancestry import Similarity
 from pyfut.cohort.cohort import adjust, with_markers
 from pyfut.cohort.options import SearchOptions
 from pyfut.execution import Runner
 from pyfut.inference.linkage import Linkage
-from pyfut.inference.relatedness import polygenic_predictor
 from pyfut.methods.combinations import Space
 from pyfut.methods.scan import kernels, search
 from pyfut.methods.scan.association import combined_statistics

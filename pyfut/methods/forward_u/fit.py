@@ -7,6 +7,7 @@ import numpy as np
 
 from pyfut.cohort.cohort import adjust
 from pyfut.errors import OptionError
+from pyfut.execution.blas import serial_blas
 from pyfut.inference.permutation import TIE
 from pyfut.methods.forward_u.candidates import Candidates, environment_lanes
 from pyfut.methods.forward_u.options import ForwardUOptions
@@ -26,12 +27,13 @@ from pyfut.scoring.null_model import NullModel
 from pyfut.tables.partitions import Folds
 
 
+@serial_blas()
 def fit_forward_u(options: ForwardUOptions) -> ForwardUFindings:
     adjusted = adjust(options, folds=options.folds, repeats=options.repeats)
     if len(adjusted.subjects.folds) != options.repeats:
         raise OptionError("`repeats` draws new folds, so it needs `folds` as a count and not as labels.")
     run = Run.searching("forward-u", adjusted, options, environment_lanes(adjusted.exposures))
-    factors, null = run.cohort.factors, run.cohort.trait.null
+    factors, null = run.cohort.factors, run.cohort.null
 
     candidates, draws = Candidates.lay_out(factors), null.draws.centred()
     folds = [Folds.from_labels(labels) for labels in adjusted.subjects.folds]

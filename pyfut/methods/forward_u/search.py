@@ -17,7 +17,7 @@ from pyfut.methods.forward_u.kernels import (
     choose_splits,
     score_test_folds,
 )
-from pyfut.scoring.null_model import Draws
+from pyfut.scoring.draws import Draws
 from pyfut.tables.packing import CountedScores
 from pyfut.tables.partitions import Folds
 from pyfut.tables.tiles import Tiles

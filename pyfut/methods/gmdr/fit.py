@@ -8,6 +8,7 @@ import numpy as np
 
 from pyfut.cohort.cohort import Cohort, adjust
 from pyfut.errors import ModelError, OptionError, counted
+from pyfut.execution.blas import serial_blas
 from pyfut.inference.permutation import TIE, p_value
 from pyfut.methods.combinations import Space, announce
 from pyfut.methods.gmdr.accuracy import FACTORS, NO_ACCURACY, PLAIN_TEST, TEST, TRAIN, UNCLASSIFIED
@@ -26,6 +27,7 @@ _REMEDIES = (
 )
 
 
+@serial_blas()
 def fit_gmdr(options: GMDROptions) -> GMDRFindings:
     if options.model is not None and options.given.keys() & {"force", "candidates", "screen"}:
         raise OptionError("`model` fixes every factor, so leave out `force`, `candidates` and `screen`.")
@@ -60,7 +62,7 @@ def fit_gmdr(options: GMDROptions) -> GMDRFindings:
 
 
 def _planned(cohort: Cohort, options: GMDROptions) -> CellSearch:
-    factors, draws = cohort.factors, cohort.trait.null.draws
+    factors, draws = cohort.factors, cohort.null.draws
     if draws.observed.min() >= 0 or draws.observed.max() <= 0:
         raise ModelError(
             "GMDR needs both positive and negative scores. Centre them, or choose another `family`."
@@ -127,7 +129,7 @@ def _order_model(
             )
             for fold, record in enumerate(winners)
         ],
-        cells=groups.cells(cohort.trait.null, factors, cohort.factors.codes(numbers), fewest, threshold),
+        cells=groups.cells(cohort.null, factors, cohort.factors.codes(numbers), fewest, threshold),
         top=[
             RankedModel(
                 order=order,

@@ -12,7 +12,7 @@ from pyfut.results.records import Group
 def replicated_accuracy(model: list[Group], test: FixedTest, empty_cells_are_errors: bool) -> dict[str, Any]:
     high, known = np.array([group.high_risk for group in model] + [False])[test.group_of], test.group_of >= 0
     accuracies = partial(_accuracies, np.array([high, ~high & known, known | empty_cells_are_errors], float))
-    draws = test.run.cohort.trait.null.draws
+    draws = test.run.cohort.null.draws
     accuracy = float(accuracies(draws.observed[None])[0])
     return test.by_permutation("balanced accuracy", accuracies, draws) | {"accuracy": accuracy}
 

@@ -11,7 +11,7 @@ from pyfut.inference.single_markers import best_few
 from pyfut.methods.combinations import Job, Space
 from pyfut.methods.gmdr.accuracy import FACTORS, NO_ACCURACY, TEST, merge
 from pyfut.methods.gmdr.kernels import BoundWorkspace, ScoreRows, search_job
-from pyfut.scoring.null_model import Draws
+from pyfut.scoring.draws import Draws
 from pyfut.tables.cells import marker_tables
 from pyfut.tables.packing import CountedScores, pack_by_sign
 from pyfut.tables.partitions import Folds

@@ -8,9 +8,8 @@ import numpy as np
 
 from pyfut.cohort.cohort import Cohort, adjust, with_markers
 from pyfut.errors import MatchError, OptionError
-from pyfut.inference.relatedness import Correction, find_correction
+from pyfut.execution.blas import serial_blas
 from pyfut.inference.score_test import score_tests
-from pyfut.inference.single_markers import SingleMarkers
 from pyfut.inference.tails import bonferroni, log_p_values
 from pyfut.inference.term_tests import indicators
 from pyfut.inference.tested_pairs import TestedPairs
@@ -20,7 +19,7 @@ from pyfut.methods.replication.matching import Orientation, marker_names
 from pyfut.methods.replication.options import ReplicateOptions
 from pyfut.methods.replication.result import ReplicationFindings
 from pyfut.methods.run import Run
-from pyfut.options.kinds import VALUES
+from pyfut.options.kinds import VALUES, name_list
 from pyfut.readers.assemble import load_once
 from pyfut.readers.options import Selection
 from pyfut.results import groups
@@ -33,11 +32,12 @@ class _Narrowed(ReplicateOptions, Selection):
     pass
 
 
+@serial_blas()
 def replicate(model: Model, asked: ReplicateOptions) -> ReplicationFindings:
     orientation, options = Orientation.parse(asked, model), _as_in_discovery(model, asked)
     cohort = _cohort(model, options, orientation)
     run = Run("replicate", cohort, options, {"model": model.provenance["data_digest"]})
-    factors, null = cohort.factors, cohort.trait.null
+    factors, null = cohort.factors, cohort.null
     names = list(map(factors.name, range(len(factors))))
     numbers = [names.index(name) for name in model.factors]
     codes = factors.codes(numbers)
@@ -45,23 +45,20 @@ def replicate(model: Model, asked: ReplicateOptions) -> ReplicationFindings:
     known = ~np.isnan(predicted)
     centred = np.where(known, predicted - (predicted[known].mean() if known.any() else 0), 0)
 
-    correction = find_correction(cohort, SingleMarkers(factors.panel, null, options.threads), options)
-    # Declared families have their permutations.
-    control = correction.control if model.is_controlled and cohort.subjects.clusters is None else 1.0
-    notes = correction.notes("The tests" if control > 1 else "Interaction tests")
-    shared = run.fields(numbers, model.groups, correction.inflation, notes)
+    shared = run.fields(numbers, model.groups, None)
     shared |= {"factor_details": model.factor_details, "groups": _groups_here(model, null, group_of)}
     shared["r_squared"] = groups.explained(null.scores[known], predicted[known])
-    return ReplicationFindings(
+    findings = ReplicationFindings(
         **shared,
-        **model.test_fixed(FixedTest(run, group_of, centred, control)),
-        **_interaction(run, sorted(numbers), centred, correction),
+        **model.test_fixed(FixedTest(run, group_of, centred)),
+        **_interaction(run, sorted(numbers), centred),
         replicates=model.method,
         unclassified=int((~known).sum()),
         discovery_n_samples=model.n_samples,
         discovery_groups=model.groups,
         discovery_pair_cells=model.pair_cells,
     )
+    return run.published(findings)
 
 
 def _as_in_discovery(model: Model, asked: ReplicateOptions) -> _Narrowed:
@@ -75,9 +72,19 @@ def _as_in_discovery(model: Model, asked: ReplicateOptions) -> _Narrowed:
             )
     environment = [name for name in model.environment if model.environment_in_null]
     environment = environment or [factor.name for factor in model.factor_details if factor.kind != "marker"]
+    if recorded.get("kinship") is False:
+        inherited["kinship"] = False
     source, given = load_once(asked)
     defaults: dict[str, Any] = {"trait": model.trait, "family": model.family, "environment": environment}
-    return _Narrowed(**defaults | inherited | given, markers=marker_names(model.factor_details, source))
+    given = defaults | inherited | given
+    if "categorical" not in asked.given:
+        # The fit's may name exposures that its model does not hold.
+        given["categorical"] = [
+            name
+            for name in name_list(given["categorical"])
+            if name not in {*model.environment} - {*environment}
+        ]
+    return _Narrowed(**given, markers=marker_names(model.factor_details, source))
 
 
 def _cohort(model: Model, options: _Narrowed, orientation: Orientation) -> Cohort:
@@ -124,18 +131,14 @@ def _groups_here(model: Model, null: NullModel, group_of: np.ndarray) -> list[Gr
     ]
 
 
-def _interaction(
-    run: Run, numbers: list[int], predicted: np.ndarray, correction: Correction
-) -> dict[str, Any]:
+def _interaction(run: Run, numbers: list[int], predicted: np.ndarray) -> dict[str, Any]:
     """Each pair of the model's factors; with three or more, also its predictions beyond main effects."""
     factors, pairs = run.cohort.factors, np.array(list(combinations(numbers, 2)), np.int64).reshape(-1, 2)
     n_tests, n_gene_environment = (
         len(pairs) + (len(numbers) > 2),
         (factors.is_marker(pairs).sum(axis=1) == 1).sum(),
     )
-    tested = TestedPairs.of(
-        run.cohort, pairs, correction, (n_tests, int(n_gene_environment)), run.options.threads
-    )
+    tested = TestedPairs.of(run.cohort, pairs, (n_tests, int(n_gene_environment)), run.options.threads)
     headlines = tested.headlines()
     if len(numbers) > 2 and not tested.linked.any() and predicted.any():
         codes = factors.codes(numbers)

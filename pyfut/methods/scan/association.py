@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import comb, log
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from pyfut.cohort.cohort import Cohort
 from pyfut.cohort.factors import Factors
 from pyfut.inference.linkage import leaders
 from pyfut.inference.score_test import score_tests
-from pyfut.inference.single_markers import CODINGS, best_few
+from pyfut.inference.single_markers import CODINGS, best_few, marker_statistics
 from pyfut.inference.tails import bonferroni, log_p_values
 from pyfut.inference.term_tests import batches, indicators, term_codes
 from pyfut.methods.scan.kernels import CARRIERS, JOINT
@@ -58,23 +59,47 @@ class Association:
     numbers: list[int]
 
 
-def assess(
-    cohort: Cohort, singles: np.ndarray, rows: np.ndarray, n_pairs: int, inflation: float, top: int
-) -> Association:
+class Singles(NamedTuple):
+    """Each marker's best statistic in the screen; the leaders; and their exact ones, by coding."""
+
+    strengths: np.ndarray
+    markers: np.ndarray
+    statistics: np.ndarray
+
+
+def single_markers(cohort: Cohort, top: int, threads: int | None) -> Singles:
+    """Each chromosome's markers are tested with that chromosome left out of any kinship."""
+    panel, numbers, leading, exact = cohort.factors.panel, cohort.searched_chromosomes, [], []
+    strengths = np.zeros(len(panel))
+    for number, make in zip(
+        numbers, cohort.trait.null.leaving_out([[number] for number in numbers]), strict=True
+    ):
+        null = make()
+        markers = np.flatnonzero(panel.usable & (cohort.chromosomes == number))
+        strengths[markers] = marker_statistics(panel, markers, null, threads).max(axis=0)
+        leading.append(
+            markers[
+                best_few(strengths[markers].astype(np.float32), max(_MARKERS_TESTED // len(numbers), top))
+            ]
+        )
+        exact.append(_marker_tests(cohort.factors, null.regression, leading[-1], []))
+    return Singles(strengths, np.concatenate(leading), np.vstack(exact))
+
+
+def assess(cohort: Cohort, singles: Singles, rows: np.ndarray, n_pairs: int, top: int) -> Association:
     """Test the leaders of the screen exactly. The model is the one with the smallest adjusted p-value."""
-    factors, regression = cohort.factors, cohort.trait.null.regression
+    factors, regression = cohort.factors, cohort.null.regression
     usable = np.flatnonzero(factors.panel.usable)
-    markers = usable[best_few(singles[usable].astype(np.float32), max(_MARKERS_TESTED, top))]
-    alone = _marker_tests(factors, regression, markers, []) / inflation
+    _, markers, alone = singles
     log_alone = log_p_values(alone.max(axis=1), np.ones(len(markers)))
-    chosen, log_chosen = _best_set(factors, regression, markers, alone, inflation)
+    chosen, log_chosen = _best_set(factors, regression, markers, alone)
 
     log_best, n_tests = [log_alone.min()], np.array([len(CODINGS) * len(usable), n_pairs, 4 * n_pairs])
     model = "main effects"
     for column, count in zip((JOINT, CARRIERS), n_tests[1:], strict=True):
         pairs = pairs_of(rows[best_few(rows[:, column], len(rows))])
         pairs = pairs[leaders(factors, pairs, _PAIRS_TESTED) == np.arange(len(pairs))]
-        log_p = _pair_tests(factors, regression, pairs, column, inflation)
+        log_p = _pair_tests(factors, regression, pairs, column)
         log_best.append(log_p.min(initial=0))
         if len(pairs) and log_p.min() + log(count) < log_chosen:
             model, chosen, log_chosen = "pair", pairs[log_p.argmin()].tolist(), log_p.min() + log(count)
@@ -104,14 +129,14 @@ def _marker_tests(
 
 
 def _best_set(
-    factors: Factors, regression: Regression, markers: np.ndarray, alone: np.ndarray, inflation: float
+    factors: Factors, regression: Regression, markers: np.ndarray, alone: np.ndarray
 ) -> tuple[list[int], float]:
     """Add markers while the set's adjusted p-value falls; return them and its logarithm."""
     chosen: list[int] = []
     total, log_adjusted, given, n_usable = 0.0, np.inf, alone, int(factors.panel.usable.sum())
     for size in range(1, min(MOST_MAIN_EFFECTS, len(markers)) + 1):
         if chosen:
-            given = _marker_tests(factors, regression, markers, chosen) / inflation
+            given = _marker_tests(factors, regression, markers, chosen)
         total += given.max()
         log_p = float(log_p_values(np.array(total), np.array(size))) + log(
             comb(n_usable, size) * len(CODINGS) ** size
@@ -123,9 +148,7 @@ def _best_set(
     return chosen, log_adjusted
 
 
-def _pair_tests(
-    factors: Factors, regression: Regression, pairs: np.ndarray, column: int, inflation: float
-) -> np.ndarray:
+def _pair_tests(factors: Factors, regression: Regression, pairs: np.ndarray, column: int) -> np.ndarray:
     """The log p-value of each pair's cells, or of its best contrast of carriers."""
     log_p, nothing = np.zeros(len(pairs)), np.empty((1, 0, factors.n_subjects))
     for _, (rows,) in batches(factors, regression, pairs) if len(pairs) else ():
@@ -140,5 +163,5 @@ def _pair_tests(
             contrasts = [(indicators(both, 2), both.astype(np.int64)) for both in carriers]
         for targets, cell_of in contrasts:
             statistics, df = score_tests(regression, nothing, targets, cell_of)
-            log_p[rows] = np.minimum(log_p[rows], log_p_values(statistics / inflation, df))
+            log_p[rows] = np.minimum(log_p[rows], log_p_values(statistics, df))
     return log_p

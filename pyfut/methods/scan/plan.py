@@ -8,10 +8,10 @@ import numpy as np
 from pyfut.cohort.cohort import Cohort
 from pyfut.errors import counted
 from pyfut.inference.linkage import Linkage
-from pyfut.inference.single_markers import SingleMarkers, best_few
+from pyfut.inference.single_markers import best_few, damping
 from pyfut.methods.combinations import Space, announce
 from pyfut.methods.scan.options import ScanOptions
-from pyfut.methods.scan.search import Scan, damping
+from pyfut.methods.scan.search import Scan
 
 MOST_PERMUTED_PAIR_SUBJECTS = 200_000_000
 _REMEDIES = (
@@ -33,17 +33,17 @@ class Plan:
         space = self.scan.space
         return space.work(2, 1) + len(space.tiles) * space.n_subjects
 
-    def permutes(self, inference: str, has_hidden_relatives: bool = False) -> bool:
-        """Shuffling would treat undeclared relatives as strangers."""
+    def permutes(self, inference: str, absorbs_markers: bool = False) -> bool:
+        """Scores whose kinship absorbs the markers would lose power."""
         size = max(count_pairs(self.whole)[0], len(self.whole.usable)) * self.whole.n_subjects
         is_quick = self.scan.space is self.whole and size <= MOST_PERMUTED_PAIR_SUBJECTS
-        return inference == "permutation" or (inference == "auto" and is_quick and not has_hidden_relatives)
+        return inference == "permutation" or (inference == "auto" and is_quick and not absorbs_markers)
 
 
-def plan_scan(cohort: Cohort, singles: SingleMarkers, options: ScanOptions) -> Plan:
-    factors, draws = cohort.factors, cohort.trait.null.draws.standardised()
+def plan_scan(cohort: Cohort, strengths: np.ndarray, options: ScanOptions) -> Plan:
+    factors, draws = cohort.factors, cohort.null.draws.standardised()
     extra = damping(draws.observed)
-    whole, strengths = Space.of(factors, options.candidates), singles.statistics(extra).max(axis=0)
+    whole = Space.of(factors, options.candidates)
     space, numbers = whole, np.arange(len(factors))
     if size := whole.screened_size(options.screen):
         usable = np.flatnonzero(whole.usable)

@@ -18,7 +18,7 @@ class MarkerTest(Record):
     marker: str
     coding: str
     statistic: float
-    p_value: float
+    p_value: float | None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -35,7 +35,7 @@ class ScanFindings(Model):
         pairs: The best unlinked pairs, best first; `pair_details` describes their factors.
         linked_pairs: The best pairs of linked markers, which may only tag a third variant.
         markers: The best single markers.
-        relatedness_corrected: Whether the tests were corrected for the inflation that was found.
+        relatedness_corrected: Whether a mixed model was fitted.
     """
 
     inference: str
@@ -51,7 +51,7 @@ class ScanFindings(Model):
     markers: list[MarkerTest]
     relatedness_corrected: bool
 
-    environment_in_null = is_controlled = True
+    environment_in_null = True
     table_makers: ClassVar = {
         "pairs": lambda fit: frame(fit.pairs),
         "linked_pairs": lambda fit: frame(fit.linked_pairs),

@@ -11,7 +11,7 @@ from pyfut.inference.linkage import Linkage
 from pyfut.inference.single_markers import best_few, chi_squares, genotype_sums
 from pyfut.methods.combinations import Job, Space
 from pyfut.methods.scan.kernels import CARRIERS, FACTORS, INTERACTION, JOINT, R_SQUARED, scan_job
-from pyfut.scoring.null_model import Draws
+from pyfut.scoring.draws import Draws
 from pyfut.tables.lanes import WIDTH
 from pyfut.tables.packing import CountedScores
 from pyfut.tables.partitions import Folds, Partitions
@@ -41,11 +41,6 @@ class Scan:
     def jobs(self) -> Iterator[tuple[int, Job]]:
         """Pairs of two exposures are no question of genetics and are left out."""
         return ((work, job) for work, job in self.space.jobs(2, 1) if job.stop)
-
-
-def damping(scores: np.ndarray) -> float:
-    """One subject for a normal trait, and more as its tails grow heavier."""
-    return max(1.0, float(np.mean(scores**4)) / 3)
 
 
 def _run(

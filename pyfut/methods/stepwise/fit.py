@@ -5,6 +5,7 @@ import numpy as np
 from pyfut.cohort.cohort import adjust
 from pyfut.cohort.factors import Factors
 from pyfut.errors import LimitError, OptionError
+from pyfut.execution.blas import serial_blas
 from pyfut.methods.run import Run, permutation_fields
 from pyfut.methods.stepwise.options import StepwiseOptions
 from pyfut.methods.stepwise.result import Coefficient, StepwiseFindings
@@ -12,7 +13,6 @@ from pyfut.notices import Note
 from pyfut.rcalls.stepwise import Estimate, StepPath, StepProblem
 from pyfut.results import groups
 from pyfut.results.records import Factor
-from pyfut.scoring.families.base import Family
 from pyfut.scoring.null_model import NullModel
 
 # R expands the whole scope at every step, in time and memory that grow faster than its number of terms.
@@ -23,10 +23,11 @@ _WORK = 4_000_000
 _AT_EDGE = 1e-5
 
 
+@serial_blas()
 def fit_stepwise(options: StepwiseOptions) -> StepwiseFindings:
     options.threads = 1  # R serves only the thread that started it.
     run = Run.searching("stepwise", adjust(options), options)
-    factors, null = run.cohort.factors, run.cohort.trait.null
+    factors, null = run.cohort.factors, run.cohort.null
     problem = _problem(factors, null, options)
     path = problem.select(null.response)
 
@@ -34,15 +35,21 @@ def fit_stepwise(options: StepwiseOptions) -> StepwiseFindings:
         return problem.aic_drops(null.drawn_responses(start, stop))
 
     with run.runner() as runner:
-        permuted = run.permute(runner, drops, None, path.aic_drop, _WORK, local=True)
+        permuted = (
+            run.permute(runner, drops, None, path.aic_drop, _WORK, local=True)
+            if null.draws_responses
+            else np.empty(0)
+        )
     columns = list(dict.fromkeys(column for term in path.terms for column in term))
     numbers, records = (
         factors.searched[columns].tolist(),
         {at: factors.record(factors.searched[at]) for at in columns},
     )
     cells = groups.cells(null, list(records.values())[:2], factors.codes(numbers[:2]))
-    shared = run.fields(numbers, cells, run.inflation(), _notes(path, null.family))
-    shared["r_squared"] = groups.explained(null.scores, path.fitted - null.fitted) if columns else 0.0
+    shared = run.fields(numbers, cells, run.inflation(), _notes(path, null, options))
+    shared["r_squared"] = (
+        groups.explained(null.response - null.fitted, path.fitted - null.fitted) if columns else 0.0
+    )
     return StepwiseFindings(
         **shared,
         **permutation_fields("fall in AIC", path.aic_drop, permuted),
@@ -74,9 +81,18 @@ def _problem(factors: Factors, null: NullModel, options: StepwiseOptions) -> Ste
     return StepProblem(null.design, codes, categorical, family.name, options.interactions, family.r_package)
 
 
-def _notes(path: StepPath, family: Family) -> list[Note]:
+def _notes(path: StepPath, null: NullModel, options: StepwiseOptions) -> list[Note]:
     """Reasons to distrust the coefficients."""
-    notes = []
+    notes, family = [], null.family
+    if null.mixed is not None:
+        text = "The selection and its standard errors take the subjects as independent, which they are not."
+        notes.append(Note(text, "fixed-effects-only"))
+    if options.permutations and not null.draws_responses:
+        text = (
+            f"The p-value is withheld, since no {family.name} trait can be drawn with this kinship. "
+            "Use a scan."
+        )
+        notes.append(Note(text, "withheld"))
     if not path.converged:
         text = "The final model did not converge, so its coefficients and AIC are unreliable."
         notes.append(Note(text, "not-converged"))

@@ -7,7 +7,14 @@ from pyfut.errors import counted
 from pyfut.options.declaration import Options
 from pyfut.presentation.display import Exhibit, factor_table
 from pyfut.presentation.plots.data import Offered
-from pyfut.presentation.sentences import exclusion_sentences, score_sentences, significance_sentences
+from pyfut.presentation.sentences import (
+    exclusion_sentences,
+    note_with,
+    random_terms,
+    relatedness_sentences,
+    score_sentences,
+    significance_sentences,
+)
 from pyfut.presentation.wording import first_few, is_significant, joined, p_text
 from pyfut.results.base import Analysis, Stored
 from pyfut.scoring.families.catalogue import family_named
@@ -67,10 +74,20 @@ class AnalysisPresenter(Presenter[ShownAnalysis], ABC):
             parts.append(f"{result.family} trait" + (f" (case: {result.case})" if result.case else ""))
         if result.covariates:
             parts.append(f"adjusted for {joined(result.covariates)}")
+        if modelled := random_terms(result):
+            parts.append(f"mixed model of {joined(modelled)}")
+        if result.relatedness in ("unknown", "ignored"):
+            parts.append("assumes unrelated subjects" + (" otherwise" if modelled else ""))
         return "; ".join(parts)
 
     def finding(self) -> list[tuple[str, str, str]]:
-        return [(self.question, *self.association()), ("Interacting?", *self.interaction())]
+        association, interaction = self.association(), self.interaction()
+        if cause := note_with(self.result, "withheld"):
+            association = "Withheld.", cause
+            interaction = (
+                ("Withheld.", "For the same cause.") if self.result.relatedness == "withheld" else interaction
+            )
+        return [(self.question, *association), ("Interacting?", *interaction)]
 
     def association(self) -> Answer:
         result, names = self.result, joined(self.result.factors)
@@ -103,6 +120,13 @@ class AnalysisPresenter(Presenter[ShownAnalysis], ABC):
 
     def all_figures(self) -> list[tuple[str, str]]:
         rows, inflation = self.figures(), self.result.inflation
+        shares = {name: share for name, share in self.result.random_effects.items() if name != "kinship"}
+        if self.result.heritability is not None:
+            rows.append(("Heritability", f"{self.result.heritability:.2f}"))
+        if shares:
+            rows.append(
+                ("Shared variance", ", ".join(f"{name} {share:.2f}" for name, share in shares.items()))
+            )
         if inflation is not None:
             rows.append(("Inflation factor", f"{inflation:.2f}{self.inflation_remark(inflation)}"))
         return rows + [
@@ -113,6 +137,8 @@ class AnalysisPresenter(Presenter[ShownAnalysis], ABC):
 
     def inflation_remark(self, inflation: float) -> str:
         remark = "; relatives or ancestry can raise it and make p-values too small, as can many true loci"
+        if self.result.relatedness in ("kinship", "unrelated"):
+            remark = "; relatedness was allowed for, so this points to many true loci"
         return remark if inflation >= _HIGH_INFLATION else ""
 
     def paragraph(self) -> str:
@@ -123,7 +149,7 @@ class AnalysisPresenter(Presenter[ShownAnalysis], ABC):
             *exclusion_sentences(result),
             *score_sentences(result, self.null_sentence),
         ]
-        parts += [*self.search_sentences(), *self.significance_sentences()]
+        parts += [*relatedness_sentences(result), *self.search_sentences(), *self.significance_sentences()]
         return " ".join([*parts, f"The analysis used pyfut {result.provenance['pyfut']}."])
 
     def cohort_sentence(self) -> str:

@@ -96,11 +96,6 @@ class ScanPresenter(AnalysisPresenter[ScanFindings]):
         result = self.result
         return [variance_explained(result), ("Best description", f"{result.model}: {joined(result.factors)}")]
 
-    def inflation_remark(self, inflation: float) -> str:
-        if self.result.relatedness_corrected:
-            return ", which the scan corrected for"
-        return super().inflation_remark(inflation)
-
     def null_sentence(self, regression: str) -> str:
         if self.result.environment:
             regression += ", with the environment's main effects"
@@ -110,6 +105,4 @@ class ScanPresenter(AnalysisPresenter[ScanFindings]):
         result = self.result
         sentences = [f"We scanned single markers and {counted(result.n_pairs, 'pair')} for association."]
         sentences += [*restriction_sentences(result.provenance["options"]), *interaction_sentences(result)]
-        if result.relatedness_corrected:
-            sentences.append("Inflation of the single-marker statistics was corrected for.")
         return sentences

@@ -1,0 +1,121 @@
+"""The covariance as a matrix, for up to some thousands of subjects: exact REML and exact variances."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from pyfut.errors import ModelError
+from pyfut.execution import check_cancelled
+from pyfut.scoring.mixed import triangular
+from pyfut.scoring.mixed.problem import MixedProblem, nonnegative_step
+
+_MOST_ITERATIONS = 40
+_SETTLED = 2e-3
+
+
+@dataclass(frozen=True, eq=False)
+class DenseCovariance:
+    """`root` holds the Cholesky factor of V in its upper triangle. `parts` are the effects' matrices."""
+
+    problem: MixedProblem
+    shares: np.ndarray
+    parts: list[np.ndarray]
+    root: np.ndarray
+    is_exact = True
+
+    @classmethod
+    def fitted(cls, problem: MixedProblem) -> "DenseCovariance":
+        """REML by average information, with the noise first among the shares."""
+        parts = list(map(problem.matrix, problem.effects))
+        shares, step = np.eye(len(parts) + 1)[0], np.append(-0.3, np.full(len(parts), 0.3 / len(parts)))
+        best, likelihood = None, -np.inf
+        for _ in range(_MOST_ITERATIONS):
+            check_cancelled()
+            trial = cls._factored(problem, shares + step, parts, _sum(shares + step, parts))
+            if trial is None or (reached := trial._likelihood()) < likelihood - 0.01:
+                step = step / 2
+                continue
+            best, likelihood, shares = trial, reached, shares + step
+            if np.abs(step).max() < 10 * _SETTLED:
+                break
+            step = nonnegative_step(*trial._derivatives(), shares)
+        if best is None:
+            raise ModelError(
+                "The `kinship` is far from a covariance matrix. Check it, or give its genotypes."
+            )
+        return best
+
+    @classmethod
+    def _factored(
+        cls, problem: MixedProblem, shares: np.ndarray, parts: list[np.ndarray], matrix: np.ndarray
+    ) -> "DenseCovariance | None":
+        return cls(problem, shares, parts, matrix) if triangular.factor(matrix) else None
+
+    def _likelihood(self) -> float:
+        determinant = 2 * np.log(self.root.diagonal(), dtype=float).sum()
+        determinant -= len(self.problem.basis) * np.log(self.shares[0])
+        return float(
+            -(determinant + np.square(self.whitened(self.problem.residuals[None]), dtype=float).sum()) / 2
+        )
+
+    def _derivatives(self) -> tuple[np.ndarray, np.ndarray]:
+        """The average information, and the slope of the likelihood."""
+        inverse = triangular.inverse(self.root)
+        [weighted] = self.solved(self.problem.residuals[None])
+        spread = np.array([weighted, *(weighted @ part for part in self.parts)])
+        traces = [inverse.trace(dtype=float) - len(self.problem.basis) / self.shares[0]]
+        for part in self.parts:
+            traces.append(
+                2 * np.vecdot(inverse, part).sum(dtype=float) - inverse.diagonal() @ part.diagonal()
+            )
+        white = self.whitened(spread).astype(float)
+        return white @ white.T / 2, (spread.astype(float) @ weighted - traces) / 2
+
+    def whitened(self, rows: np.ndarray) -> np.ndarray:
+        return triangular.divided(rows, self.root)
+
+    def weighted(self, white: np.ndarray) -> np.ndarray:
+        """From whitened rows to the inverse of V times the rows."""
+        return triangular.divided(white, self.root, transposed=True)
+
+    def solved(self, rows: np.ndarray) -> np.ndarray:
+        return self.weighted(self.whitened(rows))
+
+    def times(self, rows: np.ndarray) -> np.ndarray:
+        return rows @ (root := np.triu(self.root)).T @ root
+
+    def halves(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Two sets of rows whose products are the quadratic forms in the inverse of V."""
+        return (white := self.whitened(rows)), white
+
+    def keeping(self, sets: Sequence[np.ndarray]) -> list[Callable[[], tuple["DenseCovariance", np.ndarray]]]:
+        """For each set of the kinship's markers, what gives the covariance and the residuals solved by it."""
+        return [partial(self._keeping, kept) for kept in sets]
+
+    def _keeping(self, kept: np.ndarray) -> tuple["DenseCovariance", np.ndarray]:
+        problem, kinship, shares, without = self.problem, self.problem.kinship, self.shares.copy(), None
+        if kinship is not None and not kept.all():
+            shares[-1] /= kept.mean()
+            matrix = _sum(shares, self.parts)
+            for block in kinship.blocks(np.flatnonzero(~kept)):
+                triangular.add_products(
+                    matrix, -shares[-1] / len(kept), problem.projected(block * problem.loadings)
+                )
+            without = self._factored(problem, self.shares, self.parts, matrix)
+        without = without or self
+        return without, without.solved(problem.residuals[None])[0]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker only draws."""
+        return vars(self) | {"parts": [], "problem": replace(self.problem, effects=())}
+
+
+def _sum(shares: np.ndarray, parts: list[np.ndarray]) -> np.ndarray:
+    matrix = parts[-1] * np.float32(shares[-1])
+    for share, part in zip(shares[1:-1], parts, strict=False):
+        triangular.add_multiple(matrix, share, part)
+    matrix[np.diag_indices_from(matrix)] += shares[0]
+    return matrix

@@ -1,0 +1,135 @@
+"""Random effects, each known by the correlation that it gives the subjects."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Protocol
+
+import numpy as np
+
+from pyfut.execution import check_cancelled, in_threads
+from pyfut.scoring.mixed.triangular import add_products
+from pyfut.tables.tiles import Tiles
+
+_MARKERS_AT_A_TIME = 512
+_SUBJECTS_AT_A_TIME = 2_048
+# With less of the genome than this, the rest no longer shows who is related.
+_LEAST_SHARE_KEPT = 1 / 3
+
+
+class RandomEffect(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def times(self, rows: np.ndarray) -> np.ndarray: ...
+
+    def matrix(self) -> np.ndarray:
+        """The correlations, in a new array."""
+
+
+@dataclass(frozen=True, eq=False)
+class SharedEffect:
+    """One value for all who have the same label: a family, a cage, or a subject's records."""
+
+    name: str
+    labels: np.ndarray
+
+    def times(self, rows: np.ndarray) -> np.ndarray:
+        return np.array([np.bincount(self.labels, row)[self.labels] for row in rows], np.float32)
+
+    def matrix(self) -> np.ndarray:
+        return (self.labels[:, None] == self.labels).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class MatrixKinship:
+    """A kinship that the user gave; `rows` holds each subject's row of it."""
+
+    values: np.ndarray
+    rows: np.ndarray
+    name: str = "kinship"
+
+    @cached_property
+    def _scale(self) -> np.float32:
+        """Makes the mean variance 1 once the subjects' mean is taken out, as in GEMMA's heritability."""
+        shares = np.bincount(self.rows, minlength=len(self.values)).astype(np.float32) / len(self.rows)
+        return np.float32(1 / (shares @ self.values.diagonal() - shares @ self.values @ shares))
+
+    def times(self, rows: np.ndarray) -> np.ndarray:
+        gathered = np.array([np.bincount(self.rows, row, len(self.values)) for row in rows], np.float32)
+        return (gathered @ self.values)[:, self.rows] * self._scale
+
+    def matrix(self) -> np.ndarray:
+        return self.values[np.ix_(self.rows, self.rows)] * self._scale
+
+
+@dataclass(frozen=True, eq=False)
+class MarkerKinship:
+    """The mean product of standardised genotypes, which stay packed.
+
+    Attributes:
+        values: Each marker's three genotypes, standardised.
+        chromosomes: A number for each marker's chromosome.
+    """
+
+    tiles: Tiles
+    markers: np.ndarray
+    values: np.ndarray
+    chromosomes: np.ndarray
+    threads: int | None
+    name: str = "kinship"
+
+    def standardised(self, which: np.ndarray | slice, subjects: slice = slice(None)) -> np.ndarray:
+        return self.tiles.valued(self.markers[which], self.values[which], subjects)
+
+    def kept(self, left_out: Collection[int]) -> np.ndarray:
+        """The markers off some chromosomes; or all, if those would be too few."""
+        kept = ~np.isin(self.chromosomes, list(left_out))
+        return kept | (kept.mean() < _LEAST_SHARE_KEPT)
+
+    def times(self, rows: np.ndarray, kept: np.ndarray | None = None) -> np.ndarray:
+        """`kept` marks the markers to use, for all rows or for each."""
+        kept = np.ones((1, len(self.markers)), bool) if kept is None else np.atleast_2d(kept)
+        groups, parts = (
+            _slices(rows.shape[1], _SUBJECTS_AT_A_TIME),
+            _slices(len(self.markers), _MARKERS_AT_A_TIME),
+        )
+
+        def gathered(markers: slice) -> np.ndarray:
+            return reduce(
+                np.add, (rows[:, subjects] @ self.standardised(markers, subjects).T for subjects in groups)
+            )
+
+        def spread(subjects: slice) -> np.ndarray:
+            return reduce(
+                np.add, (effects[:, markers] @ self.standardised(markers, subjects) for markers in parts)
+            )
+
+        effects = np.hstack(in_threads(gathered, parts, self.threads))
+        effects *= kept / kept.sum(axis=1, keepdims=True)
+        return np.hstack(in_threads(spread, groups, self.threads))
+
+    def blocks(self, which: np.ndarray) -> Iterator[np.ndarray]:
+        return (self.standardised(which[part]) for part in _slices(len(which), 4 * _MARKERS_AT_A_TIME))
+
+    @cached_property
+    def _matrix(self) -> np.ndarray:
+        def triangle(which: np.ndarray) -> np.ndarray:
+            sums = np.zeros((self.tiles.shape[1],) * 2, np.float32)
+            for block in self.blocks(which):
+                check_cancelled()
+                add_products(sums, 1 / len(self.markers), block)
+            return sums
+
+        upper, other = in_threads(triangle, np.array_split(np.arange(len(self.markers)), 2), self.threads)
+        upper += other
+        np.add(upper, upper.T, out=other)
+        np.fill_diagonal(other, upper.diagonal())
+        return other
+
+    def matrix(self) -> np.ndarray:
+        return self._matrix.copy()
+
+
+def _slices(length: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, length, size)]

@@ -1,0 +1,115 @@
+"""A fitted mixed model: decorrelated scores, their variances, and draws that keep the correlation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pyfut.scoring.mixed.dense import DenseCovariance
+from pyfut.scoring.mixed.effects import RandomEffect, SharedEffect
+from pyfut.scoring.mixed.iterative import IterativeCovariance
+from pyfut.scoring.mixed.problem import MixedProblem
+
+# Up to these sizes the covariance is a matrix: with a kinship, and with shared effects alone.
+MOST_DENSE_SUBJECTS = 6_000
+_MOST_DENSE_WITHOUT_KINSHIP = 2_000
+_SMALLEST_SHARE = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class MixedModel:
+    """`weighted` is P times the residuals, and `deviations` takes it to the trait's unit."""
+
+    covariance: DenseCovariance | IterativeCovariance
+    weighted: np.ndarray
+    deviations: np.ndarray
+
+    @classmethod
+    def fitted(
+        cls,
+        residuals: np.ndarray,
+        deviations: np.ndarray,
+        slopes: np.ndarray,
+        design: np.ndarray,
+        effects: Sequence[RandomEffect],
+        typical: np.ndarray,
+    ) -> "MixedModel | None":
+        """None if there is no kinship, and the shared effects have no variance.
+
+        `deviations` are the family's, up to a constant, and `slopes` are the link's.
+        """
+        loadings = slopes / deviations / np.sqrt(np.mean((slopes / deviations) ** 2))
+        basis, sizes, _ = np.linalg.svd(design * loadings[:, None], full_matrices=False)
+        basis = basis.T[sizes > 1e-4 * sizes[0]]
+        pearson = residuals / deviations
+        pearson -= basis @ pearson @ basis
+        unit = np.sqrt(np.mean(pearson**2))
+        pearson, loadings, basis = (np.asarray(one, np.float32) for one in (pearson / unit, loadings, basis))
+        problem = MixedProblem(pearson, loadings, basis, effects, typical)
+        has_kinship = not isinstance(effects[-1], SharedEffect)
+        is_small = len(pearson) <= (MOST_DENSE_SUBJECTS if has_kinship else _MOST_DENSE_WITHOUT_KINSHIP)
+        covariance = (DenseCovariance if is_small else IterativeCovariance).fitted(problem)
+        if not has_kinship and covariance.shares[1:].max() < _SMALLEST_SHARE:
+            return None
+        return cls(covariance, covariance.solved(problem.residuals[None])[0], deviations * unit)
+
+    @property
+    def problem(self) -> MixedProblem:
+        return self.covariance.problem
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """Of the variance that the covariates leave."""
+        shares = np.maximum(self.covariance.shares, 0) / self.covariance.shares.sum()
+        return {
+            effect.name: float(share) for effect, share in zip(self.problem.effects, shares[1:], strict=True)
+        }
+
+    @cached_property
+    def _dispersion(self) -> float:
+        return float(np.dot(self.weighted.astype(float), self.problem.residuals)) / self.problem.n_free
+
+    def _forms(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        halves = self.covariance.halves(self.problem.projected(rows.reshape(-1, rows.shape[-1])))
+        return halves[0].reshape(rows.shape), halves[1].reshape(rows.shape)
+
+    @cached_property
+    def _per_mean_square(self) -> float:
+        return self._dispersion * self.problem.n_free / float(np.square(self.weighted, dtype=float).sum())
+
+    def gram(self, rows: np.ndarray) -> np.ndarray:
+        """What becomes of `rows @ rows.mT`, the covariance of sums of independent scores, in this model."""
+        left, right = self._forms(rows)
+        return (left @ right.mT).astype(float) * self._per_mean_square
+
+    def squares(self, rows: np.ndarray) -> np.ndarray:
+        """The diagonal of `gram`."""
+        return np.vecdot(*self._forms(rows)).astype(float) * self._per_mean_square
+
+    @cached_property
+    def variance_ratio(self) -> float:
+        """The variance of a typical marker's sum of scores, over that if the scores were independent."""
+        rows = self.problem.projected(self.problem.typical * self.problem.loadings)
+        size = float(np.square(rows, dtype=float).sum())
+        return float(self.squares(rows).sum()) / size if size > 1e-3 else 1.0
+
+    @property
+    def units(self) -> np.ndarray:
+        """From `weighted` to scores, in which a typical marker's effect is as large as in the trait."""
+        return self.deviations * self._per_mean_square / (self._dispersion * self.variance_ratio)
+
+    @property
+    def predicted(self) -> np.ndarray:
+        """The random effects' best linear prediction of each subject's residual."""
+        return self.deviations * (self.problem.residuals - self.covariance.shares[0] * self.weighted)
+
+    @cached_property
+    def white(self) -> np.ndarray:
+        """Residuals that are exchangeable, scaled for the directions that `drawn` projects out."""
+        [white] = self.covariance.whitened(self.problem.residuals[None])
+        return white.astype(float) * np.sqrt(1 + len(self.problem.basis) / self.problem.n_free)
+
+    def drawn(self, shuffled: np.ndarray) -> np.ndarray:
+        """From shuffles of `white` to draws of `weighted`."""
+        return self.problem.projected(self.covariance.weighted(shuffled.astype(np.float32)))
