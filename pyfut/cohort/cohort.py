@@ -14,7 +14,7 @@ from pyfut.cohort.factors import Factors
 from pyfut.cohort.options import CohortOptions
 from pyfut.cohort.panel import Panel, build_panel
 from pyfut.cohort.subjects import Subjects, choose_subjects
-from pyfut.cohort.terms import exposure_curves, sex_covariate
+from pyfut.cohort.terms import exposure_curves, sex_chromosome_terms
 from pyfut.cohort.trait import Trait, fit_trait
 from pyfut.errors import InputError, OptionError
 from pyfut.notices import Note
@@ -86,10 +86,8 @@ def adjust(
 def _covariates(
     variables: Variables, rows: np.ndarray, options: CohortOptions
 ) -> tuple[pd.DataFrame, list[Note]]:
-    covariates, notes = _columns(variables.covariates, rows), []
-    if (sex := sex_covariate(variables, rows)) is not None:
-        covariates["sex"] = sex
-        notes.append(Note("Sex is a covariate, because markers on a sex chromosome are searched.", "sex"))
+    added, notes = sex_chromosome_terms(variables, rows)
+    covariates = _columns(variables.covariates, rows) | added
     if options.pcs:
         components = Similarity(background_panel(variables.background(), rows, options)).components(
             options.pcs

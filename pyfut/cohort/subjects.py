@@ -81,7 +81,7 @@ def _complete_rows(variables: Variables) -> tuple[np.ndarray, list[Note]]:
     # A subject without a cluster is a cluster of one.
     columns = [variables.trait, *(frame[name] for frame in frames for name in frame if name != "clusters")]
     absent = {column.name: np.asarray(pd.isna(column.array)) for column in columns if column is not None}
-    rows = _in_id_order(study)
+    rows = _in_id_order(variables)
     rows = rows[~np.any(list(absent.values()), axis=0)[rows]]
     causes = listing(f"{name!r} ({missing.sum():,})" for name, missing in absent.items() if missing.any())
     if len(rows) < FEWEST_SUBJECTS:
@@ -94,13 +94,20 @@ def _complete_rows(variables: Variables) -> tuple[np.ndarray, list[Note]]:
     return rows, [Note(text, "incomplete-subjects")] if dropped else []
 
 
-def _in_id_order(study: Study) -> np.ndarray:
-    """Shorter IDs first, so that subjects numbered 1, 2, ... draw what they would draw without IDs."""
+def _in_id_order(variables: Variables) -> np.ndarray:
+    """Shorter IDs first, so that subjects numbered 1, 2, ... draw what they would draw without IDs.
+
+    A subject's records follow their values: those that tie are alike to the analysis.
+    """
+    study = variables.study
     if study.ids is None:
         return np.arange(study.n_samples)
     ids = study.ids.astype(str)
     families = [] if study.family_ids is None else [study.family_ids.astype(str)]
-    return np.lexsort((*families, ids, np.strings.str_len(ids)))
+    frames = (variables.labels, variables.environment, variables.covariates)
+    columns = [variables.trait, *(frame[name] for frame in frames for name in frame)]
+    values = [pd.factorize(one, sort=True)[0] for one in columns if one is not None and study.has_repeats]
+    return np.lexsort((*values, *families, ids, np.strings.str_len(ids)))
 
 
 def _codes(column: pd.Series, rows: np.ndarray) -> np.ndarray:

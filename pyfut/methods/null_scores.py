@@ -13,7 +13,7 @@ def scores(options: ScoreOptions) -> pd.Series:
     """Each subject's trait less what the intercept and the covariates predict.
 
     The scores are in the study's order, indexed by ID, and NaN where the trait or a covariate is missing.
-    `attrs` holds the family and the notes.
+    Repeated records get one each. `attrs` holds the family and the notes.
     """
     adjusted = adjust(options)
     study, null = adjusted.variables.study, adjusted.trait.null

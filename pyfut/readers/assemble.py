@@ -1,11 +1,12 @@
 """Reading a study: load it, join what belongs to it, and narrow it."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from pyfut.errors import OptionError, counted
+from pyfut.errors import OptionError
 from pyfut.options.declaration import taking
 from pyfut.readers import selection
 from pyfut.readers.joining import join_map, join_phenotypes
@@ -76,7 +77,7 @@ def narrow(
             keep &= listed == (option == "subjects")
         if not keep.any():
             raise OptionError(f"`{option}` leaves no subject.")
-        study = study.noting(f"`{option}` leaves {counted(int(keep.sum()), 'subject')}.")
+        study = study.noting(f"`{option}` leaves {study.take_subjects(np.flatnonzero(keep)).size}.")
     rows = None if keep.all() else np.flatnonzero(keep)
     if rows is not None:
         study = study.take_subjects(rows)
@@ -88,4 +89,5 @@ def narrow(
 @taking(ReadOptions)
 def read(options: ReadOptions) -> Study:
     """Read genotypes and phenotypes. Print the result to see what was read, matched, recoded and dropped."""
-    return narrow(load_study(options), options, options.markers, max_missing=options.max_missing)[0]
+    study = narrow(load_study(options), options, options.markers, max_missing=options.max_missing)[0]
+    return replace(study, is_regrouped=False) if study.is_regrouped else study

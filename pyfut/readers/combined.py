@@ -12,6 +12,7 @@ from pyfut.readers.codings import CODING_NAMES, FRACTION, Coding, Codings
 from pyfut.readers.columns import columns_note, plain_sex, read_phenotypes
 from pyfut.readers.marker_columns import MarkerColumns
 from pyfut.readers.names import MARKER_NAME, matching
+from pyfut.readers.records import records_note, require_same_genotypes
 from pyfut.readers.subjects import find_subjects
 from pyfut.readers.table import Table
 from pyfut.readers.variants import multiallelic_note, with_unique_names
@@ -24,7 +25,7 @@ def read_combined(table: Table, id_column: str | None = None, stated: Markers | 
     described = np.arange(width) >= width - (0 if stated is None else len(stated))
     _refuse_markers_in_rows(table)
     subjects = find_subjects(
-        table if stated is None else table.take_columns(np.flatnonzero(~described)), id_column
+        table if stated is None else table.take_columns(np.flatnonzero(~described)), id_column, repeats=True
     )
     free = np.ones(width, bool)
     free[subjects.columns if subjects else []] = False
@@ -62,11 +63,14 @@ def read_combined(table: Table, id_column: str | None = None, stated: Markers | 
         reserve.genotypes, reserve.markers, -judged.codings.centred, judged.faulty(), factors
     )
     lookalikes = markers.names[~chosen & usable & ~judged.codings.shows(FRACTION)[readable]]
-    return replace(everything.take_markers(np.flatnonzero(chosen & usable)), table=columns).noting(
-        f"Read {counted(len(table), 'subject')} from {table.name}"
+    study = replace(everything.take_markers(np.flatnonzero(chosen & usable)), table=columns)
+    require_same_genotypes(study, table.place)
+    return study.noting(
+        f"Read {study.size} from {table.name}"
         + (f", with IDs from {subjects.source}: " if subjects else ", without IDs: ")
         + f"{_markers_note(judged.codings, readable[chosen], markers.names[chosen])} "
         + f"and {columns_note(phenotypes.frame)}.",
+        records_note(table.name, subjects.ids, phenotypes.frame) if subjects else "",
         *table.notes,
         f"Joined {counted(pairs, 'pair')} of allele columns." if pairs else "",
         f"Not markers, unless `markers` selects them: {listing(lookalikes)}." if len(lookalikes) else "",

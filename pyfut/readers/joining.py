@@ -13,9 +13,10 @@ from pyfut.readers.columns import columns_note, plain_sex, read_phenotypes
 from pyfut.readers.formats.plink import read_variants
 from pyfut.readers.names import fold
 from pyfut.readers.paths import locate
+from pyfut.readers.records import expanded, paired, records_note, varying, with_ids
 from pyfut.readers.sources import Opener, is_path
-from pyfut.readers.subjects import ROW_NAMES, SubjectIds, find_subjects, match
-from pyfut.readers.table import Table, spelt
+from pyfut.readers.subjects import ID_NAME, ROW_NAMES, SubjectIds, find_known_subjects, find_subjects, match
+from pyfut.readers.table import Table, from_frame, spelt
 from pyfut.readers.variants import chromosome_names
 from pyfut.study import Markers, Study
 
@@ -37,6 +38,7 @@ def values_of(column: pd.Series) -> Any:
 
 
 def match_note(name: str, rows: np.ndarray, offered: int) -> str:
+    """`rows` has an entry for each subject."""
     matched = int((rows >= 0).sum())
     lacking = f"; {len(rows) - matched:,} with genotypes are not in it" if matched < len(rows) else ""
     extra = f"; {offered - matched:,} in it have no genotypes" if matched < offered else ""
@@ -45,12 +47,16 @@ def match_note(name: str, rows: np.ndarray, offered: int) -> str:
 
 def join_phenotypes(study: Study, source: Any, opener: Opener) -> Study:
     table, path = opener.side_table(source, "pheno")
-    subjects = find_subjects(table, opener.id_column)
-    rows, how, liberty = _rows(study, table, subjects)
+    study, subjects = _with_common_ids(study, table, opener.id_column)
     chosen = [at for at in range(len(table.columns)) if not subjects or at not in subjects.columns]
     read = read_phenotypes(table, chosen, plink=path is not None and path.suffix.lower() in _PLINK_ENDINGS)
+    study, rows, how, notes = _rows(study, table, subjects, read.frame)
     columns = {name: values_of(column) for name, column in study.phenotypes.items()}
-    faults, replaced = dict(study.faults), []
+    faults, new_faults, replaced = dict(study.faults), dict(read.faults), []
+    by_record = []
+    shared = [name for name in read.frame if name in columns]
+    earlier_varies = varying(study.phenotypes[shared], study.subject_numbers)
+    varies = varying(read.frame[shared], pd.factorize(subjects.ids)[0]) if subjects else []
     present = {fold(name): name for name in columns}
     for name, column in read.frame.items():
         values = spread(values_of(column), rows)
@@ -58,6 +64,14 @@ def join_phenotypes(study: Study, source: Any, opener: Opener) -> Study:
             del columns[present[fold(name)]]
             faults.pop(present.pop(fold(name)), None)
             replaced.append(name)
+        elif (name in varies) != (name in earlier_varies):
+            # Beside the records' own values, one for each subject is a mean or a baseline.
+            if name in varies:
+                faults.pop(name, None)
+            else:
+                values = columns[name]
+                new_faults.pop(name, None)
+            by_record.append(name)
         elif name in columns:
             old, new = (pd.Series(np.asarray(one, dtype=object)) for one in (columns[name], values))
             if (old.notna() & new.notna() & (old != new)).any():
@@ -80,28 +94,65 @@ def join_phenotypes(study: Study, source: Any, opener: Opener) -> Study:
         and subjects.families is not None
         and (families is None or ((families == "0") | (families == study.ids)).all())
     ):
-        families = np.where(rows < 0, "0", subjects.families[rows])
+        named = pd.Series(np.where(rows < 0, None, subjects.families[rows]), dtype=object)
+        families = named.groupby(study.subject_numbers).transform("first").fillna("0").to_numpy(object)
     sources = study.sources + ((path,) if path else ())
     study = replace(
-        study, phenotypes=frame, faults=faults | read.faults, sex=sex, family_ids=families, sources=sources
+        study, phenotypes=frame, faults=faults | new_faults, sex=sex, family_ids=families, sources=sources
     )
     return study.noting(
         f"{how}: {columns_note(read.frame)}.",
-        liberty,
+        *notes,
+        f"{table.name} and the earlier data both have {listing(by_record, 12)}: the records' own values are "
+        "used, not the one value for each subject."
+        if by_record
+        else "",
         *table.notes,
         *read.notes,
         f"{listing(replaced)} from {table.name} replaces the earlier column." if replaced else "",
     )
 
 
-def _rows(study: Study, table: Table, subjects: SubjectIds | None) -> tuple[np.ndarray, str, str]:
-    if study.ids is not None and subjects is not None:
-        if subjects.source == ROW_NAMES:
-            _refuse_rival_ids(table, subjects, set(study.ids))
-        rows, liberty = match(SubjectIds(study.ids, study.family_ids), subjects, table.name)
-        return rows, match_note(table.name, rows, len(table)), liberty
-    if study.ids is not None and _JAVA_SCORE_FILE.fullmatch(table.name) and len(table) == study.n_samples:
-        return np.arange(len(table)), f"Took the GMDR score file {table.name} in the genotypes' order", ""
+def _with_common_ids(study: Study, table: Table, id_column: str | None) -> tuple[Study, SubjectIds | None]:
+    """The table's IDs. Where either side has none by the usual signs, a column may hold the other's."""
+    if study.ids is not None:
+        return study, find_known_subjects(table, id_column, SubjectIds(study.ids, study.family_ids))
+    subjects = find_subjects(table, id_column, repeats=True)
+    if subjects is None or study.phenotypes.empty:
+        return study, subjects
+    if ours := find_known_subjects(from_frame(study.phenotypes, "the genotype data"), None, subjects):
+        phenotypes = study.phenotypes.drop(columns=study.phenotypes.columns[ours.columns])
+        study = replace(study, phenotypes=phenotypes, family_ids=ours.families)
+        study = with_ids(
+            study.noting(f"Took the genotypes' IDs from {ours.source}."), ours.ids, "the genotype data"
+        )
+    return study, subjects
+
+
+def _rows(
+    study: Study, table: Table, subjects: SubjectIds | None, columns: pd.DataFrame
+) -> tuple[Study, np.ndarray, str, list[str]]:
+    """The study, with the table's records if it had none; the table's row for each; how; and other notes."""
+    if study.ids is None or subjects is None:
+        return study, *_rows_in_order(study, table, subjects), []
+    _refuse_rival_ids(table, subjects, set(study.ids))
+    distinct, theirs = subjects.distinct()
+    ours, liberty = match(SubjectIds(study.ids, study.family_ids), distinct, table.name)
+    how = match_note(table.name, ours[study.first_rows], len(distinct.ids))
+    notes = [liberty, records_note(table.name, subjects.ids, columns)]
+    if subjects.columns and not ID_NAME.fullmatch(table.columns[subjects.columns[0]]):
+        notes.insert(0, f"Took the IDs of {table.name} from {subjects.source}.")
+    if len(distinct.ids) == len(table):
+        return study, ours, how, notes
+    if not study.has_repeats:
+        return *expanded(study, ours, theirs), how, notes
+    rows, note = paired(study, ours, theirs, columns, table.name)
+    return study, rows, how, [*notes, note]
+
+
+def _rows_in_order(study: Study, table: Table, subjects: SubjectIds | None) -> tuple[np.ndarray, str]:
+    if study.ids is not None and _JAVA_SCORE_FILE.fullmatch(table.name) and len(table) == study.n_subjects:
+        return study.subject_numbers, f"Took the GMDR score file {table.name} in the genotypes' order"
     if study.ids is not None:
         raise InputError(
             f"{table.name} has no ID column among {listing(table.columns)}, and subjects are never matched "
@@ -117,18 +168,23 @@ def _rows(study: Study, table: Table, subjects: SubjectIds | None) -> tuple[np.n
             f"{table.name} has {counted(len(table), 'row')} for {counted(study.n_samples, 'subject')}, and "
             "there are no IDs to match them by. Add an ID column to both."
         )
-    return np.arange(len(table)), f"Neither table has IDs, so {table.name} was taken in row order", ""
+    return np.arange(len(table)), f"Neither table has IDs, so {table.name} was taken in row order"
 
 
 def _refuse_rival_ids(table: Table, subjects: SubjectIds, known: set[str]) -> None:
-    """R's row names are often mere row numbers, which would join numeric IDs by position."""
-    for at in range(1, len(table.columns)):
+    """Row names and an index are often mere row numbers, which would join numeric IDs by position."""
+    index = None if table.frame is None or subjects.columns else table.frame.index
+    if subjects.source != ROW_NAMES and (
+        index is None or index.name is not None or index.dtype.kind not in "iu"
+    ):
+        return
+    for at in range(len(table.columns)):
         text = table.text(at)
-        is_rival = len(set(text)) == len(text) and (text != subjects.ids).any()
+        is_rival = (text != subjects.ids).any()
         if is_rival and len(known.intersection(text)) >= max(1, len(known.intersection(subjects.ids))):
             raise InputError(
                 f"The IDs of {table.name} could be its row names or its column {table.columns[at]!r}. "
-                "Name that column in `id_column`, or call the first column ID."
+                "Name that column in `id_column`, or call the right one ID."
             )
 
 

@@ -16,6 +16,7 @@ from pyfut.notices import Note
 from pyfut.readers.grid import read_grid
 from pyfut.readers.names import PHENOTYPE_NAME, fold, matching, nearest
 from pyfut.readers.paths import locate
+from pyfut.readers.records import by_position, require_same_genotypes
 from pyfut.readers.sources import is_path
 from pyfut.readers.subjects import SubjectIds, match
 from pyfut.readers.table import spelt
@@ -139,7 +140,9 @@ def choose_markers(
         chosen.chromosomes[current[rows]] = study.markers.chromosomes[keep[:size][current[:size]]]
         table = replace(table, faulty={})
     genotypes = SelectedGenotypes(source.genotypes, rows)
-    return replace(study, genotypes=genotypes, markers=chosen, table=table, sources=files).noting(*notes)
+    study = replace(study, genotypes=genotypes, markers=chosen, table=table, sources=files)
+    require_same_genotypes(study.take_markers(np.flatnonzero(promoted[rows])), lambda row: f"Row {row + 1}")
+    return study.noting(*notes)
 
 
 def choose_region(study: Study, region: Any) -> Study:
@@ -193,14 +196,12 @@ def listed_subjects(study: Study, given: Any, option: str) -> tuple[np.ndarray, 
         if (
             isinstance(given, pd.Series)
             and study.row_labels is not None
-            and not given.index.equals(study.row_labels)
+            and not any(map(given.index.equals, (study.row_labels, study.row_labels[study.first_rows])))
         ):
             raise InputError(f"The mask in `{option}` has another index than the data. Give the IDs instead.")
-        if len(mask := np.asarray(as_list(given))) != study.n_samples:
-            raise OptionError(
-                f"`{option}` has {len(mask):,} values for {counted(study.n_samples, 'subject')}."
-            )
-        return mask, study
+        mask = np.asarray(as_list(given))
+        places = by_position(study, len(mask), f"`{option}`")
+        return mask if places is None else mask[places], study
     if study.ids is None:
         raise OptionError(f"`{option}` needs subject IDs, and these data have none. Add an ID column.")
     name = f"`{option}`"
@@ -228,7 +229,7 @@ def listed_subjects(study: Study, given: Any, option: str) -> tuple[np.ndarray, 
     ids, families = (text[:, 1], text[:, 0]) if paired else (pd.unique(text[:, 0]), None)
     theirs = SubjectIds.checked(ids, families, lambda row: f"{name}, entry {row + 1}")
     rows, liberty = match(ours, theirs, name)
-    absent = len(ids) - int((rows >= 0).sum())
+    absent = len(ids) - int((rows[study.first_rows] >= 0).sum())
     return rows >= 0, study.noting(
         liberty, f"The data lack {counted(absent, 'subject')} of {name}." if absent else ""
     )
@@ -249,10 +250,10 @@ def missing_shares(study: Study) -> np.ndarray:
 
 def filter_markers(study: Study, min_maf: float, max_missing: float | None) -> Study:
     called, copies = np.zeros((2, study.n_markers))
-    for block, calls in _call_blocks(study):
+    for block, calls in _call_blocks(study.one_per_subject()):
         called[block] = (calls >= 0).sum(axis=1, dtype=np.int32)
         copies[block] = np.maximum(calls, 0).sum(axis=1, dtype=np.int32)
-    sparse = (study.n_samples - called) / study.n_samples > (1 if max_missing is None else max_missing)
+    sparse = (study.n_subjects - called) / study.n_subjects > (1 if max_missing is None else max_missing)
     rare = ~sparse & (np.minimum(copies, 2 * called - copies) / np.maximum(2 * called, 1) < min_maf)
     if study.n_markers and (sparse | rare).all():
         raise MatchError("No marker passes `min_maf` and `max_missing`. Loosen them.")

@@ -17,6 +17,7 @@ from pyfut.readers.grid import Grid
 from pyfut.readers.names import fold
 from pyfut.readers.paths import locate
 from pyfut.readers.raw import is_raw, read_raw
+from pyfut.readers.records import with_ids
 from pyfut.readers.subjects import SubjectIds, is_default
 from pyfut.readers.table import Table, find_header, from_frame, labelled, spelt, with_header
 from pyfut.readers.tall_tables import read_table_grid
@@ -98,10 +99,9 @@ class Opener:
                 raise InputError(message)
             study = replace(study, table=None, row_labels=None)
         if ids is not None:
-            subjects = SubjectIds.checked(
-                _labels(ids, "ids", values, 0), None, lambda row: f"`ids`, row {row + 1}"
-            )
-            study = replace(study, ids=subjects.ids)
+            labels = _labels(ids, "ids", values, 0)
+            subjects = SubjectIds.checked(labels, None, lambda row: f"`ids`, row {row + 1}", repeats=True)
+            study = with_ids(study, subjects.ids, "the array")
         return study.noting(*notes)
 
     def side_table(self, source: Any, option: str) -> tuple[Table, Path | None]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice, product
 
 import numpy as np
@@ -18,12 +18,13 @@ _ID_NAMES = (r"#? ?IID", r"#? ?ID", rf"({_KINDS})[ _.-]?(id|name)|eid|sample|sub
 ID_NAME = re.compile("|".join(_ID_NAMES), re.IGNORECASE)
 _UNNAMED = re.compile(r"|Unnamed: 0|\.\.\.1|row\.?names")
 _FAMILY_NAMES = r"#? ?FID|(fam|family|ped|pedigree)[ _.-]?id"
+_PARENT_NAMES = re.compile(r"(pat|mat|father|mother|sire|dam|parent ?\d?)([ _.-]?id)?", re.IGNORECASE)
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
 
 
 @dataclass(frozen=True)
 class SubjectIds:
-    """Unique IDs, and where they came from. An IID that repeats across families is written FID_IID."""
+    """Each row's ID, and where they came from. An IID that repeats across families is written FID_IID."""
 
     ids: np.ndarray
     families: np.ndarray | None = None
@@ -32,8 +33,15 @@ class SubjectIds:
 
     @classmethod
     def checked(
-        cls, ids: np.ndarray, families: np.ndarray | None, place: Place, source: str = "ID", *columns: int
+        cls,
+        ids: np.ndarray,
+        families: np.ndarray | None,
+        place: Place,
+        source: str = "ID",
+        *columns: int,
+        repeats: bool = False,
     ) -> "SubjectIds":
+        """With `repeats`, a subject may have several rows."""
         for row, one in enumerate(ids):
             if not one or one == "NA":
                 raise InputError(
@@ -46,9 +54,9 @@ class SubjectIds:
                 )
         if families is not None:
             families = np.where(np.isin(families, ["", "NA", "."]), "0", families)
-            if not _index(ids).is_unique and len(set(families)) > 1:
+            if len(set(ids)) < len(ids) and len(set(ids)) < len(set(zip(families, ids, strict=True))):
                 ids = families + "_" + ids
-        if (repeated := _index(ids).duplicated()).any():
+        if not repeats and (repeated := _index(ids).duplicated()).any():
             row = int(np.argmax(repeated))
             raise InputError(
                 f"{place(row)}: the ID {ids[row]!r} is a duplicate. "
@@ -56,20 +64,27 @@ class SubjectIds:
             )
         return cls(ids, families, source, list(columns))
 
+    def distinct(self) -> tuple["SubjectIds", np.ndarray]:
+        """Each subject once, and for each row its place among them."""
+        numbers = pd.factorize(self.ids)[0]
+        first = np.unique(numbers, return_index=True)[1]
+        families = None if self.families is None else self.families[first]
+        return replace(self, ids=self.ids[first], families=families), numbers
+
     def spellings(self) -> list[np.ndarray]:
         """The IDs as they are, and as PLINK joins them to the family's when it writes a VCF."""
         return [self.ids, (self.ids if self.families is None else self.families) + "_" + self.ids]
 
 
-def find_subjects(table: Table, id_column: str | None = None) -> SubjectIds | None:
+def find_subjects(table: Table, id_column: str | None = None, *, repeats: bool = False) -> SubjectIds | None:
     """IDs from the named column, a column with a usual name, a column of unique labels, or the row names."""
     named = ([re.escape(id_column)] if id_column else []) + list(_ID_NAMES)
     column = next((at for pattern in named if (at := table.find(pattern)) is not None), None)
-    row_names = [0] if len(table.columns) and _UNNAMED.fullmatch(table.columns[0]) else []
+    row_names = _row_names(table)
     family = table.find(_FAMILY_NAMES)
     index = None if table.frame is None else table.frame.index
     if column is None and index is not None and (index.dtype.kind not in "iu" or index.name is not None):
-        from_index = index_subjects(index, table.name)
+        from_index = index_subjects(index, table.name, repeats=repeats)
         if from_index is not None:
             return SubjectIds(from_index.ids, from_index.families, from_index.source, row_names)
     if column is None:
@@ -78,7 +93,16 @@ def find_subjects(table: Table, id_column: str | None = None) -> SubjectIds | No
     if column is None and row_names:
         column = 0
     if column is None:
-        return None if index is None else index_subjects(index, table.name)
+        return None if index is None else index_subjects(index, table.name, repeats=repeats)
+    return _from_column(table, column, repeats)
+
+
+def _row_names(table: Table) -> list[int]:
+    return [0] if len(table.columns) and _UNNAMED.fullmatch(table.columns[0]) else []
+
+
+def _from_column(table: Table, column: int, repeats: bool) -> SubjectIds:
+    row_names, family = _row_names(table), table.find(_FAMILY_NAMES)
     if family == column:
         family = None
     # A family column under another name than FID stays a phenotype too, so that it can be named.
@@ -89,7 +113,48 @@ def find_subjects(table: Table, id_column: str | None = None) -> SubjectIds | No
     ]
     source = ROW_NAMES if column in row_names else f"column {table.columns[column]!r}"
     families = None if family is None else table.text(family)
-    return SubjectIds.checked(table.text(column), families, table.place, source, *taken)
+    return SubjectIds.checked(table.text(column), families, table.place, source, *taken, repeats=repeats)
+
+
+def find_known_subjects(table: Table, id_column: str | None, known: SubjectIds) -> SubjectIds | None:
+    """As `find_subjects`; but if that finds none of the `known` subjects, from the column that holds them."""
+    usual = find_subjects(table, id_column, repeats=True)
+    if id_column and table.find(re.escape(id_column)) is not None:
+        return usual
+    if usual and any(keys.isin(ids).any() for _, keys, ids in _ways_to_match(known, usual)):
+        return usual
+    # Relatives' columns hold IDs too, and beside an IID so may the family's.
+    family = table.find(_FAMILY_NAMES) if usual and usual.families is not None else None
+    others = [
+        at for at, name in enumerate(table.columns) if at != family and not _PARENT_NAMES.fullmatch(name)
+    ]
+    wanted = set(_loose(known.ids))
+    held = {at: _ids_held(table.text(at), wanted) for at in others}
+    # An ID for a column's name is a first subject, taken for a header.
+    held = {at: count for at, count in held.items() if table.columns[at] not in known.ids}
+    best = [at for at, count in held.items() if count and count == max(held.values())]
+    if any((table.text(at) != table.text(best[0])).any() for at in best[1:]):
+        raise InputError(
+            f"The IDs of {table.name} could be in any of {listing(map(repr, table.columns[best]))}. "
+            "Name the column in `id_column`."
+        )
+    return _from_column(table, best[0], True) if best else usual
+
+
+def _ids_held(text: np.ndarray, wanted: set[str]) -> int:
+    """How many of the wanted IDs a column holds; 0 if that could be chance."""
+    values = set(_loose(pd.unique(text)))
+    held = values & wanted
+    if len(held) < 2 or 2 * len(held) < min(len(values), len(wanted)):
+        return 0
+    if not all(map(str.isdecimal, held)):
+        return len(held)
+    # Ages, counts and row numbers also fall among IDs that are consecutive numbers.
+    numbers = sorted(map(int, held))
+    if numbers[-1] - numbers[0] > 10 * len(wanted):
+        return len(held)
+    counts_rows = any(list(text) == list(map(str, range(start, start + len(text)))) for start in (0, 1))
+    return len(held) if len(held) >= max(10, 0.9 * len(values | wanted)) and not counts_rows else 0
 
 
 def _is_labels(table: Table, column: int) -> bool:
@@ -106,17 +171,20 @@ def is_default(index: pd.Index) -> bool:
     return index.name is None and index.dtype.kind in "iu" and index.equals(pd.RangeIndex(len(index)))
 
 
-def index_subjects(index: pd.Index, name: str) -> SubjectIds | None:
+def index_subjects(index: pd.Index, name: str, *, repeats: bool = False) -> SubjectIds | None:
     """IDs from an index, unless it only numbers the rows. Two levels are FID and IID."""
     if is_default(index) or (index.name is None and index.dtype.kind in "iu" and not index.is_unique):
         return None
     families = spelt(index.get_level_values(-2)) if index.nlevels > 1 else None
     ids = spelt(index.get_level_values(-1))
-    return SubjectIds.checked(ids, families, lambda row: f"{name}, row {row + 1}", "the index")
+    return SubjectIds.checked(
+        ids, families, lambda row: f"{name}, row {row + 1}", "the index", repeats=repeats
+    )
 
 
 def match(ours: SubjectIds, theirs: SubjectIds, name: str) -> tuple[np.ndarray, str]:
-    """For each of our subjects, the row of theirs or -1; and a note on any liberty taken."""
+    """For each of our rows, the row of theirs or -1; and a note on any liberty taken. Theirs are unique."""
+    ours, numbers = ours.distinct()
     rows = np.full(len(ours.ids), -1)
     complete = min(len(ours.ids), len(theirs.ids))
     note = ""
@@ -139,7 +207,7 @@ def match(ours: SubjectIds, theirs: SubjectIds, name: str) -> tuple[np.ndarray, 
             f"No subject of {name} is in the genotype data: its IDs ({theirs.source}) are "
             f"{listing(theirs.ids[:3])}, and the data's are {listing(ours.ids[:3])}. {_remedy(ours, theirs)}"
         )
-    return rows, note
+    return rows[numbers], note
 
 
 def _ways_to_match(ours: SubjectIds, theirs: SubjectIds) -> Iterator[tuple[bool, pd.Index, pd.Index]]:

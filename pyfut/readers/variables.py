@@ -32,7 +32,7 @@ def gather(
 ) -> Variables:
     """Read the data, find the columns of an analysis, and narrow the study to the markers to search.
 
-    Each column is a name or one value for each subject of `data`; values with a meaningful index join by ID.
+    Each column is a name or one value for each subject or record; values with a meaningful index join by ID.
     Subjects with missing values stay. The trait, environment and labels are never searched as markers, nor is
     a table's column that is a covariate, unless `markers` selects it.
     `options` are both a `Reading` and a `Selection`.
@@ -133,8 +133,8 @@ class _Finder:
             raise OptionError(
                 f"`{option}` must be a column name or one value for each subject, not shape {values.shape}."
             )
-        self.aligner.by_position(len(values), f"`{option}`")
-        return self._from_values(default, values, None, option, label)
+        rows = self.aligner.by_position(len(values), f"`{option}`")
+        return self._from_values(default, values, rows, option, label)
 
     def several(self, given: Any, option: str, stem: str) -> dict[str, Any]:
         columns: dict[str, Any] = {}
@@ -166,7 +166,7 @@ class _Finder:
         """Whether these are names or whole columns, as against one value or row for each subject."""
         if not isinstance(items, list | tuple | pd.Index | np.ndarray) or getattr(items, "ndim", 1) != 1:
             return False
-        if len(items) == self._study.n_samples:
+        if len(items) in (self._study.n_samples, self._study.n_subjects):
             return all(
                 isinstance(one, pd.Series) or (isinstance(one, str) and self._find(one)) for one in items
             )
@@ -179,8 +179,12 @@ class _Finder:
         has_ids = frame.shape[1] > 1 and any(
             ID_NAME.fullmatch(str(name)) or name == id_column for name in frame
         )
-        subjects = find_subjects(from_frame(frame, what), id_column) if has_ids else None
-        rows = self.aligner.by_id(subjects, what) if subjects else self.aligner.by_index(frame.index, what)
+        subjects = find_subjects(from_frame(frame, what), id_column, repeats=True) if has_ids else None
+        rows = (
+            self.aligner.by_id(subjects, what, frame)
+            if subjects
+            else self.aligner.by_index(frame.index, what)
+        )
         for at, (name, column) in enumerate(frame.items()):
             if not subjects or at not in subjects.columns:
                 text = name if isinstance(name, str) else f"{option.removesuffix('s')}{at + 1}"

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pyfut.errors import InputError, counted, listing
 from pyfut.study import Markers, Study
+from pyfut.study.sex import FEMALE, MALE, sex_from_x
 
 _PLINK_HUMAN = {"23": "X", "24": "Y", "25": "XY", "26": "MT"}
 
@@ -99,19 +100,21 @@ def finished(study: Study, name: str, multiallelic: np.ndarray | None = None) ->
 
 def with_sex_chromosomes(study: Study) -> Study:
     """Rename PLINK's human codes 23 to 26, if males are hardly ever heterozygous on 23 and females are."""
-    if study.sex is None:
-        return study
     chromosomes = study.markers.chromosomes
     labels = pd.unique(chromosomes)
     if "23" not in labels or "X" in labels or any(label.isdecimal() and int(label) > 26 for label in labels):
         return study
-    rows = np.flatnonzero(chromosomes == "23")
-    calls = study.genotypes.read(rows[:: max(1, len(rows) // 200)])
-    male, female = (
-        (calls[:, study.sex == sex] == 1).sum() / max(1, (study.sex == sex).sum()) for sex in (1, 2)
-    )
-    if not (study.sex == 1).any() or 4 * male >= female:
+    if not _males_carry_one_23(study):
         return study
     renamed = _per_distinct(chromosomes, lambda label: _PLINK_HUMAN.get(label, label))
     study = replace(study, markers=replace(study.markers, chromosomes=renamed))
     return study.noting("Took chromosome 23 for X, as males carry one copy of it.")
+
+
+def _males_carry_one_23(study: Study) -> bool:
+    if study.sex is None or not ((study.sex == MALE).any() and (study.sex == FEMALE).any()):
+        return sex_from_x(study, np.arange(study.n_samples), "23").is_mixed
+    rows = np.flatnonzero(study.markers.chromosomes == "23")
+    calls = study.genotypes.read(rows[:: max(1, len(rows) // 200)])
+    male, female = ((calls[:, study.sex == sex] == 1).mean() for sex in (MALE, FEMALE))
+    return bool(4 * male < female)

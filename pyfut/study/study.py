@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -34,8 +35,10 @@ class TableColumns:
 class Study:
     """Markers and phenotypes of the same subjects, in the same order.
 
+    A row is a subject, or one of a subject's repeated records: rows with equal `ids` are the same subject.
+
     Attributes:
-        phenotypes: One row per subject; each column is float64 with NaN, or categorical.
+        phenotypes: Each column is float64 with NaN, or categorical.
         ids: Subject IDs as text, if the data have any.
         family_ids: Family IDs as text, if the data have any; "0" means none.
         sex: 1 for male, 2 for female and NaN for unknown, if the data say.
@@ -45,6 +48,8 @@ class Study:
         parents: Each subject's father and mother as a pedigree file names them, "0" for none.
         table: Set if the markers are columns of a table, where a phenotype can look like a marker.
         row_labels: The index of the DataFrame that was read, by which its own columns are recognised.
+        x_copies: If any calls on X are haploid: 1 where they are, 2 where diploid, NaN without calls.
+        is_regrouped: Whether the records are in an order that the user has not seen.
     """
 
     genotypes: Genotypes
@@ -59,10 +64,36 @@ class Study:
     table: TableColumns | None = None
     row_labels: pd.Index | None = None
     parents: np.ndarray | None = None
+    x_copies: np.ndarray | None = None
+    is_regrouped: bool = False
 
     @property
     def n_samples(self) -> int:
+        """The number of rows."""
         return len(self.phenotypes)
+
+    @cached_property
+    def subject_numbers(self) -> np.ndarray:
+        """Each row's subject, numbered from 0 in order of appearance."""
+        return np.arange(self.n_samples) if self.ids is None else pd.factorize(self.ids)[0]
+
+    @cached_property
+    def first_rows(self) -> np.ndarray:
+        return np.unique(self.subject_numbers, return_index=True)[1]
+
+    @property
+    def n_subjects(self) -> int:
+        return len(self.first_rows)
+
+    @property
+    def has_repeats(self) -> bool:
+        return self.n_subjects < self.n_samples
+
+    @property
+    def size(self) -> str:
+        """Such as "150 subjects" or "2,400 records of 150 subjects"."""
+        records = f"{self.n_samples:,} records of " if self.has_repeats else ""
+        return records + counted(self.n_subjects, "subject")
 
     @property
     def n_markers(self) -> int:
@@ -82,7 +113,7 @@ class Study:
         )
 
     def take_subjects(self, rows: np.ndarray) -> "Study":
-        """The study with only these subjects, in this order. No calls are copied."""
+        """The study with only these rows, in this order; any may repeat. No calls are copied."""
         table = self.table
         if table is not None:
             factors = None if table.factors is None else table.factors.take(rows)
@@ -90,7 +121,8 @@ class Study:
                 table, genotypes=SelectedGenotypes(table.genotypes, subjects=rows), factors=factors
             )
         per_subject = {
-            name: getattr(self, name) for name in ("ids", "family_ids", "sex", "row_labels", "parents")
+            name: getattr(self, name)
+            for name in ("ids", "family_ids", "sex", "row_labels", "parents", "x_copies")
         }
         return replace(
             self,
@@ -100,13 +132,13 @@ class Study:
             **{name: values[rows] for name, values in per_subject.items() if values is not None},
         )
 
+    def one_per_subject(self) -> "Study":
+        """Each subject's first record, for whatever must count a subject once."""
+        return self.take_subjects(self.first_rows) if self.has_repeats else self
+
     def __repr__(self) -> str:
-        sizes = (
-            (self.n_samples, "subject"),
-            (self.n_markers, "marker"),
-            (self.phenotypes.shape[1], "phenotype"),
-        )
-        return "Study of " + ", ".join(counted(*size) for size in sizes)
+        phenotypes = counted(self.phenotypes.shape[1], "phenotype")
+        return f"Study of {self.size}, {counted(self.n_markers, 'marker')}, {phenotypes}"
 
     def __str__(self) -> str:
         return "\n".join([repr(self), *self.notes, *describe_columns(self.phenotypes, self.faults)])

@@ -123,7 +123,8 @@ table_source <- function(arguments, formula, outside) {
   columns <- as.list(as.data.frame(data[, colnames(data) %in% all.vars(formula), drop = FALSE]))
   for (name in outside) {
     values <- value_of(name, formula)
-    is_by_id <- is.atomic(values) && length(row_ids(data)) > 0 && setequal(names(values), row_ids(data))
+    is_by_id <- is.atomic(values) && length(row_ids(data)) > 0 && setequal(names(values), row_ids(data)) &&
+      !anyDuplicated(names(values))
     columns[[name]] <- if (is_by_id) values[row_ids(data)] else values
   }
   if (!is.null(arguments[["missing"]])) {

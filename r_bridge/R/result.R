@@ -113,5 +113,8 @@ predict.pyfut_result <- function(object, newdata = NULL, ...) {
   if (is.null(newdata)) {
     abort("A result holds no subject's data. Give the subjects, as in predict(fit, cohort).")
   }
-  unpack_frame(ask("predict", list(fit = saved_form(object), data = newdata, ...)))
+  packed <- ask("predict", list(fit = saved_form(object), data = newdata, ...))
+  ids <- as.character(packed$ids)
+  # Row names cannot repeat, as the IDs of repeated records do.
+  if (anyDuplicated(ids)) cbind(id = ids, unpack_frame(packed)) else unpack_frame(packed)
 }

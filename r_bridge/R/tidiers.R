@@ -87,7 +87,7 @@ augment.pyfut_result <- function(x, data = NULL, newdata = NULL, ...) {
     abort("Reading left out some rows of `data`. Remove them first, or use predict(), which names subjects.")
   }
   added$fitted <- added[[if ("prediction" %in% names(added)) "prediction" else "mean"]]
-  added$prediction <- NULL
+  added[c("id", "prediction")] <- NULL
   table[paste0(".", names(added))] <- added
   table
 }

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from pyfut.readers.dosages import DOSAGE_MARGIN, dosage_note, hard_calls
 from pyfut.readers.extras import optional
 from pyfut.readers.grid import TOO_LARGE, read_bytes
 from pyfut.readers.subjects import SubjectIds
-from pyfut.readers.variants import described, finished
+from pyfut.readers.variants import chromosome_name, described, finished
 from pyfut.study import MISSING, ArrayGenotypes, Study
 from pyfut.study.genotypes import BLOCK_CELLS
 
@@ -29,6 +30,11 @@ def is_vcf(path: Path) -> bool:
     return read_bytes(path, 16).startswith((b"##fileformat=VCF", b"BCF\x02"))
 
 
+@lru_cache(maxsize=1)
+def _may_be_x(chromosome: str) -> bool:
+    return chromosome_name(chromosome) in ("X", "23")
+
+
 class _Calls:
     """Turns records into calls a batch at a time, and counts those that a rule had to settle."""
 
@@ -37,6 +43,7 @@ class _Calls:
         self._batch = np.empty((max(1, BLOCK_CELLS // n_subjects), 2, n_subjects), np.int8)
         self._filled = 0
         self._done = bytearray()
+        self._on_x = np.zeros((2, n_subjects), np.int32)  # haploid calls, and all calls
 
     def add(self, record: Any, skip: bool) -> None:
         pair = self._batch[self._filled]
@@ -49,6 +56,8 @@ class _Calls:
                 polyploid = alleles[:, 2] != _NO_SUCH_COPY
                 pair[:, polyploid] = _UNCALLED
                 self.tally["polyploid"] += int(polyploid.sum())
+            if _may_be_x(record.CHROM):
+                self._on_x += (pair[0] >= 0) & [pair[1] == _NO_SUCH_COPY, pair[1] != _UNCALLED]
         elif "DS" in fields:
             self._add_dosages(record.format("DS")[:, 0].astype(float), pair)
         else:
@@ -74,6 +83,11 @@ class _Calls:
         self.tally["half"] += int(np.count_nonzero(known_first != known_second))
         self._done += np.where(known_first & known_second, first + second, np.int8(MISSING)).tobytes()
         self._filled = 0
+
+    def x_copies(self) -> np.ndarray | None:
+        """A male's pseudo-autosomal calls are diploid, so a fair share of haploid ones is enough."""
+        haploid, called = self._on_x
+        return np.where(called, np.where(10 * haploid > called, 1.0, 2.0), np.nan) if haploid.any() else None
 
     def finish(self) -> np.ndarray:
         self._flush()
@@ -112,7 +126,15 @@ def read_vcf(path: Path) -> Study:
     names, alternative, reference, chromosomes, positions = np.array(sites, dtype=object).T
     markers = described(names, (alternative, reference), chromosomes, positions, np.zeros(len(sites)))
     phenotypes = pd.DataFrame(index=pd.RangeIndex(len(subjects.ids)))
-    study = Study(ArrayGenotypes(calls.finish()), markers, phenotypes, subjects.ids, sources=(path,)).noting(
+    study = Study(
+        ArrayGenotypes(calls.finish()),
+        markers,
+        phenotypes,
+        subjects.ids,
+        sources=(path,),
+        x_copies=calls.x_copies(),
+    )
+    study = study.noting(
         *call_notes(tally["half"], tally["haploid"]),
         f"Took {counted(tally['polyploid'], 'polyploid call')} for missing." if tally["polyploid"] else "",
         dosage_note(tally["fractional"], tally["uncertain"]),

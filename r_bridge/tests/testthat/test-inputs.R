@@ -185,3 +185,17 @@ test_that("mistakes are R conditions in R's spelling", {
   expect_error(forward_u(trait ~ 1, table[0, ]), "0 rows")
   expect_error(forward_u(trait ~ 1, mean), "must be a data frame")
 })
+
+test_that("repeated records cross as a study, a data frame and a matrix", {
+  genotypes <- cbind(id = paste0("s", 1:300), cohort()[paste0("snp", 1:6)])
+  visits <- data.frame(id = rev(genotypes$id), visit = rep(1:2, each = 300), y = exp(sin(1:600)))
+  study <- read_study(genotypes, pheno = visits)
+  expect_identical(study$ids, rep(genotypes$id, each = 2))
+  fit <- quick(y ~ visit, study)
+  expect_same_finding(fit, quick(y ~ visit, as.data.frame(study)))
+  columns <- study$phenotypes
+  expect_same_finding(fit, quick(as.matrix(study), columns$y, covariates = columns["visit"]))
+  expect_same_finding(quick(log(y) ~ 1, study), quick(log(y) ~ 1, genotypes, pheno = visits))
+  expect_identical(predict(fit, study)$id, study$ids)
+  expect_named(scores(y ~ visit, study), study$ids)
+})
