@@ -18,7 +18,7 @@ from pyfut.cohort.options import MOST_CLUSTERINGS, CohortOptions
 from pyfut.cohort.panel import Panel, build_panel
 from pyfut.cohort.relatedness import judge_relatedness
 from pyfut.cohort.subjects import Subjects, choose_subjects
-from pyfut.cohort.terms import exposure_curves, sex_covariate
+from pyfut.cohort.terms import exposure_curves, sex_chromosome_terms
 from pyfut.cohort.trait import Trait, fit_trait
 from pyfut.errors import InputError, MatchError, OptionError, suggestion
 from pyfut.notices import Note
@@ -145,11 +145,8 @@ def _with_categories(variables: Variables, options: CohortOptions) -> Variables:
 def _covariates(
     variables: Variables, background: Background, subjects: Subjects, options: CohortOptions
 ) -> tuple[pd.DataFrame, list[Note]]:
-    rows = subjects.rows
-    covariates, notes = _columns(variables.covariates, rows), []
-    if (sex := sex_covariate(variables, rows)) is not None:
-        covariates["sex"] = sex
-        notes.append(Note("Sex is a covariate, because markers on a sex chromosome are searched.", "sex"))
+    added, notes = sex_chromosome_terms(variables, rows := subjects.rows)
+    covariates = _columns(variables.covariates, rows) | added
     if options.pcs:
         components = principal_components(background, subjects, options)
         covariates |= {f"genotype PC{number}": pd.Series(pc) for number, pc in enumerate(components, 1)}

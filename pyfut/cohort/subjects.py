@@ -108,7 +108,7 @@ def _complete_rows(variables: Variables) -> tuple[np.ndarray, list[Note]]:
     absent = {column.name: np.asarray(pd.isna(column.array)) for column in columns if column is not None}
     if isinstance(variables.kinship, GivenKinship):
         absent["kinship"] = variables.kinship.rows < 0
-    rows = _in_id_order(study)
+    rows = _in_id_order(variables)
     rows = rows[~np.any(list(absent.values()), axis=0)[rows]]
     causes = listing(f"{name!r} ({missing.sum():,})" for name, missing in absent.items() if missing.any())
     if len(rows) < FEWEST_SUBJECTS:
@@ -117,17 +117,27 @@ def _complete_rows(variables: Variables) -> tuple[np.ndarray, list[Note]]:
             + (f" Values are missing for {causes}." if causes else "")
         )
     dropped = study.n_samples - len(rows)
-    text = f"{counted(dropped, 'subject')} left out for a missing value: {causes}."
+    text = (
+        f"{counted(dropped, 'record' if study.has_repeats else 'subject')} left out for a missing "
+        f"value: {causes}."
+    )
     return rows, [Note(text, "incomplete-subjects")] if dropped else []
 
 
-def _in_id_order(study: Study) -> np.ndarray:
-    """Shorter IDs first, so that subjects numbered 1, 2, ... draw what they would draw without IDs."""
+def _in_id_order(variables: Variables) -> np.ndarray:
+    """Shorter IDs first, so that subjects numbered 1, 2, ... draw what they would draw without IDs.
+
+    A subject's records follow their values: those that tie are alike to the analysis.
+    """
+    study = variables.study
     if study.ids is None:
         return np.arange(study.n_samples)
     ids = study.ids.astype(str)
     families = [] if study.family_ids is None else [study.family_ids.astype(str)]
-    return np.lexsort((*families, ids, np.strings.str_len(ids)))
+    frames = (variables.clusters, variables.labels, variables.environment, variables.covariates)
+    columns = [variables.trait, *(frame[name] for frame in frames for name in frame)]
+    values = [pd.factorize(one, sort=True)[0] for one in columns if one is not None and study.has_repeats]
+    return np.lexsort((*values, *families, ids, np.strings.str_len(ids)))
 
 
 def _individuals(background: Background, rows: np.ndarray) -> tuple[np.ndarray, list[Note]]:

@@ -15,7 +15,8 @@ def scores(options: ScoreOptions) -> pd.Series:
     """Each subject's trait less what the intercept and the covariates predict.
 
     The scores are in the study's order, indexed by ID, and NaN where the trait or a covariate is missing.
-    Under a mixed model they are decorrelated. `attrs` holds the family, the notes and any heritability.
+    Repeated records get one each, and under a mixed model all are decorrelated. `attrs` holds the family,
+    the notes and any heritability.
     """
     adjusted = adjust(options)
     study, trait = adjusted.variables.study, adjusted.trait

@@ -115,6 +115,7 @@ class Run:
             "covariates": list(trait.covariates),
             "environment": [factor.name for factor in cohort.factors.exposures.factors],
             "n_samples": cohort.factors.n_subjects,
+            "n_subjects": int(cohort.subjects.individuals.max()) + 1,
             "n_markers": int(panel.usable.sum()),
             "factors": [factor.name for factor in factors],
             "factor_details": factors,

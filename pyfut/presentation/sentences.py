@@ -26,7 +26,8 @@ def exclusion_sentences(result: Analysis) -> list[str]:
     left_out, sentences = result.left_out, []
     if left_out.incomplete_subjects:
         sentences.append(
-            f"We left out {counted(left_out.incomplete_subjects, 'subject')} with incomplete data."
+            "We left out "
+            f"{counted(left_out.incomplete_subjects, 'subject' if result.n_subjects == result.n_samples else 'record')} with incomplete data."
         )
     if left_out.markers_too_often_missing:
         sentences.append(
@@ -116,3 +117,10 @@ def relatedness_sentences(result: Analysis) -> list[str]:
         else "Subjects were assumed to be unrelated."
     )
     return [*sentences, *filter(None, [found.get(result.relatedness, assumed)])]
+
+
+def study_size(result: Analysis) -> str:
+    subjects = counted(result.n_subjects, "subject")
+    return (
+        subjects if result.n_subjects == result.n_samples else f"{result.n_samples:,} records of {subjects}"
+    )

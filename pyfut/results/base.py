@@ -42,6 +42,7 @@ class Analysis(Stored):
     """The fields of every analysis of a study.
 
     Attributes:
+        n_samples: The rows analysed, of which each of the `n_subjects` may have several.
         factors: The names in the chosen model; `factor_details` describes each.
         p_value: None when no permutations were asked for, or it is withheld.
         permutations: How many were run.
@@ -60,6 +61,7 @@ class Analysis(Stored):
     covariates: list[str]
     environment: list[str]
     n_samples: int
+    n_subjects: int
     n_markers: int
     factors: list[str]
     factor_details: list[Factor]

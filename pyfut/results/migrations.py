@@ -14,6 +14,7 @@ def _from_1(saved: Saved) -> Saved:
     on_strata = "Scores are shuffled within"
     return saved | {
         "relatedness": "genomic control" if saved.get("relatedness_corrected") else "unknown",
+        "n_subjects": saved["n_samples"],
         "random_effects": {},
         "heritability": None,
         "ancestry_axes": 0,

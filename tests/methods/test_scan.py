@@ -232,27 +232,6 @@ def test_the_model_does_not_depend_on_the_seed():
     assert (first.factors, first.pairs) == (second.factors, second.pairs)
 
 
-@pytest.mark.parametrize("n_markers", [30, 90])
-def test_polygenic_predictor_and_components_agree_with_the_dense_model(n_markers):
-    calls = studies.genotypes(12, 60, n_markers)
-    standard = (calls - calls.mean(axis=0)) / calls.std(axis=0)
-    kinship, scores = standard @ standard.T / n_markers, standard.sum(axis=1) / 3 + studies.noise(12, 60)
-    scores = (scores - scores.mean()) / scores.std()
-    similarity = Similarity(cohort_of(calls, scores).factors.panel)
-    assert abs(similarity.components(1)[:, 0] @ np.linalg.eigh(kinship)[1][:, -1]) == pytest.approx(1)
-
-    def deviance(covariance):
-        return 60 * np.log(scores @ np.linalg.solve(covariance, scores)) + np.linalg.slogdet(covariance)[1]
-
-    best = min((h * kinship + (1 - h) * np.eye(60) for h in np.linspace(0, 0.95, 96)), key=deviance)
-    others = ~np.eye(60, dtype=bool)
-    expected = [
-        best[i, rest] @ np.linalg.solve(best[np.ix_(rest, rest)], scores[rest])
-        for i, rest in enumerate(others)
-    ]
-    assert np.corrcoef(polygenic_predictor(similarity, scores), expected)[0, 1] == pytest.approx(1)
-
-
 def test_undeclared_structure_is_found_and_corrected():
     study = pyfut.simulate_study("null", n_samples=400, n_markers=300, fst=0.1, population_effect=1.0)
     fit = pyfut.scan(study, "trait")

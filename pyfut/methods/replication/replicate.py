@@ -26,6 +26,7 @@ from pyfut.results import groups
 from pyfut.results.records import Group
 from pyfut.scoring.null_model import NullModel
 from pyfut.scoring.response import plainly_case
+from pyfut.study import Study
 
 
 class _Narrowed(ReplicateOptions, Selection):
@@ -75,6 +76,7 @@ def _as_in_discovery(model: Model, asked: ReplicateOptions) -> _Narrowed:
     if recorded.get("kinship") is False:
         inherited["kinship"] = False
     source, given = load_once(asked)
+    given["data"] = _with_sex_chromosomes(source, model)
     defaults: dict[str, Any] = {"trait": model.trait, "family": model.family, "environment": environment}
     given = defaults | inherited | given
     if "categorical" not in asked.given:
@@ -87,12 +89,23 @@ def _as_in_discovery(model: Model, asked: ReplicateOptions) -> _Narrowed:
     return _Narrowed(**given, markers=marker_names(model.factor_details, source))
 
 
+def _with_sex_chromosomes(study: Study, model: Model) -> Study:
+    """A table without a map does not say which of the model's markers call for sex as a covariate."""
+    chromosomes = study.markers.chromosomes.copy()
+    for factor in model.factor_details:
+        if factor.chromosome in ("X", "Y"):
+            chromosomes[(study.markers.names == factor.name) & (chromosomes == "")] = factor.chromosome
+    return replace(study, markers=replace(study.markers, chromosomes=chromosomes))
+
+
 def _cohort(model: Model, options: _Narrowed, orientation: Orientation) -> Cohort:
     exposures = [factor for factor in model.factor_details if factor.kind != "marker"]
     adjusted = adjust(options, environment_in_null=model.environment_in_null, known_environment=exposures)
     _check_case(model.case, adjusted.trait.null.case)
     study, on_alleles = orientation.applied(
-        model.factor_details, adjusted.variables.study, adjusted.subjects.rows
+        model.factor_details,
+        adjusted.variables.study,
+        adjusted.subjects.rows[np.unique(adjusted.subjects.individuals, return_index=True)[1]],
     )
     cohort = with_markers(replace(adjusted, variables=replace(adjusted.variables, study=study)), options)
     panel = cohort.factors.panel

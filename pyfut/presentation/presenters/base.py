@@ -14,6 +14,7 @@ from pyfut.presentation.sentences import (
     relatedness_sentences,
     score_sentences,
     significance_sentences,
+    study_size,
 )
 from pyfut.presentation.wording import first_few, is_significant, joined, p_text
 from pyfut.results.base import Analysis, Stored
@@ -65,7 +66,7 @@ class AnalysisPresenter(Presenter[ShownAnalysis], ABC):
     def setting(self) -> str:
         result = self.result
         """Who and what was analysed."""
-        parts = [counted(result.n_samples, "subject"), counted(result.n_markers, "marker")]
+        parts = [study_size(result), counted(result.n_markers, "marker")]
         if result.environment:
             parts.append(f"environment {joined(result.environment)}")
         if family_named(result.family).regression is None:
@@ -156,7 +157,7 @@ class AnalysisPresenter(Presenter[ShownAnalysis], ABC):
         result, factors = self.result, counted(self.result.n_markers, "marker")
         if result.environment:
             factors += f" and the environment ({joined(result.environment)})"
-        return f"We analysed {result.trait} against {factors} in {counted(result.n_samples, 'subject')}."
+        return f"We analysed {result.trait} against {factors} in {study_size(result)}."
 
     def null_sentence(self, regression: str) -> str:
         return f"Each subject's score was the response residual of {regression}."

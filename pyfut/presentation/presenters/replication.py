@@ -10,7 +10,7 @@ from pyfut.presentation.plots import data
 from pyfut.presentation.plots.data import PlotData, groups_of_cohorts, interaction_in_cohorts
 from pyfut.presentation.presenters.base import AnalysisPresenter, Answer
 from pyfut.presentation.presenters.pairs import interaction_answer, interaction_sentences, pair_table
-from pyfut.presentation.sentences import significance_sentences
+from pyfut.presentation.sentences import significance_sentences, study_size
 from pyfut.presentation.wording import is_significant, joined, number
 
 
@@ -67,7 +67,7 @@ class ReplicationPresenter(AnalysisPresenter[ReplicationFindings]):
         return rows
 
     def cohort_sentence(self) -> str:
-        subjects = counted(self.result.n_samples, "subject")
+        subjects = study_size(self.result)
         return f"We tested the fixed model of {joined(self.result.factors)} in a second cohort of {subjects}."
 
     def search_sentences(self) -> list[str]:

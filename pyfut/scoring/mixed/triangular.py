@@ -5,6 +5,7 @@ C-ordered array, which Fortran sees as the lower.
 """
 
 import ctypes
+from typing import Any
 
 import numpy as np
 from numba.extending import get_cython_function_address
