@@ -21,7 +21,6 @@ from pyfut.methods.scan.result import ScanFindings
 from pyfut.methods.stepwise.options import StepwiseOptions
 from pyfut.methods.stepwise.result import StepwiseFindings
 from pyfut.options.declaration import method_taking, taking
-from pyfut.presentation.export import write_tsv
 from pyfut.presentation.options import PlotOptions, ReportOptions
 from pyfut.presentation.plots.data import plot_data
 from pyfut.presentation.presenters.base import Presenter
@@ -35,6 +34,7 @@ from pyfut.presentation.report.notebook import fragment
 from pyfut.presentation.text import summary
 from pyfut.results.base import Analysis, Stored
 from pyfut.results.storage import from_json, read_saved, to_json, write_saved
+from pyfut.results.tsv import write_tsv
 from pyfut.simulation.options import PowerOptions
 from pyfut.simulation.result import PowerFindings
 
@@ -62,7 +62,7 @@ class Result(Stored):
 
     def to_tsv(self, path: PathLike, table: str | None = None) -> None:
         """Write one of `tables()` for a spreadsheet."""
-        write_tsv(self, path, table)
+        write_tsv([self.to_frame(table)], path, self.sources)
 
     @method_taking(PlotOptions)
     def plot(self, options: PlotOptions) -> Any:

@@ -75,21 +75,26 @@ class Cohort:
             ).any()
         )
 
+    @property
+    def has_own_chromosomes(self) -> bool:
+        """Whether each chromosome can be left out of a kinship."""
+        return self.trait.null.mixed is not None and self.trait.null.mixed.problem.kinship is not None
+
 
 def adjust(
     options: CohortOptions,
     *,
     folds: Any = None,
     repeats: int = 1,
-    environment_in_null: bool = False,
+    isolates_markers: bool = False,
     known_environment: Sequence[Factor] = (),
 ) -> Adjusted:
     """Choose the subjects and fit the null model.
 
     Args:
         folds: A count, a column name or one label per subject; None for no cross-validation.
-        environment_in_null: Take all that is not tested out of the noise: the environment factors' own
-            effects, and many true loci.
+        isolates_markers: Take all that is not tested out of the noise: the environment factors' own
+            effects, many true loci, and gross outliers.
         known_environment: A fitted model's factors, whose levels and cut points are kept.
     """
     if options.trait is None:
@@ -112,9 +117,9 @@ def adjust(
     values = pd.Series(variables.trait.array[subjects.rows], name=variables.trait.name)
     curves = exposure_curves(exposures.factors, exposed, covariates)
     judge = partial(
-        judge_relatedness, variables, background, subjects, options=options, for_power=environment_in_null
+        judge_relatedness, variables, background, subjects, options=options, for_power=isolates_markers
     )
-    trait = fit_trait(values, covariates, subjects, exposures, curves, options, environment_in_null, judge)
+    trait = fit_trait(values, covariates, subjects, exposures, curves, options, isolates_markers, judge)
     notes = [*variables.study.notes, *subjects.notes, *on_exposures, *on_covariates, *trait.notes]
     return Adjusted(variables, subjects, exposures, trait, notes)
 

@@ -12,16 +12,21 @@ from pyfut.cohort.options import MOST_LEVELS
 from pyfut.errors import InputError, counted, listing
 from pyfut.notices import Note
 from pyfut.results.records import Factor
+from pyfut.scoring.design import is_categorical
 from pyfut.study import Variables
 
 _MOST_NUMERIC_LEVELS = 10
 
 
 class Exposures(NamedTuple):
-    """Environment factors, and their levels as (factors, subjects)."""
+    """Environment factors, and as (factors, subjects) their levels and their unbinned values.
+
+    Labels have their level for a value if they are ordered or two, and otherwise 0.
+    """
 
     factors: list[Factor]
     codes: np.ndarray
+    values: np.ndarray
 
 
 def code_exposures(
@@ -41,7 +46,14 @@ def code_exposures(
             notes.append(Note(text, "binned"))
         factors.append(factor)
     codes = np.array([level_codes(factor, columns[factor.name]) for factor in factors], np.int16)
-    return Exposures(factors, codes.reshape(len(factors), n_subjects)), notes
+    codes = codes.reshape(len(factors), n_subjects)
+    values = codes.astype(float)
+    for row, factor in zip(values, factors, strict=True):
+        if factor.kind == "nominal":
+            row *= len(factor.labels) == 2
+        elif not is_categorical(columns[factor.name]):
+            row[:] = columns[factor.name]
+    return Exposures(factors, codes, values), notes
 
 
 def _to_factor(column: pd.Series, bins: int) -> Factor:

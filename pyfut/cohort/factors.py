@@ -84,3 +84,24 @@ class Factors:
         codes[is_marker] = self.panel.tiles.calls(numbers[is_marker])
         codes[~is_marker] = self.exposures.codes[numbers[~is_marker] - len(self.panel)]
         return codes
+
+    def observed(self, terms: np.ndarray) -> np.ndarray | None:
+        """For each row of factor numbers, the subjects who have all its calls; None if all have."""
+        markers = np.unique(terms[self.is_marker(terms)])
+        if not len(lacking := markers[self.panel.n_missing[markers] > 0]):
+            return None
+        is_called = np.vstack([self.panel.source.read(lacking) >= 0, np.ones((1, self.n_subjects), bool)])
+        rows = np.where(np.isin(terms, lacking), np.searchsorted(lacking, terms), -1)
+        return np.logical_and.reduce(is_called[rows], axis=1)
+
+    def n_present(self, numbers: np.ndarray) -> np.ndarray:
+        """How many levels each factor really has."""
+        of_exposures = [len(factor.labels) for factor in self.exposures.factors]
+        return np.append((self.panel.counts > 0).sum(axis=0), of_exposures).astype(int)[numbers]
+
+    def trend_units(self, terms: np.ndarray) -> np.ndarray:
+        """For each term, the product of its exposures' standard deviations."""
+        deviations = self.exposures.values.std(axis=1)
+        return np.append(np.ones(len(self.panel)), np.where(deviations > 0, deviations, 1))[terms].prod(
+            axis=-1
+        )

@@ -12,7 +12,7 @@ from pyfut.execution import Runner
 from pyfut.notices import Note
 from pyfut.options.kinds import byte_count
 from pyfut.results.records import Factor
-from pyfut.study import Markers, Study
+from pyfut.study import Genotypes, Markers, SelectedGenotypes, Study
 from pyfut.tables.cells import marker_tables
 from pyfut.tables.encoding import Donors, encode
 from pyfut.tables.lanes import WIDTH
@@ -31,6 +31,7 @@ class Panel:
         counts: Subjects by genotype, as (3, markers), after missing calls were drawn.
         signatures: Two numbers per marker that stand for its calls, whichever allele is counted.
         first_copy: For each marker, the first with the same calls.
+        source: The calls as they were read.
     """
 
     markers: Markers
@@ -42,6 +43,7 @@ class Panel:
     signatures: np.ndarray
     first_copy: np.ndarray
     usable: np.ndarray
+    source: Genotypes
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
@@ -172,4 +174,5 @@ def build_panel(
         signatures,
         first_copy,
         usable,
+        SelectedGenotypes(study.genotypes, subjects=rows),
     )

@@ -11,6 +11,7 @@ import pandas as pd
 
 from pyfut.cohort.background import FEWEST_CHROMOSOMES, Background
 from pyfut.execution import in_threads
+from pyfut.scoring.design import orthonormal
 from pyfut.study import blocks
 from pyfut.study.labels import cross
 
@@ -45,8 +46,7 @@ class MarkerSample:
     ) -> "MarkerSample":
         step = max(1, len(background.sample[0]) // about) if about else 1
         calls, chromosomes = (values[::step] for values in background.sample)
-        basis, sizes, _ = np.linalg.svd(design, full_matrices=False)
-        basis = basis[:, sizes > 1e-7 * sizes[0]].astype(np.float32)
+        basis = orthonormal(design.T).T.astype(np.float32)
         values, is_common = np.empty((len(calls), len(rows)), np.float32), np.empty(len(calls), bool)
         for part in blocks(len(calls), len(rows)):
             some = calls[part].take(rows, axis=1)

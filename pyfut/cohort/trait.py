@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -40,6 +41,17 @@ class Trait:
     def adjusted_for(self) -> pd.DataFrame:
         return _with_axes(self.covariates, self.relatedness.axes)
 
+    @cached_property
+    def covariate_basis(self) -> Callable[[tuple[str, ...]], np.ndarray]:
+        """Gives orthonormal rows that span the covariates, but for those named, and not the intercept."""
+
+        @cache
+        def basis(without: tuple[str, ...]) -> np.ndarray:
+            others, n = self.adjusted_for.drop(columns=list(without), errors="ignore"), len(self.covariates)
+            return build_design(others, n).basis.T[1:] / np.sqrt(n)
+
+        return basis
+
     def chromosomes_of(self, markers: Markers) -> np.ndarray:
         """The part of the kinship to leave out for each marker; all alike if none can be."""
         if self.null.mixed is None or self.null.mixed.problem.kinship is None:
@@ -60,18 +72,19 @@ def fit_trait(
     exposures: Exposures,
     curves: dict[str, np.ndarray],
     options: CohortOptions,
-    environment_in_null: bool,
+    isolates_markers: bool,
     judge: Callable[[NullModel], Relatedness],
 ) -> Trait:
     def fit(covariates: pd.DataFrame) -> NullModel:
         terms = covariates
-        if environment_in_null:
+        if isolates_markers:
             terms = terms.assign(**exposure_levels(exposures, covariates), **curves)
             if 0 < subjects.strata.max() < len(values) / SMALLEST_MEAN_STRATUM:
                 terms["(strata)"] = pd.Categorical(subjects.strata)
-        return fit_null(
+        null = fit_null(
             values, terms, family=options.family, engine=options.engine, rank_normal=options.rank_normal
         )
+        return null.tamed() if isolates_markers else null
 
     target_by = options.target_by if isinstance(options, Targeted) else None
     target = 1.0 if target_by is None else _centred_covariate(covariates, target_by)
@@ -91,12 +104,12 @@ def fit_trait(
     if relatedness.effects:
         null = null.with_random_effects(relatedness.effects, relatedness.typical)
     varying = [
-        *(exposures.codes if environment_in_null else ()),
+        *(exposures.codes if isolates_markers else ()),
         *variance_groups(adjusted_for, null.pearson),
     ]
     null = replace(null, target=target).stratified(subjects.strata, varying, subjects.clusters, options.seed)
     splines = np.empty((0, len(values)))
-    if curves and not environment_in_null:
+    if curves and not isolates_markers:
         splines = build_design(pd.DataFrame(curves), len(values)).matrix.T[1:]
     return Trait(
         str(values.name), covariates, null, splines, relatedness, [*notes, *null.notes, *relatedness.notes]

@@ -1,13 +1,14 @@
 """How large an interaction is, and whether it reverses an effect."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import combinations
 from math import prod
 
 import numpy as np
 
 from pyfut.cohort.cohort import Cohort
-from pyfut.inference.term_tests import covariate_terms, indicators, main_effects
+from pyfut.inference.term_tests import Coded, indicators, lower_terms
 from pyfut.scoring.regression import LINK_RIDGE, Regression
 
 # A weak prior on each cell's log odds or log rate, as adding half a case would be.
@@ -21,6 +22,7 @@ _SAME_VARIABLE = 0.6
 @dataclass(frozen=True)
 class Effect:
     estimate: float | None = None
+    std_error: float | None = None
     ci_low: float | None = None
     ci_high: float | None = None
     contrast: str | None = None
@@ -56,7 +58,12 @@ def interaction_effect(cohort: Cohort, regression: Regression, pair: np.ndarray,
     variances = np.where(sizes >= _FEWEST_IN_CELL, variances, np.inf)
     reverses = _reverses(means, variances) or _reverses(means.T, variances.T)
     return Effect(
-        float(estimate), float(estimate - margin), float(estimate + margin), f"{one}, in {other}", reverses
+        float(estimate),
+        float(errors[row, column]),
+        float(estimate - margin),
+        float(estimate + margin),
+        f"{one}, in {other}",
+        reverses,
     )
 
 
@@ -64,23 +71,48 @@ def _cell_effects(
     cohort: Cohort, regression: Regression, pair: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each cell's adjusted level on the regression's scale, its variance, and its size (0 if unusable)."""
-    shape = tuple(cohort.factors.n_levels(number) for number in pair)
-    (effects, [cell_of]), n_cells = main_effects(cohort.factors, pair[None]), prod(shape)
-    regression = replace(regression, base=_apart_from(regression.base, cohort.factors.codes(pair)))
-    columns = np.hstack([covariate_terms(cohort, pair, effects), indicators(cell_of[None] + 1, n_cells + 1)])
+    factors, places = cohort.factors, [Coded.of(cohort.factors, pair[[at]]) for at in range(len(pair))]
+    shape, counted = tuple(factors.n_levels(number) for number in pair), factors.observed(pair[None])
+    cell_of, n_cells = np.ravel_multi_index([place.codes[0] for place in places], shape), prod(shape)
+    regression = replace(regression, base=_apart_from(regression.base, factors.codes(pair)))
+    # The cells hold the factors' own effects.
+    further = lower_terms(cohort, pair, places)[:, sum(shape) - len(shape) :]
+    columns = np.hstack(
+        [
+            further if not factors.is_marker(pair).all() else further[:, :0],
+            indicators(cell_of[None] + 1, n_cells + 1),
+        ]
+    )
     ridge = np.full(len(regression.base) + columns.shape[1], LINK_RIDGE)
     ridge[-n_cells:] = prior = 0 if regression.scale.is_linear else _CELL_RIDGE
-    fitted = regression.refit(columns, ridge)
-    spread = np.bincount(cell_of, fitted.subject_variances(cell_of[None])[0], n_cells) + prior
-    weight = np.bincount(cell_of, fitted.weights[0], n_cells) + prior
+    fitted, unshrunk = regression.refit(columns, counted, ridge), 1.0
+    seen, expected = (
+        np.bincount(cell_of, values[0], n_cells) for values in (fitted.contributions**2, fitted.variances)
+    )
+    spread, weight = (
+        np.maximum(seen, expected) + prior,
+        np.bincount(cell_of, np.broadcast_to(fitted.weights[0], cell_of.shape), n_cells) + prior,
+    )
+    if regression.mixed is not None:
+        contrast = reduce(np.multiply, [np.array(place.codes - place.codes.mean()) for place in places])
+        ratio = (
+            float(regression.mixed.squares(contrast)[0] / max(np.vecdot(contrast, contrast)[0], 1e-9)) or 1.0
+        )
+        left = ratio * regression.mixed.attenuation
+        spread, unshrunk = spread * ratio / left**2, 1 / left if regression.scale.is_linear else 1.0
     variances = np.divide(spread, weight**2, out=np.full(n_cells, np.inf), where=weight > 0)
     variances = np.maximum(variances, np.finfo(float).tiny)
-    sizes = np.bincount(cell_of, minlength=n_cells)
+    included = np.ones(len(cell_of)) if counted is None else counted[0]
+    sizes = np.bincount(cell_of, included, n_cells)
     if not regression.scale.is_linear:
         # A cell with no cases, or only cases, has no finite level: its estimate would be the prior's.
-        totals = np.bincount(cell_of, regression.response, n_cells)
+        totals = np.bincount(cell_of, regression.response * included, n_cells)
         sizes[(totals == 0) | ((totals == sizes) & regression.scale.is_binary)] = 0
-    return fitted.coefficients[0, -n_cells:].reshape(shape), variances.reshape(shape), sizes.reshape(shape)
+    return (
+        unshrunk * fitted.coefficients[0, -n_cells:].reshape(shape),
+        variances.reshape(shape),
+        sizes.reshape(shape),
+    )
 
 
 def _apart_from(base: np.ndarray, codes: np.ndarray) -> np.ndarray:

@@ -1,21 +1,24 @@
 """Which markers are linked, and which pairs tag the same loci."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from pyfut.cohort.factors import Factors
-from pyfut.cohort.panel import Panel
+from pyfut.study import blocks
 
-NEAR_BASE_PAIRS = 1_000_000
-NEAR_CENTIMORGANS = 5
+# Markers this near can tag one haplotype without being correlated.
+NEAR_BASE_PAIRS = 25_000_000
+NEAR_CENTIMORGANS = 25
 PROXY_R_SQUARED = 0.5
 # The least r² that makes a pair linked. Across chromosomes, ancestry and the sampling of cases cause some.
 _SAME_CHROMOSOME, _UNMAPPED, _OTHER_CHROMOSOME = 0.01, 0.05, 0.2
 _BEYOND_CHANCE = 15.1  # chi-square at p = 0.0001
-_INDEPENDENT_R_SQUARED = 0.2
-_PROXY_SUBJECTS = 2_000
+_PROXY_SUBJECTS = 4_096
+TAG_R_SQUARED = 0.97
+_TAG_BLOCK, _TAG_REACH = 192, 64
 
 
 @dataclass(frozen=True)
@@ -45,73 +48,93 @@ class Linkage:
         return cls(chromosomes, base_pairs, centimorgans, len(markers), factors.n_subjects)
 
     def linked(self, pairs: np.ndarray, r_squared: np.ndarray) -> np.ndarray:
-        """Two markers are linked when they are close or correlated."""
+        """Linked markers are correlated, or on one chromosome and not known to be far apart."""
         first, second = pairs.T
         mapped = (self.chromosomes[first] >= 0) & (self.chromosomes[second] >= 0)
         together = mapped & (self.chromosomes[first] == self.chromosomes[second])
-        near = np.abs(self.base_pairs[first] - self.base_pairs[second]) <= NEAR_BASE_PAIRS
-        near |= np.abs(self.centimorgans[first] - self.centimorgans[second]) <= NEAR_CENTIMORGANS
+        distances = np.fmin(
+            np.abs(self.base_pairs[first] - self.base_pairs[second]) / NEAR_BASE_PAIRS,
+            np.abs(self.centimorgans[first] - self.centimorgans[second]) / NEAR_CENTIMORGANS,
+        )
+        near = ~(distances > 1)
         least = np.where(together, _SAME_CHROMOSOME, np.where(mapped, _OTHER_CHROMOSOME, _UNMAPPED))
         correlated = r_squared >= np.maximum(least, min(_BEYOND_CHANCE / self.n_subjects, 0.8))
         return (second < self.n_markers) & ((together & near) | correlated)
 
 
-def _unit_rows(codes: np.ndarray) -> np.ndarray:
-    centred = codes - codes.mean(axis=1, keepdims=True, dtype=np.float32)
-    return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), np.float32(1e-6))
-
-
-def _sampled_unit_rows(panel: Panel, markers: np.ndarray) -> np.ndarray:
-    return _unit_rows(
-        panel.tiles.calls(markers, slice(None, None, -(-panel.tiles.shape[1] // _PROXY_SUBJECTS)))
+def unit_rows(
+    factors: Factors, numbers: np.ndarray, values: Sequence[int] = (0, 1, 2), most: int = _PROXY_SUBJECTS
+) -> np.ndarray:
+    """Each factor's `values` by level, centred and of unit length, in up to `most` subjects spread evenly."""
+    some = slice(None, None, -(-factors.n_subjects // most))
+    is_marker, rows = (
+        factors.is_marker(numbers),
+        np.empty((len(numbers), len(range(factors.n_subjects)[some])), np.float32),
     )
-
-
-def independent(panel: Panel, markers: np.ndarray) -> np.ndarray:
-    """The positions of the markers that remain once each has removed the later ones that it tags."""
-    calls, kept = _sampled_unit_rows(panel, markers), np.ones(len(markers), bool)
-    tags = (calls @ calls.T) ** 2 >= _INDEPENDENT_R_SQUARED
-    for position in range(len(markers)):
-        if kept[position]:
-            kept[position + 1 :] &= ~tags[position, position + 1 :]
-    return np.flatnonzero(kept)
+    markers = np.flatnonzero(is_marker)
+    for part in blocks(len(markers), factors.n_subjects):
+        table = np.tile(values, (len(markers[part]), 1))
+        rows[markers[part]] = factors.panel.tiles.valued(numbers[markers[part]], table)[:, some]
+    rows[~is_marker] = factors.exposures.codes[numbers[~is_marker] - len(factors.panel), some]
+    rows -= rows.mean(axis=1, keepdims=True)
+    rows /= np.maximum(np.sqrt(np.vecdot(rows, rows)), np.float32(1e-3))[:, None]
+    return rows
 
 
 def r_squared(factors: Factors, pairs: np.ndarray) -> np.ndarray:
     """Of the two factors' codes, for a modest number of pairs."""
-    step = max(1, 2_000_000 // factors.n_subjects)
-    parts = [np.empty(0)]
-    for start in range(0, len(pairs), step):
-        numbers, positions = np.unique(pairs[start : start + step], return_inverse=True)
-        first, second = _unit_rows(factors.codes(numbers))[positions.reshape(-1, 2).T]
-        parts.append(np.einsum("ps,ps->p", first, second) ** 2)
-    return np.concatenate(parts)
+    parts = [
+        np.vecdot(*(unit_rows(factors, side) for side in pairs[part].T))
+        for part in blocks(len(pairs), _PROXY_SUBJECTS)
+    ]
+    return np.concatenate([np.empty(0), *parts]) ** 2
 
 
-def leaders(factors: Factors, pairs: np.ndarray, most: int) -> np.ndarray:
+class Overlaps:
+    """How far some pairs tag the same two loci as one of them."""
+
+    def __init__(self, factors: Factors, pairs: np.ndarray) -> None:
+        numbers, positions = np.unique(pairs, return_inverse=True)
+        self._positions, self._rows = (
+            positions.reshape(-1, 2),
+            unit_rows(factors, numbers, most=_PROXY_SUBJECTS // 4),
+        )
+        self._is_marker = factors.is_marker(numbers)
+
+    def with_pair(self, row: int) -> np.ndarray:
+        """Each pair's two r² with this one's factors, the lower first, matched the way that fits better."""
+        own = self._positions[row]
+        squares = (self._rows[own] @ self._rows.T) ** 2 * np.outer(self._is_marker[own], self._is_marker)
+        squares[[0, 1], own] = 1
+        straight, crossed = (
+            np.array([squares[0, first], squares[1, second]])
+            for first, second in (self._positions.T, self._positions.T[::-1])
+        )
+        return np.sort(np.where(straight.prod(axis=0) >= crossed.prod(axis=0), straight, crossed), axis=0)
+
+
+def leaders(factors: Factors, pairs: np.ndarray, most: int, least: float = PROXY_R_SQUARED) -> np.ndarray:
     """For pairs given best first, the row of the best pair that tags the same two loci.
 
     Pairs that follow none of the first `most` leaders get -1.
     """
-    numbers, positions = np.unique(pairs, return_inverse=True)
-    first, second = positions.reshape(-1, 2).T
-    is_marker = factors.is_marker(numbers)
-    calls = _sampled_unit_rows(factors.panel, numbers[is_marker])
-    known: dict[int, np.ndarray] = {}
-
-    def proxies(position: int) -> np.ndarray:
-        if position not in known:
-            known[position] = np.arange(len(numbers)) == position
-            if is_marker[position]:
-                known[position][is_marker] |= (calls @ calls[position]) ** 2 >= PROXY_R_SQUARED
-        return known[position]
-
-    leader_of, free = np.full(len(pairs), -1), np.arange(len(pairs))
+    overlaps, leader_of = Overlaps(factors, pairs), np.full(len(pairs), -1)
     for _ in range(most):
-        if not len(free):
+        if not (is_free := leader_of < 0).any():
             break
-        one, other = proxies(first[free[0]]), proxies(second[free[0]])
-        follows = (one[first[free]] & other[second[free]]) | (one[second[free]] & other[first[free]])
-        leader_of[free[follows]] = free[0]
-        free = free[~follows]
+        leader = int(is_free.argmax())
+        leader_of[is_free & (overlaps.with_pair(leader)[0] >= least)] = leader
     return leader_of
+
+
+def tags(factors: Factors) -> np.ndarray:
+    """The usable markers, less each that a tag shortly before it nearly repeats."""
+    markers = np.flatnonzero(factors.panel.usable)
+    is_tag = np.ones(len(markers), bool)
+    for start in range(0, len(markers), _TAG_BLOCK):
+        first = max(0, start - _TAG_REACH)
+        rows = unit_rows(factors, markers[first : start + _TAG_BLOCK])
+        repeats = np.tril((rows @ rows.T) ** 2 >= TAG_R_SQUARED, -1)
+        for place in start - first + np.flatnonzero(repeats[start - first :].any(axis=1)):
+            is_tag[first + place] = not (repeats[place] & is_tag[first : first + len(rows)]).any()
+    return markers[is_tag]

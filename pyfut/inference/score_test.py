@@ -1,26 +1,177 @@
-"""A sandwich score test, run on many small regressions at once."""
+"""Score tests of contrasts, on many small regressions at once, with saddlepoint tails."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from pyfut.scoring.regression import Regression
+from pyfut.scoring.cumulants import saddlepoint_roots
+from pyfut.scoring.regression import Refit, Regression, variance_factors
 
 # A direction counts as a degree of freedom when it carries this much of one subject's variance.
 _LEAST_INFORMATION = 0.01
+# Nearer the centre than this, the normal distribution serves.
+_CENTRAL = 1.5
 
 
-def score_tests(
-    regression: Regression, nuisance: np.ndarray, targets: np.ndarray, cell_of: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Chi-square statistics and degrees of freedom for adding `targets` to the base and `nuisance`."""
-    fit = regression.refit(nuisance)
-    targets, variances = fit.residualised(targets), fit.subject_variances(cell_of)
-    covariance = (targets * variances[:, None]) @ targets.mT
+class ContrastTests(NamedTuple):
+    """By test, and where there is a second axis, by contrast.
+
+    Attributes:
+        z: The normal deviate with the contrast's tail; 0 where the data cannot show it.
+        estimates, errors: Of its coefficient, one step from the null fit; NaN where z is 0 for that cause.
+        correlations: Between the contrasts.
+        omnibus, df: The chi-square of all the cells together.
+        direction: The weights of the cells' columns along which that lies.
+    """
+
+    z: np.ndarray
+    estimates: np.ndarray
+    errors: np.ndarray
+    correlations: np.ndarray
+    omnibus: np.ndarray
+    df: np.ndarray
+    direction: np.ndarray
+
+
+def contrast_tests(
+    regression: Regression,
+    nuisance: np.ndarray,
+    contrasts: np.ndarray,
+    cells: np.ndarray | None = None,
+    classes: Sequence[np.ndarray] = (),
+    counted: np.ndarray | None = None,
+) -> ContrastTests:
+    """Test each of the `contrasts`, and the `cells` together, given the base and the `nuisance`.
+
+    Args:
+        classes: Labels, as (tests, subjects), by which the variance may differ beyond the regression's
+            strata.
+        counted: The subjects who take part in each test, if not all do.
+    """
+    fit, n_named = regression.refit(nuisance, counted), contrasts.shape[1]
+    targets = fit.residualised(contrasts if cells is None else np.hstack([contrasts, cells]))
+    scores = (targets @ fit.contributions[..., None])[..., 0]
+    independent = modelled = (targets * fit.variances[:, None]) @ targets.mT
+    least = _LEAST_INFORMATION * fit.variances.mean(axis=1)
+    explained = fit.variances * (_solved(independent, scores, least)[0][:, None] @ targets)[:, 0]
     if regression.mixed is not None:
-        traces = regression.covariance(fit, targets).trace(axis1=1, axis2=2)
-        alone = (targets**2 * fit.variances[:, None]).sum(axis=(1, 2))
-        covariance *= (traces / np.maximum(alone, 1e-300))[:, None, None]
+        scores, modelled = _among_relatives(regression, fit, nuisance, targets, scores)
+    variances, levels = _by_class(regression, fit, explained, classes)
+    robust = (targets * variances[:, None]) @ targets.mT if levels else independent
+
+    # Each contrast, and then the direction in which the cells depart most, as weights of the targets.
+    spread = robust if regression.mixed is None else modelled
+    direction, df = _solved(spread[:, n_named:, n_named:], scores[:, n_named:], least * _ratio(regression))
+    weights = np.zeros((len(targets), n_named + (cells is not None), targets.shape[1]))
+    weights[:, :n_named, :n_named] = np.eye(n_named)
+    weights[:, n_named:, n_named:] = direction[:, None]
+    alone, related, adjusted = (np.vecdot(weights @ one, weights) for one in (independent, modelled, robust))
+    is_shown = (alone > least[:, None] * np.vecdot(weights, weights)) & (related > 1e-4 * alone)
+    ratio = np.divide(related, alone, out=np.ones_like(alone), where=is_shown)
+    sums, deviations = (
+        (weights @ scores[..., None])[..., 0],
+        np.sqrt(np.where(is_shown, adjusted * ratio, np.inf)),
+    )
+    plain, rows = sums / deviations, weights @ targets
+
+    is_far = np.abs(plain) > np.where(np.arange(plain.shape[1]) < n_named, _CENTRAL, np.sqrt(df + 1)[:, None])
+    roots, z = _calibrated(regression, fit, rows, variances, plain, is_far, levels)
+    information = (
+        np.vecdot(rows**2, fit.weights[:, None])
+        * ratio
+        * (regression.mixed.attenuation if regression.mixed else 1)
+    )
+    information = np.where(is_shown, information, np.nan)[:, :n_named]
+    lengths = np.sqrt(np.maximum(alone[:, :n_named], 1e-300))
+    return ContrastTests(
+        z=z[:, :n_named],
+        estimates=sums[:, :n_named] / information,
+        errors=deviations[:, :n_named] / information,
+        correlations=independent[:, :n_named, :n_named] / lengths[:, None] / lengths[..., None],
+        omnibus=(roots[:, n_named:] ** 2).sum(axis=1),
+        df=df,
+        direction=direction,
+    )
+
+
+def _ratio(regression: Regression) -> float:
+    return 1.0 if regression.mixed is None else min(regression.mixed.variance_ratio, 1.0)
+
+
+def _solved(covariance: np.ndarray, scores: np.ndarray, least: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The inverse times the scores, over the directions with at least so much variance; and their number."""
     strengths, directions = np.linalg.eigh(covariance)
-    informative = strengths > _LEAST_INFORMATION * variances.mean(axis=1, keepdims=True)
-    scores = (directions.mT @ (targets @ fit.contributions[..., None]))[..., 0]
-    statistics = np.divide(scores**2, strengths, out=np.zeros_like(scores), where=informative)
-    return statistics.sum(axis=1), informative.sum(axis=1)
+    is_informative = strengths > np.maximum(least[:, None], 1e-6 * strengths[:, -1:])
+    along = (directions.mT @ scores[..., None])[..., 0]
+    along = np.divide(along, strengths, out=np.zeros_like(along), where=is_informative)
+    return (directions @ along[..., None])[..., 0], is_informative.sum(axis=1)
+
+
+def _among_relatives(
+    regression: Regression, fit: Refit, nuisance: np.ndarray, targets: np.ndarray, scores: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The scores and their covariance, given the nuisance as generalised least squares would fit it."""
+    if len(nuisance) < len(targets) or not nuisance.shape[1]:
+        nuisance = np.broadcast_to(nuisance, (len(targets), *nuisance.shape[1:]))
+    size, covariance = nuisance.shape[1], regression.covariance(fit, np.hstack([nuisance, targets]))
+    if not size:
+        return scores, covariance
+    slopes = np.linalg.pinv(covariance[:, :size, :size], 1e-4, hermitian=True) @ covariance[:, :size, size:]
+    own = nuisance @ (regression.alone.contributions * (fit.weights > 0))[..., None]
+    return scores - (slopes.mT @ own)[..., 0], covariance[:, size:, size:] - covariance[
+        :, size:, :size
+    ] @ slopes
+
+
+Levels = list[tuple[np.ndarray, np.ndarray]]
+
+
+def _by_class(
+    regression: Regression, fit: Refit, explained: np.ndarray, classes: Sequence[np.ndarray]
+) -> tuple[np.ndarray, Levels]:
+    """Variances with a factor for each class, and what each factor's uncertainty follows from.
+
+    Margins show a locus that changes the variance as well as cells would, and from far more subjects.
+    """
+    variances, levels = fit.variances, []
+    if not regression.is_bernoulli:
+        squares = fit.squares(explained)
+        for labels in [regression.strata[None], *classes] if regression.strata.any() else classes:
+            factors, *uncertainty = variance_factors(squares, fit.variances > 0, labels)
+            squares, variances = squares / factors, variances * factors
+            levels.append((uncertainty[0], uncertainty[1]))
+    return np.broadcast_to(variances, explained.shape), levels
+
+
+def _calibrated(
+    regression: Regression,
+    fit: Refit,
+    rows: np.ndarray,
+    variances: np.ndarray,
+    plain: np.ndarray,
+    is_far: np.ndarray,
+    levels: Levels,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The likelihood roots and normal deviates of standardised sums, each of a row's weights."""
+    roots, z, tests = np.abs(plain), plain.copy(), np.nonzero(is_far)[0]
+    if not len(tests):
+        return roots, z
+    if regression.is_bernoulli:
+        weights, risks = (
+            rows[is_far] * (variances[tests] > 0),
+            np.broadcast_to(fit.mean, variances.shape)[tests],
+        )
+        roots[is_far], z[is_far] = saddlepoint_roots(weights, plain[is_far], regression.cumulants, risks)
+        return roots, z
+    weights = rows[is_far] * np.sqrt(variances[tests])
+    found = np.array(saddlepoint_roots(weights, plain[is_far], regression.cumulants))
+    # Satterthwaite's degrees of freedom, for the variances that the classes gave.
+    shares, doubt = weights**2 / np.vecdot(weights, weights)[:, None], np.full(len(tests), 1e-12)
+    for slots, errors in levels:
+        places = slots[tests] + errors.shape[1] * (np.arange(len(tests)) - tests)[:, None]
+        by_level = np.bincount(places.ravel(), shares.ravel(), errors[tests].size).reshape(len(tests), -1)
+        doubt += np.maximum(np.vecdot(by_level**2, errors[tests]) - 1 / weights.shape[1], 0)
+    df = 2 / ((regression.cumulants.kurtosis - 1) * doubt + 1e-12)
+    roots[is_far], z[is_far] = np.sign(found) * np.sqrt(df * np.log1p(found**2 / df))
+    return roots, z

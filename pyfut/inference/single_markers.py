@@ -10,7 +10,6 @@ from pyfut.cohort.panel import Panel
 from pyfut.cohort.structure import MEDIAN_CHI_SQUARE
 from pyfut.execution import Runner
 from pyfut.scoring.null_model import NullModel
-from pyfut.study import blocks
 from pyfut.tables.cells import marker_tables
 from pyfut.tables.lanes import WIDTH
 from pyfut.tables.packing import CountedScores
@@ -18,7 +17,8 @@ from pyfut.tables.partitions import Folds
 from pyfut.tables.tiles import Tiles
 
 FEWEST_MARKERS_FOR_INFLATION = 200
-_MOST_EXACT_WORK = 1e12
+CODING_SHARES = np.array([0.85, 0.05, 0.05, 0.05])
+"""Of a marker's error rate, for each of CODINGS."""
 CODINGS = {"additive": (0, 1, 2), "dominant": (0, 1, 1), "recessive": (0, 0, 1), "heterozygote": (0, 1, 0)}
 
 
@@ -98,25 +98,6 @@ def adjusted_trends(panel: Panel, null: NullModel) -> Callable[[np.ndarray], np.
     return lambda scores: np.abs(products(scores - scores @ basis.T @ basis)) / lengths
 
 
-def variance_ratios(panel: Panel, markers: np.ndarray, null: NullModel) -> np.ndarray:
-    """For each marker, the variance of its trend's score over that of a typical marker's.
-
-    Among relatives it varies from marker to marker. It is left at 1 where finding it would take too long.
-    """
-    mixed, n_subjects = null.mixed, panel.tiles.shape[1]
-    if mixed is None or not mixed.covariance.is_exact or n_subjects**2 * len(panel) > _MOST_EXACT_WORK:
-        return np.ones(len(markers))
-    ratios, units = (
-        np.empty(len(markers)),
-        (mixed.units / np.sqrt(np.mean(mixed.units**2))).astype(np.float32),
-    )
-    for part in blocks(len(markers), n_subjects // 4):
-        centred = np.arange(3) - 2 * panel.frequencies(markers[part])[:, None]
-        spread = (panel.counts[:, markers[part]].T * centred**2).sum(axis=1)
-        ratios[part] = mixed.squares(panel.tiles.valued(markers[part], centred) * units) / spread
-    return np.maximum(ratios / mixed.variance_ratio, 1e-3)
-
-
 def marker_statistics(panel: Panel, markers: np.ndarray, null: NullModel, threads: int | None) -> np.ndarray:
     """Those of `chi_squares`, damped, for some markers in rising order."""
     scores, first = null.draws.standardised().observed, markers[0] // WIDTH
@@ -124,9 +105,7 @@ def marker_statistics(panel: Panel, markers: np.ndarray, null: NullModel, thread
     sums = genotype_sums(panel.tiles, CountedScores.of(scores[None]), threads, some)[0][
         :, markers - first * WIDTH
     ]
-    return chi_squares(panel.counts[:, markers], sums, damping(scores)) / variance_ratios(
-        panel, markers, null
-    )
+    return chi_squares(panel.counts[:, markers], sums, damping(scores))
 
 
 def damping(scores: np.ndarray) -> float:

@@ -1,20 +1,30 @@
-"""The test of a term's cells against all its lower terms. A term is a row of factor numbers, rising."""
+"""The test of a term against all its lower terms. A term is a row of factor numbers, rising.
 
-from collections.abc import Iterator
+Three tests share the error rate: the product of the factors' trends, that of carrying their rarer alleles,
+and all the cells together.
+"""
+
+from collections.abc import Iterator, Sequence
 from functools import reduce
-from itertools import combinations
+from itertools import combinations, permutations
 from math import prod
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyfut.cohort.cohort import Cohort
 from pyfut.cohort.factors import Factors
-from pyfut.execution import Chunk, Runner
-from pyfut.inference.score_test import score_tests
-from pyfut.scoring.design import build_design
+from pyfut.execution import in_threads
+from pyfut.inference.score_test import ContrastTests, contrast_tests
+from pyfut.inference.tails import log_p_values
 from pyfut.scoring.regression import Regression
 
+TESTS = ("trend", "carriers", "cells")
+_AMONG_MARKERS, _WITH_EXPOSURE = np.array([0.35, 0.15, 0.5]), np.array([0.7, 0.1, 0.2])
 _BATCH_VALUES = 400_000
+_SAME_TEST = 0.99
+# The variance of an unbinned exposure's subjects is judged between these quantiles, finest at the ends.
+_VARIANCE_CUTS = [0.005, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98, 0.995]
 
 
 def indicators(codes: np.ndarray, n_levels: int) -> np.ndarray:
@@ -24,61 +34,162 @@ def indicators(codes: np.ndarray, n_levels: int) -> np.ndarray:
 
 def products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Every column of `first` times every column of `second`."""
-    return (first[:, :, None] * second[:, None]).reshape(len(first), -1, first.shape[-1])
+    return (first[:, :, None] * second[:, None]).reshape(
+        len(first), first.shape[1] * second.shape[1], first.shape[-1]
+    )
 
 
-def term_codes(factors: Factors, terms: np.ndarray) -> np.ndarray:
-    """Levels, as (place in the term, terms, subjects)."""
-    numbers, positions = np.unique(terms, return_inverse=True)
-    return factors.codes(numbers)[positions.reshape(terms.shape).T]
+class Coded(NamedTuple):
+    """One place of some terms, whose factors there have the same levels. Arrays are by term and subject."""
+
+    codes: np.ndarray
+    levels: np.ndarray
+    trend: np.ndarray
+    carrier: np.ndarray
+    classes: np.ndarray
+
+    @classmethod
+    def of(cls, factors: Factors, numbers: np.ndarray) -> "Coded":
+        distinct, positions = np.unique(numbers, return_inverse=True)
+        codes = factors.codes(distinct)[positions]
+        levels = indicators(codes, factors.n_levels(numbers[0]))
+        if factors.is_marker(numbers[0]):
+            carrier = codes > (factors.panel.frequencies(numbers) > 0.5)[:, None]
+            return cls(codes, levels, codes.astype(float), carrier.astype(float), codes)
+        values, classes = factors.exposures.values[numbers[0] - len(factors.panel)], codes
+        if factors.record(numbers[0]).kind == "binned":
+            classes = np.searchsorted(np.unique(np.quantile(values, _VARIANCE_CUTS)), values)[None]
+        trend = np.broadcast_to((values - values.mean()) / (values.std() or 1), codes.shape)
+        return cls(codes, levels, trend, trend, classes)
 
 
-def main_effects(factors: Factors, terms: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
-    """For terms whose factors have the same levels: each place's indicators, and each subject's cell."""
-    codes, shape = term_codes(factors, terms), [factors.n_levels(number) for number in terms[0]]
-    return list(map(indicators, codes, shape)), np.ravel_multi_index(tuple(codes), shape)
+class TermTests(NamedTuple):
+    """By term. `log_p` has a column for each of TESTS, and is over that test's share of the error rate.
 
-
-def covariate_terms(cohort: Cohort, term: np.ndarray, effects: list[np.ndarray]) -> np.ndarray:
-    """For a term with an exposure, its factors' products with the other covariates (Keller 2014).
-
-    Without them, a covariate that goes with one factor and interacts with another passes for the term.
+    Attributes:
+        statistics, df: The chi-square of each of TESTS; its sign is that of a contrast.
+        estimates, errors: Of the product of the trends, per allele and per standard deviation of an exposure.
+        directions: The weights of the cells' columns in the last of TESTS.
     """
-    factors, covariates = cohort.factors, cohort.trait.covariates
-    others = covariates.drop(columns=[factors.name(number) for number in term], errors="ignore")
-    if factors.is_marker(term).all() or others.empty:
-        return effects[0][:, :0]
-    return products(np.hstack(effects), build_design(others, factors.n_subjects).matrix.T[None, 1:])
+
+    log_p: np.ndarray
+    statistics: np.ndarray
+    df: np.ndarray
+    estimates: np.ndarray
+    errors: np.ndarray
+    directions: np.ndarray
+
+    def take(self, rows: Any) -> "TermTests":
+        return TermTests(*(values[rows] for values in self))
+
+    @classmethod
+    def joined(cls, parts: Sequence["TermTests"]) -> "TermTests":
+        nothing = cls(*np.empty((3, 0, len(TESTS))), *np.empty((2, 0)), np.empty(0, object))  # type: ignore[call-arg]
+        return cls(*map(np.concatenate, zip(nothing, *parts, strict=True)))
+
+
+def lower_terms(cohort: Cohort, term: np.ndarray, places: list[Coded]) -> np.ndarray:
+    """The factors' own effects, and their products with what the covariates say of the other factors.
+
+    Without the latter, a covariate that goes with one factor and interacts with another passes for the term.
+    """
+    own = [place.levels for place in places]
+    columns = [reduce(products, some) for size in range(1, len(own)) for some in combinations(own, size)]
+    basis = cohort.trait.covariate_basis(
+        tuple(cohort.factors.name(number) for number in term if not cohort.factors.is_marker(number))
+    )
+    if len(basis):
+        expected = [
+            _unit(np.hstack([place.trend[:, None], place.carrier[:, None]]) @ basis.T @ basis)
+            for place in places
+        ]
+        columns += [products(own[one], expected[other]) for one, other in permutations(range(len(own)), 2)]
+        columns.append(reduce(products, [rows[:, :1] for rows in expected]))
+    return np.hstack(columns)
+
+
+def _unit(rows: np.ndarray) -> np.ndarray:
+    spread = np.sqrt(np.vecdot(rows, rows) / rows.shape[-1])[..., None]
+    return rows / np.where(spread > 1e-6, spread, np.inf)
+
+
+def given_contrasts(
+    cohort: Cohort,
+    regression: Regression,
+    terms: np.ndarray,
+    places: list[Coded],
+    contrasts: np.ndarray,
+    cells: np.ndarray | None = None,
+    given: np.ndarray | None = None,
+) -> ContrastTests:
+    """Test some contrasts of like terms, each on its observed calls, and `given` any further columns."""
+    nuisance, classes = lower_terms(cohort, terms[0], places), [place.classes for place in places]
+    if given is not None:
+        nuisance = np.hstack([nuisance, np.broadcast_to(given, (len(terms), *given.shape))])
+    return contrast_tests(regression, nuisance, contrasts, cells, classes, cohort.factors.observed(terms))
 
 
 def interaction_tests(
-    cohort: Cohort, regression: Regression, terms: np.ndarray, threads: int | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Statistics and degrees of freedom."""
+    cohort: Cohort,
+    regression: Regression,
+    terms: np.ndarray,
+    threads: int | None,
+    given: np.ndarray | None = None,
+) -> TermTests:
+    def test(rows: np.ndarray) -> TermTests:
+        places = [Coded.of(cohort.factors, numbers) for numbers in terms[rows].T]
+        contrasts = reduce(np.multiply, [np.stack([place.trend, place.carrier], axis=1) for place in places])
+        cells = reduce(products, [place.levels for place in places])
+        found = given_contrasts(cohort, regression, terms[rows], places, contrasts, cells, given)
+        statistics = np.column_stack([found.z * np.abs(found.z), found.omnibus])
+        df = np.column_stack([~np.isnan(found.errors), found.df])
+        shares = _shares(found, cohort.factors.is_marker(terms[rows[0]]).all())
+        log_p = np.where(
+            shares > 0, log_p_values(np.abs(statistics), df) - np.log(np.maximum(shares, 1e-9)), np.inf
+        )
+        directions = np.fromiter(found.direction, object, len(rows))
+        return TermTests(log_p, statistics, df, found.estimates[:, 0], found.errors[:, 0], directions)
 
-    def test(_: None, rows: np.ndarray) -> np.ndarray:
-        effects, cell_of = main_effects(cohort.factors, terms[rows])
-        lower = [
-            reduce(products, some) for size in range(1, len(effects)) for some in combinations(effects, size)
-        ]
-        nuisance = np.hstack([*lower, covariate_terms(cohort, terms[rows[0]], effects)])
-        return np.column_stack([rows, *score_tests(regression, nuisance, reduce(products, effects), cell_of)])
-
-    results = np.zeros((len(terms), 2))
-    if len(terms):
-        with Runner(threads) as runner:
-            chunks = batches(cohort.factors, regression, terms)
-            found = runner.reduce("testing pairs", test, None, chunks, len(terms))
-        results[found[:, 0].astype(int)] = found[:, 1:]
-    return results[:, 0], results[:, 1].astype(int)
+    groups = list(batches(cohort.factors, regression, terms))
+    order = np.argsort(np.concatenate([np.empty(0, int), *groups]))
+    return TermTests.joined(in_threads(test, groups, threads)).take(order)
 
 
-def batches(factors: Factors, regression: Regression, terms: np.ndarray) -> Iterator[Chunk]:
+def _shares(found: ContrastTests, among_markers: bool) -> np.ndarray:
+    """Of the error rate. A test that repeats another, or cannot be made, hands its share on."""
+    shares = np.tile(_AMONG_MARKERS if among_markers else _WITH_EXPOSURE, (len(found.df), 1))
+    lacks_trend, lacks_carriers = np.isnan(found.errors).T
+    moves = [
+        (1, 0, lacks_carriers | (np.abs(found.correlations[:, 0, 1]) > _SAME_TEST)),
+        (2, 0, ~lacks_trend & (found.df <= 1)),
+        (0, 2, lacks_trend),
+    ]
+    for source, target, where in moves:
+        shares[where, target] += shares[where, source]
+        shares[where, source] = 0
+    return shares
+
+
+def batches(factors: Factors, regression: Regression, terms: np.ndarray) -> Iterator[np.ndarray]:
     """Rows of terms that have the same exposures, and so the same columns, a cache's worth at a time."""
     kinds = np.unique(np.maximum(terms, len(factors.panel) - 1), axis=0, return_inverse=True)[1].ravel()
-    for kind in range(kinds.max() + 1):
+    for kind in range(kinds.max(initial=-1) + 1):
         rows = np.flatnonzero(kinds == kind)
         n_cells = prod(factors.n_levels(number) for number in terms[rows[0]])
         size = max(1, _BATCH_VALUES // (factors.n_subjects * (len(regression.base) + n_cells)))
-        for start in range(0, len(rows), size):
-            yield len(rows[start : start + size]), (rows[start : start + size],)
+        yield from (rows[start : start + size] for start in range(0, len(rows), size))
+
+
+def cell_weights(factors: Factors, pair: np.ndarray, tests: TermTests) -> np.ndarray:
+    """The contrast of a pair's best test as a weight for each cell, signed so that it is positive."""
+    best, shape = int(tests.log_p.argmin()), [factors.n_levels(number) for number in pair]
+    if TESTS[best] == "cells":
+        weights = np.pad(np.reshape(tests.directions, np.subtract(shape, 1)), ((1, 0), (1, 0)))
+        return weights / (np.abs(weights).max() or 1)
+    sides = []
+    for number, size in zip(pair, shape, strict=True):
+        is_carrying = TESTS[best] == "carriers" and factors.is_marker(number)
+        sides.append(
+            np.arange(size) > (factors.panel.frequencies(number) > 0.5) if is_carrying else np.arange(size)
+        )
+    return np.outer(*sides) * np.sign(tests.statistics[best])

@@ -1,6 +1,9 @@
-"""Tested pairs, adjusted for how many were searched, as headline p-values and records."""
+"""Pairs tested on each scale and adjusted for the search, and their records."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import log
 from typing import Any
 
 import numpy as np
@@ -8,102 +11,172 @@ import numpy as np
 from pyfut.cohort.cohort import Cohort
 from pyfut.inference.effects import Effect, interaction_effect
 from pyfut.inference.linkage import Linkage, r_squared
-from pyfut.inference.tails import bonferroni, log_p_values
-from pyfut.inference.term_tests import interaction_tests
+from pyfut.inference.scales import disappears, other_scales
+from pyfut.inference.tails import SIGNIFICANT, probability
+from pyfut.inference.term_tests import TESTS, TermTests, cell_weights, interaction_tests
 from pyfut.results.records import Pair
 from pyfut.scoring.regression import Regression
 
-_ESTABLISHED = 0.05
 _KINDS = ("gene-gene", "gene-environment", "environment-environment")
 
 
-@dataclass(frozen=True)
-class ScaleTests:
-    """The pairs' tests on one scale."""
-
-    regression: Regression
-    statistics: np.ndarray
-    df: np.ndarray
-    log_p: np.ndarray
-
-    def headline(self, among: np.ndarray, n_tests: int) -> float | None:
-        return bonferroni(self.log_p[among].min(), n_tests) if among.any() else None
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TestedPairs:
-    """`tests` holds the link scale's, and then the additive scale's if that is another."""
+    """Some pairs. `scales` and `tests` hold the link scale's, then the additive scale's if it differs.
+
+    Attributes:
+        log_tests: For each pair and each of its tests, the effective number of tests that it is one of.
+    """
 
     cohort: Cohort
+    scales: list[Regression]
     pairs: np.ndarray
-    linked: np.ndarray
-    tests: list[ScaleTests]
-    n_tests: int
-    n_gene_environment: int
+    tests: list[TermTests]
+    log_tests: np.ndarray
 
     @classmethod
     def of(
         cls,
         cohort: Cohort,
+        scales: list[Regression],
         pairs: np.ndarray,
-        counts: tuple[int, int],
+        log_tests: np.ndarray,
         threads: int | None,
     ) -> "TestedPairs":
-        """`counts` are those of the tests to adjust for: in all, and of a marker with an exposure."""
-        trait, tests = cohort.trait, []
-        link = trait.null.regression.with_covariates(trait.curves)
-        for regression in link.on_each_scale():
-            statistics, df = interaction_tests(cohort, regression, pairs, threads)
-            tests.append(ScaleTests(regression, statistics, df, log_p_values(statistics, df)))
-        linked = Linkage.of(cohort.factors).linked(pairs, r_squared(cohort.factors, pairs))
-        return cls(cohort, pairs, linked, tests, *counts)
+        return cls(
+            cohort,
+            scales,
+            pairs,
+            [interaction_tests(cohort, scale, pairs, threads) for scale in scales],
+            log_tests,
+        )
+
+    def take(self, rows: Any) -> "TestedPairs":
+        return replace(
+            self,
+            pairs=self.pairs[rows],
+            tests=[tests.take(rows) for tests in self.tests],
+            log_tests=self.log_tests[rows],
+        )
+
+    def __add__(self, other: "TestedPairs") -> "TestedPairs":
+        tests = list(map(TermTests.joined, zip(self.tests, other.tests, strict=True)))
+        return replace(
+            self,
+            pairs=np.vstack([self.pairs, other.pairs]),
+            tests=tests,
+            log_tests=np.vstack([self.log_tests, other.log_tests]),
+        )
 
     @property
-    def n_exposures(self) -> np.ndarray:
-        return (~self.cohort.factors.is_marker(self.pairs)).sum(axis=1)
+    def log_p(self) -> np.ndarray:
+        """Unadjusted, by scale and pair."""
+        return np.array([tests.log_p.min(axis=1) for tests in self.tests])
 
-    def headlines(self) -> dict[str, Any]:
-        link, *additive = (tests.headline(~self.linked, self.n_tests) for tests in self.tests)
-        return {
-            "scale": self.tests[0].regression.scale.link.name,
-            "interaction_p_value": link,
-            "additive_interaction_p_value": additive[0] if additive else None,
-        }
+    @property
+    def log_adjusted(self) -> np.ndarray:
+        """How many as strong chance would give, by scale and pair."""
+        return np.array([(tests.log_p + self.log_tests).min(axis=1) for tests in self.tests])
 
-    def gene_environment_headline(self) -> float | None:
-        return self.tests[0].headline(self.n_exposures == 1, self.n_gene_environment)
+    @cached_property
+    def linked(self) -> np.ndarray:
+        return Linkage.of(self.cohort.factors).linked(self.pairs, r_squared(self.cohort.factors, self.pairs))
 
     def ranking(self) -> np.ndarray:
         """Best first: by adjusted p-value, and where that is 1, by the additive scale's."""
-        adjusted = [np.minimum(tests.log_p + np.log(max(self.n_tests, 1)), 0) for tests in self.tests]
-        return np.lexsort((self.tests[0].log_p.round(9), *(values.round(9) for values in reversed(adjusted))))
+        adjusted = self.log_adjusted.round(9)
+        return np.lexsort((adjusted[0], *np.minimum(adjusted, 0)[::-1]))
 
-    def record(self, row: int, proxies: np.ndarray) -> Pair:
-        pair, link, additive = self.pairs[row], self.tests[0], self.tests[1:]
+    def records(self, threads: int | None) -> list[Pair]:
+        additive_on = self._additive_on(threads)
+        return [self._record(row, additive_on[row]) for row in range(len(self.pairs))]
+
+    def _additive_on(self, threads: int | None) -> np.ndarray:
+        """For each pair that is significant on some scale, one on which it disappears, if any."""
+        adjusted, log_p, names = self.log_adjusted, self.log_p, np.full(len(self.pairs), None)
+        names[(adjusted[0] > log(SIGNIFICANT)) & (adjusted[-1] <= log(SIGNIFICANT))] = self.scales[
+            0
+        ].scale.link.name
+        if len(rows := np.flatnonzero(adjusted[0] <= log(SIGNIFICANT))):
+            others = {
+                scale.scale.link.name: values[rows]
+                for scale, values in zip(self.scales[1:], log_p[1:], strict=True)
+            }
+            for scale in other_scales(self.scales[0]):
+                others[scale.scale.link.name] = interaction_tests(
+                    self.cohort, scale, self.pairs[rows], threads
+                ).log_p.min(axis=1)
+            weakest = np.array(list(others.values()))
+            is_gone = disappears(adjusted[0, rows], log_p[0, rows], weakest.max(axis=0))
+            names[rows[is_gone]] = np.array(list(others), object)[weakest.argmax(axis=0)[is_gone]]
+        return names
+
+    def _record(self, row: int, additive_on: str | None) -> Pair:
+        factors, pair, tests = self.cohort.factors, self.pairs[row], [tests.take(row) for tests in self.tests]
         effect, *others = (
-            interaction_effect(self.cohort, tests.regression, pair, tests.df[row]) for tests in self.tests
+            interaction_effect(self.cohort, scale, pair, int(own.df[-1]))
+            for scale, own in zip(self.scales, tests, strict=True)
         )
-        additive_effect, n_exposures = others[0] if others else Effect(), self.n_exposures[row]
-        p_value = bonferroni(link.log_p[row], self.n_tests)
+        adjusted, unadjusted = (
+            [*map(probability, values[:, row]), None] for values in (self.log_adjusted, self.log_p)
+        )
+        additive, best, places = (
+            others[0] if others else Effect(),
+            int(tests[0].log_p.argmin()),
+            list(map(factors.record, pair)),
+        )
+        is_significant = self.log_adjusted[:, row] <= log(SIGNIFICANT)
+        # A replication repeats the contrast that made the finding.
+        finding = tests[int(is_significant.argmax())]
+        unit = factors.trend_units(pair)
+        product, error = (
+            None if np.isnan(value) else float(value / unit)
+            for value in (tests[0].estimates, tests[0].errors)
+        )
         return Pair(
-            factors=[self.cohort.factors.name(number) for number in pair],
-            kind=_KINDS[n_exposures],
-            p_value=p_value,
-            unadjusted_p_value=bonferroni(link.log_p[row], 1),
-            set_p_value=bonferroni(link.log_p[row], self.n_gene_environment) if n_exposures == 1 else None,
-            statistic=float(link.statistics[row]),
-            df=int(link.df[row]),
+            factors=[place.name for place in places],
+            kind=_KINDS[int((~factors.is_marker(pair)).sum())],
+            chromosomes=[place.chromosome for place in places],
+            base_pairs=[place.base_pairs for place in places],
+            centimorgans=[place.centimorgans for place in places],
+            interacting="scale-dependent" if additive_on else "yes" if is_significant[0] else "no",
+            additive_on=additive_on,
+            p_value=adjusted[0],
+            unadjusted_p_value=unadjusted[0],
+            statistic=float(abs(tests[0].statistics[best])),
+            df=int(tests[0].df[best]),
+            test=TESTS[int(finding.log_p.argmin())],
+            weights=cell_weights(factors, pair, finding).astype(float).tolist(),
+            product=product,
+            product_std_error=error,
             effect=effect.estimate,
+            std_error=effect.std_error,
             ci_low=effect.ci_low,
             ci_high=effect.ci_high,
             contrast=effect.contrast,
-            changes_direction=effect.changes_direction and p_value <= _ESTABLISHED,
-            additive_p_value=bonferroni(additive[0].log_p[row], self.n_tests) if additive else None,
-            additive_unadjusted_p_value=bonferroni(additive[0].log_p[row], 1) if additive else None,
-            additive_effect=additive_effect.estimate,
-            additive_ci_low=additive_effect.ci_low,
-            additive_ci_high=additive_effect.ci_high,
-            additive_contrast=additive_effect.contrast,
+            changes_direction=effect.changes_direction and bool(is_significant[0]),
+            additive_p_value=adjusted[1],
+            additive_unadjusted_p_value=unadjusted[1],
+            additive_effect=additive.estimate,
+            additive_std_error=additive.std_error,
+            additive_ci_low=additive.ci_low,
+            additive_ci_high=additive.ci_high,
+            additive_contrast=additive.contrast,
             linked=bool(self.linked[row]),
-            proxies=[[self.cohort.factors.name(number) for number in proxy] for proxy in proxies],
         )
+
+
+def headlines(scales: list[Regression], pairs: list[Pair]) -> dict[str, Any]:
+    """What the unlinked pairs say together."""
+    unlinked = [pair for pair in pairs if not pair.linked]
+    verdicts = {pair.interacting for pair in unlinked}
+    return {
+        "scale": scales[0].scale.link.name,
+        "interaction_p_value": smallest(pair.p_value for pair in unlinked),
+        "additive_interaction_p_value": smallest(pair.additive_p_value for pair in unlinked),
+        "interacting": next((verdict for verdict in ("yes", "scale-dependent") if verdict in verdicts), "no"),
+    }
+
+
+def smallest(p_values: Iterable[float | None]) -> float | None:
+    return min((p_value for p_value in p_values if p_value is not None), default=None)

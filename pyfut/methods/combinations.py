@@ -51,7 +51,7 @@ class Space:
 
     @classmethod
     def of(cls, factors: Factors, candidates: Any = None, always: Sequence[int] = ()) -> "Space":
-        some, (environment, codes) = factors.numbers(candidates, "candidates"), factors.exposures
+        some, (environment, codes, _) = factors.numbers(candidates, "candidates"), factors.exposures
         levels = np.array([len(factor.labels) for factor in environment], np.int64)
         anchors = () if set(always) & set(some) else tuple(some)
         return cls(factors.panel.tiles, factors.panel.usable, codes, levels, tuple(always), anchors)

@@ -8,6 +8,7 @@ import numpy as np
 
 from pyfut.results import groups
 from pyfut.results.base import Grouped
+from pyfut.results.records import Pair
 
 if TYPE_CHECKING:  # A saved result opens without the compiler.
     from pyfut.methods.fixed_tests import FixedTest
@@ -18,14 +19,19 @@ class Model(Grouped, ABC):
     """A result that predicts and replicates.
 
     Attributes:
-        environment_in_null: Whether the method adjusts for every exposure's own effect.
+        isolates_markers: Whether its null model takes all else out of the noise, every exposure included.
     """
 
-    environment_in_null: ClassVar[bool] = False
+    isolates_markers: ClassVar[bool] = False
 
     @abstractmethod
     def test_fixed(self, test: "FixedTest") -> dict[str, Any]:
         """Test this model, as it is, in a new cohort; give the replication's fields."""
+
+    @property
+    def found_pairs(self) -> list[Pair]:
+        """The interactions that the method itself found, which a replication tests as they are."""
+        return []
 
     @property
     def predicts_beyond_groups(self) -> bool:

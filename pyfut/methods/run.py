@@ -14,8 +14,10 @@ from pyfut.errors import OptionError
 from pyfut.execution import Runner
 from pyfut.execution.workers import Task
 from pyfut.files import check_output
+from pyfut.inference.confirmation import confirmed
 from pyfut.inference.permutation import null_distribution, p_value, permutations_per_chunk
 from pyfut.inference.single_markers import SingleMarkers, inflation_factor
+from pyfut.inference.tails import SIGNIFICANT
 from pyfut.notices import Note
 from pyfut.results import groups
 from pyfut.results.base import Analysis
@@ -167,6 +169,15 @@ class Run:
 
     def published(self, findings: Findings) -> Findings:
         return without_p_values(findings) if self.is_withheld else findings
+
+    def confirmed(
+        self, numbers: Sequence[int], p_value: float | None, n_searched: int | None = None
+    ) -> list[str]:
+        """The model's factors that are significant given the others; none if the search is not."""
+        if self.is_withheld or (p_value is not None and p_value > SIGNIFICANT):
+            return []
+        factors = self.cohort.factors
+        return list(map(factors.name, confirmed(self.cohort, numbers, n_searched or len(factors.searched))))
 
 
 def permutation_fields(statistic: str, observed: float, null: np.ndarray) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from pyfut.options.declaration import Option
 from pyfut.options.kinds import VALUES, Kind
 
 _OPTION_IN_MESSAGE = re.compile(r"`([a-z][a-z0-9_]*)(?:=([^`]+))?`")
-_NOT_REPRODUCED = ("executor", "checkpoint")
+_NOT_REPRODUCED = ("executor", "checkpoint", "all_markers", "all_pairs", "pairs_below")
 PLACEHOLDER = "..."
 SECTIONS = ("trait", "markers", "data", "alleles", "search", "cohort", "study", "model", "running", "output")
 """The order of the options in the help, and in a command."""

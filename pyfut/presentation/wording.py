@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from math import floor, log10
 
-ALPHA = 0.05
+from pyfut.inference.tails import SIGNIFICANT
+
+ALPHA = SIGNIFICANT
 
 
 def number(value: float | None, digits: int = 3) -> str:

@@ -44,6 +44,7 @@ class Analysis(Stored):
     Attributes:
         n_samples: The rows analysed, of which each of the `n_subjects` may have several.
         factors: The names in the chosen model; `factor_details` describes each.
+        confirmed_factors: Those that are significant given the others, the search allowed for.
         p_value: None when no permutations were asked for, or it is withheld.
         permutations: How many were run.
         inflation: The genomic inflation factor, given enough markers.
@@ -65,6 +66,7 @@ class Analysis(Stored):
     n_markers: int
     factors: list[str]
     factor_details: list[Factor]
+    confirmed_factors: list[str] | None = None
     p_value: float | None
     permutations: int
     null: Null | None
@@ -113,4 +115,8 @@ def frame(records: Iterable[Record], without: Iterable[str] = ()) -> pd.DataFram
 def _cell(value: Any) -> Any:
     if not isinstance(value, list):
         return value
-    return ("; " if value and isinstance(value[0], list) else " x ").join(str(_cell(item)) for item in value)
+    if all(item is None for item in value):
+        return None if value else ""
+    return ("; " if value and isinstance(value[0], list) else " x ").join(
+        "" if item is None else str(_cell(item)) for item in value
+    )

@@ -97,7 +97,11 @@ class Pair(Record):
 
     Attributes:
         kind: "gene-gene", "gene-environment" or "environment-environment".
-        p_value: On the link scale, adjusted for the number of pairs.
+        interacting: "yes", "no", or "scale-dependent" if the effects add on the scale `additive_on`.
+        p_value: On the link scale, adjusted for the search. `q_value` is the false discovery rate.
+        statistic, df: The chi-square of the best test on the link scale.
+        test, weights: The best test, and its contrast as a weight for each cell, which a replication repeats.
+        product: The coefficient of the factors' product, per allele and per unit of an exposure.
         set_p_value: For a gene-environment pair, adjusted for those pairs alone.
         additive_p_value: On the scale of the trait itself, adjusted, where that is not the link scale.
         effect: The clearest difference of differences, on the link scale, which `contrast` spells out.
@@ -109,12 +113,23 @@ class Pair(Record):
 
     factors: list[str]
     kind: str
+    chromosomes: list[str | None]
+    base_pairs: list[float | None]
+    centimorgans: list[float | None]
+    interacting: str | None
+    additive_on: str | None
     p_value: float | None
+    q_value: float | None = None
     unadjusted_p_value: float | None
-    set_p_value: float | None
+    set_p_value: float | None = None
     statistic: float
     df: int
+    test: str
+    weights: list[list[float]]
+    product: float | None
+    product_std_error: float | None
     effect: float | None
+    std_error: float | None
     ci_low: float | None
     ci_high: float | None
     contrast: str | None
@@ -122,11 +137,12 @@ class Pair(Record):
     additive_p_value: float | None
     additive_unadjusted_p_value: float | None
     additive_effect: float | None
+    additive_std_error: float | None
     additive_ci_low: float | None
     additive_ci_high: float | None
     additive_contrast: str | None
     linked: bool
-    proxies: list[list[str]]
+    proxies: list[list[str]] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,12 +177,12 @@ class LeftOut(Record):
 
 
 def without_p_values(value: Any) -> Any:
-    """A record, or a list of them, with None for each p-value and q-value at any depth."""
+    """A record, or a list of them, with None for each p-value and what follows from it, at any depth."""
     if isinstance(value, list):
         return [without_p_values(item) for item in value]
     if not isinstance(value, Record):
         return value
-    is_withheld = {name: name.endswith(("p_value", "q_value")) for name in value.keys()}  # noqa: SIM118
+    names, ends = value.keys(), ("p_value", "q_value", "interacting", "additive_on")
     return replace(
-        value, **{name: None if is_withheld[name] else without_p_values(value[name]) for name in is_withheld}
+        value, **{name: None if name.endswith(ends) else without_p_values(value[name]) for name in names}
     )

@@ -111,3 +111,9 @@ def _first_alike(covariates: pd.DataFrame, n_samples: int) -> np.ndarray:
         codes, levels = pd.factorize(covariate.array)
         pattern = pd.factorize(pattern * len(levels) + codes)[0]
     return np.unique(pattern, return_index=True)[1][pattern]
+
+
+def orthonormal(rows: np.ndarray) -> np.ndarray:
+    """Rows of unit length with the same span, less any direction that next to nothing lies in."""
+    _, sizes, basis = np.linalg.svd(rows, full_matrices=False)
+    return basis[sizes > 1e-5 * sizes[0]]

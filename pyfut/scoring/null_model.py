@@ -9,20 +9,25 @@ import numpy as np
 import pandas as pd
 
 from pyfut.errors import ModelError, counted, listing
+from pyfut.execution import available_cores
 from pyfut.notices import Note
 from pyfut.scoring.design import build_design, is_categorical
 from pyfut.scoring.draws import Draws, MixedDraws
 from pyfut.scoring.families.base import Family
+from pyfut.scoring.families.continuous import Gaussian
 from pyfut.scoring.mixed.effects import RandomEffect, SharedEffect
 from pyfut.scoring.mixed.model import MixedModel
-from pyfut.scoring.regression import Regression
+from pyfut.scoring.outliers import pulled_in
+from pyfut.scoring.regression import LINK_RIDGE, Regression
 from pyfut.scoring.response import read_response
 from pyfut.scoring.shuffling import Shuffler, fitted_strata
+from pyfut.scoring.solver import FOR_TESTS, solve
 from pyfut.study.labels import cross, refined
 
 # A residual below this share of the trait's standard deviation is what a perfect fit leaves behind.
 _PERFECT = 1e-7
 SMALLEST_MEAN_STRATUM = 10
+_MATRIX_CELLS = 150_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +43,7 @@ class NullModel:
         strata, clusters, seed: Who may exchange scores with whom, and in which order.
         mixed: The random effects, if there are any.
         target: What each score is multiplied by.
+        untamed: The response as given, if gross outliers are pulled in.
     """
 
     family: Family
@@ -51,6 +57,7 @@ class NullModel:
     seed: int = 0
     mixed: MixedModel | None = None
     target: np.ndarray | float = 1.0
+    untamed: np.ndarray | None = None
 
     @cached_property
     def scores(self) -> np.ndarray:
@@ -86,6 +93,45 @@ class NullModel:
         notes = [note for note in self.notes if mixed is None or note.code != "not-adjusted"]
         return replace(self, mixed=mixed, notes=notes)
 
+    def tamed(self) -> "NullModel":
+        """The model with its gross outliers pulled in."""
+        null = replace(self, untamed=self.response)
+        if (
+            self.family.is_binary
+            or (response := pulled_in(self.response, self.fitted, self.deviations)) is self.response
+        ):
+            return null
+        return replace(
+            null._refitted(response, self.design), notes=[*self.notes, _on_outliers(response, self.response)]
+        )
+
+    def _refitted(self, response: np.ndarray, design: np.ndarray) -> "NullModel":
+        """The family's own parameters stay."""
+        centre = response.mean() if self.family.is_linear else 0.0
+        [fitted] = solve(
+            self.family, response - centre, np.ascontiguousarray(design.T)[None], FOR_TESTS, LINK_RIDGE
+        ).mean
+        return replace(self, response=response, fitted=fitted + centre, design=design, mixed=None)
+
+    def given(self, columns: np.ndarray) -> "NullModel":
+        """The model with further covariates, such as the loci that were found, and its variances refitted."""
+        columns = columns[np.ptp(columns, axis=1) > 0]
+        if not len(columns):
+            return self
+        columns = (columns - columns.mean(axis=1, keepdims=True)) / columns.std(axis=1, keepdims=True)
+        null = self._refitted(
+            self.response if self.untamed is None else self.untamed, np.hstack([self.design, columns.T])
+        )
+        null = null if self.untamed is None else null.tamed()
+        if self.mixed is None or null.is_exhausted:
+            return null
+        return null.with_random_effects(self.mixed.problem.effects, self.mixed.problem.typical)
+
+    @property
+    def is_exhausted(self) -> bool:
+        """Whether the covariates leave nothing of the trait to explain."""
+        return bool(np.abs(self.response - self.fitted).max() < 1e-3 * self.response.std())
+
     def leaving_out(self, sets: Sequence[Collection[int]]) -> list[Callable[[], "NullModel"]]:
         """For each set of chromosomes, what gives the model with them out of its kinship, if they can be.
 
@@ -100,6 +146,13 @@ class NullModel:
             return replace(self, mixed=replace(mixed, covariance=covariance, weighted=weighted))
 
         return [partial(without, make) for make in mixed.covariance.keeping(list(map(kinship.kept, sets)))]
+
+    def most_at_once(self, threads: int | None) -> int:
+        """How many of those to work on side by side, as each may hold a matrix."""
+        is_dense = self.mixed is not None and self.mixed.covariance.is_exact
+        return max(
+            1, min(threads or available_cores(), _MATRIX_CELLS // len(self.fitted) ** 2 if is_dense else 64)
+        )
 
     def stratified(
         self, groups: np.ndarray, varying: Iterable[np.ndarray], clusters: np.ndarray | None, seed: int
@@ -138,10 +191,22 @@ class NullModel:
         return self.fitted + mixed.deviations * mixed.covariance.times(weighted)
 
     @cached_property
+    def of_scores(self) -> Regression:
+        """The regression of whatever the searches work on, which under a `target` is not the trait."""
+        if not np.ndim(self.target):
+            return self.regression
+        family, nothing = Gaussian(), np.zeros(len(self.fitted))
+        return Regression(
+            self.scores, self.regression.base[:1], family, family, self.strata, None, nothing, nothing
+        )
+
+    @cached_property
     def regression(self) -> Regression:
         base, family = np.ascontiguousarray(self.design.T), self.family
         predicted = np.zeros(len(self.fitted)) if self.mixed is None else self.mixed.predicted
-        return Regression(self.response, base, family, family, self.mixed, predicted, self.fitted)
+        return Regression(
+            self.response, base, family, family, self.strata, self.mixed, predicted, self.fitted
+        )
 
 
 def fit_null(
@@ -166,6 +231,11 @@ def fit_null(
         fitted = _checked(model, means, y, design.basis, name, engine)[design.first_alike]
         notes += [*_boundary_notes(y, fitted, covariates, model), *model.notes(name)]
     return NullModel(model, y, fitted, design.matrix, response.case, notes, np.zeros(len(y), int))
+
+
+def _on_outliers(response: np.ndarray, given: np.ndarray) -> Note:
+    outliers = counted(int((response != given).sum()), "gross outlier")
+    return Note(f"{outliers} pulled in to the range of the other residuals.", "outliers")
 
 
 def _checked(

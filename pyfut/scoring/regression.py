@@ -1,12 +1,15 @@
-"""The null model refitted with further terms: the score contributions and variances that tests need.
+"""The null model refitted with further terms: the score contributions, variances and tails that tests need.
 
 Arrays of regressors are (tests, columns, subjects); a first axis of length 1 serves every test.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from pyfut.scoring.cumulants import Cumulants
+from pyfut.scoring.design import orthonormal
 from pyfut.scoring.families.base import Family
 from pyfut.scoring.families.continuous import Gaussian
 from pyfut.scoring.mixed.model import MixedModel
@@ -14,6 +17,8 @@ from pyfut.scoring.solver import FOR_TESTS, solve
 
 # Keeps estimates finite where a level has no cases, and moves no others noticeably.
 LINK_RIDGE = 1e-3
+# A level's variance is drawn towards its neighbours' by this many subjects, and fitting its cells costs some.
+_PRIOR_SUBJECTS, _FITTED_PER_LEVEL = 6, 2
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,7 @@ class Refit:
 
     regressors: np.ndarray
     coefficients: np.ndarray
+    mean: np.ndarray
     contributions: np.ndarray
     weights: np.ndarray
     variances: np.ndarray
@@ -30,23 +36,12 @@ class Refit:
     def residualised(self, targets: np.ndarray) -> np.ndarray:
         """What the regressors leave of some further columns."""
         weighted = targets if (self.weights == 1).all() else targets * self.weights[:, None]
-        overlap = self.regressors @ weighted.mT
-        return targets - np.linalg.solve(self.information, overlap).mT @ self.regressors
+        return targets - np.linalg.solve(self.information, self.regressors @ weighted.mT).mT @ self.regressors
 
-    def subject_variances(self, cell_of: np.ndarray) -> np.ndarray:
-        """Squared residuals, topped up in each cell where they fall short of the modelled variance.
-
-        The squares alone follow a variance that changes with genotype, but make a small cell that happens
-        to have no cases look certain. The model alone does the opposite. The larger is safe against both.
-        """
-        n_cells = int(cell_of.max()) + 1
-        slots = cell_of + n_cells * np.arange(len(cell_of))[:, None]
-        squares, modelled = (
-            np.broadcast_to(values, slots.shape) for values in (self.contributions**2, self.variances)
-        )
-        seen, expected = (np.bincount(slots.ravel(), values.ravel()) for values in (squares, modelled))
-        shortfall = np.maximum(expected - seen, 0) / np.maximum(expected, np.finfo(float).tiny)
-        return squares + modelled * shortfall[slots]
+    def squares(self, explained: np.ndarray | float = 0.0) -> np.ndarray:
+        """Each contribution's square over its variance, less what an alternative explains; 0 without one."""
+        squares = (self.contributions - explained) ** 2
+        return np.divide(squares, self.variances, out=np.zeros_like(squares), where=self.variances > 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +52,7 @@ class Regression:
         base: The intercept and covariates, as (columns, subjects).
         scale: Gives the link and the weights of the fit.
         family: Gives the variance. It differs from `scale` on the additive scale of a binary or count trait.
+        strata: Groups that may differ in variance.
         predicted: What the random effects add to each subject's mean, where that is `fitted`.
     """
 
@@ -64,6 +60,7 @@ class Regression:
     base: np.ndarray
     scale: Family
     family: Family
+    strata: np.ndarray
     mixed: MixedModel | None
     predicted: np.ndarray
     fitted: np.ndarray
@@ -73,31 +70,58 @@ class Regression:
         return [self] if self.scale.is_linear else [self, replace(self, scale=Gaussian())]
 
     def with_covariates(self, columns: np.ndarray) -> "Regression":
-        return replace(self, base=np.vstack([self.base, columns]))
+        return replace(self, base=np.vstack([self.base, columns])) if len(columns) else self
 
-    def refit(self, columns: np.ndarray, ridge: np.ndarray | float = LINK_RIDGE) -> Refit:
-        """One fit of the base and each test's `columns`."""
-        base = np.broadcast_to(self.base, (len(columns), *self.base.shape))
-        regressors, scale, y = np.concatenate([base, columns], axis=1), self.scale, self.response
+    @cached_property
+    def alone(self) -> Refit:
+        """The fit of the base."""
+        return self._fit(self.base[None], LINK_RIDGE, None, None)
+
+    def refit(
+        self, columns: np.ndarray, counted: np.ndarray | None = None, ridge: np.ndarray | float = LINK_RIDGE
+    ) -> Refit:
+        """One fit of the base and each test's `columns`, on the subjects who are `counted` if not on all."""
+        if not columns.shape[1] and counted is None:
+            return self.alone
+        n_fits = len(columns if counted is None else counted)
+        regressors = np.hstack(
+            [np.broadcast_to(part, (n_fits, *part.shape[-2:])) for part in (self.base, columns)]
+        )
+        start = None
+        if not self.scale.is_linear:
+            start = np.pad(self.alone.coefficients, ((0, 0), (0, columns.shape[1]))).repeat(n_fits, axis=0)
+        return self._fit(regressors, ridge, start, counted)
+
+    def _fit(
+        self,
+        regressors: np.ndarray,
+        ridge: np.ndarray | float,
+        start: np.ndarray | None,
+        counted: np.ndarray | None,
+    ) -> Refit:
+        scale, y = self.scale, self.response
         # The origin of a plain quantity is arbitrary, so it must not meet the tolerances.
         origin = y.mean() if scale.is_linear else 0.0
         y = y - origin - self.predicted if scale.is_linear else y
-        coefficients, mean, gain, weights, information = solve(scale, y, regressors, FOR_TESTS, ridge)
-        residuals, shape, (_, n_columns, n) = y - mean, self._variance(mean + origin), regressors.shape
+        coefficients, mean, gain, weights, information = solve(
+            scale, y, regressors, FOR_TESTS, ridge, start, counted
+        )
+        residuals, shape = y - mean, self._variance(mean + origin)
         if self.mixed is not None and not scale.is_linear:
             residuals -= scale.link.slope(mean) * (self.predicted / scale.link.slope(self.fitted))
-        dispersion = (residuals**2).sum(axis=1, keepdims=True) / shape.sum(axis=1, keepdims=True)
-        dispersion *= n / max(n - n_columns, 1)
+        if counted is not None:
+            residuals, shape = residuals * counted, shape * counted
+        dispersion = np.ones((len(mean), 1))
+        if not self.is_bernoulli or self.mixed is not None:
+            n, n_fitted = (
+                (shape > 0).sum(axis=1),
+                (information.diagonal(axis1=1, axis2=2) > 1e-6 * information[:, 0, :1]).sum(axis=1),
+            )
+            dispersion[:, 0] = (
+                np.vecdot(residuals, residuals) / shape.sum(axis=1) * n / np.maximum(n - n_fitted, 1)
+            )
         variances = gain**2 * dispersion * shape
-        return Refit(regressors, coefficients, gain * residuals, weights, variances, information)
-
-    def covariance(self, fit: Refit, targets: np.ndarray) -> np.ndarray:
-        """Of the targets' scores, as modelled."""
-        deviations = np.sqrt(fit.variances)[:, None]
-        if self.mixed is None:
-            return (targets * deviations) @ (targets * deviations).mT
-        size = deviations.max(axis=2, keepdims=True)
-        return self.mixed.gram(targets * (deviations / size)) * size**2
+        return Refit(regressors, coefficients, mean, gain * residuals, weights, variances, information)
 
     def _variance(self, mean: np.ndarray) -> np.ndarray:
         if self.scale is not self.family:
@@ -105,3 +129,69 @@ class Regression:
             overall = self.response.mean()
             mean = np.clip(mean, overall / 2, (1 + overall) / 2 if self.family.is_binary else np.inf)
         return self.family.variance(mean)
+
+    @property
+    def is_bernoulli(self) -> bool:
+        """Whether the fitted mean settles each subject's whole distribution."""
+        return self.scale.is_binary
+
+    @cached_property
+    def cumulants(self) -> Cumulants:
+        """Of the standardised residuals."""
+        [squares], [counted] = self.alone.squares(), self.alone.variances > 0
+        if self.strata.any():
+            squares = squares / variance_factors(squares[None], counted[None], self.strata[None])[0][0]
+        return Cumulants.of((np.sign(self.alone.contributions[0]) * np.sqrt(squares))[counted])
+
+    def covariance(self, fit: Refit, columns: np.ndarray) -> np.ndarray:
+        """Of some columns' scores, with the subjects' correlation."""
+        assert self.mixed is not None
+        deviations = np.sqrt(fit.variances)[:, None]
+        size = np.maximum(deviations.max(axis=2, keepdims=True), 1e-150)
+        return self.mixed.gram(columns * (deviations / size)) * size**2
+
+    def halves(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For many rows in single precision: their scores, and two arrays whose products are the covariances.
+
+        All are in units of a typical subject's standard deviation.
+        """
+        [contributions], [variances] = self.alone.contributions, self.alone.variances
+        unit = np.sqrt(variances.mean())
+        scores, rows = (
+            rows @ (contributions / unit).astype(np.float32),
+            rows * (np.sqrt(variances) / unit).astype(np.float32),
+        )
+        if self.mixed is not None:
+            return scores, *self.mixed.halves(rows)
+        rows -= rows @ self._basis.T @ self._basis
+        return scores, rows, rows
+
+    @cached_property
+    def _basis(self) -> np.ndarray:
+        return orthonormal(self.base * np.sqrt(self.alone.variances)).astype(np.float32)
+
+
+def variance_factors(
+    squares: np.ndarray, counted: np.ndarray, labels: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """How the variance differs by level, as a factor for each test and subject that averages 1.
+
+    Also gives each subject's slot among all tests' levels, and each level's variance of the log factor.
+    """
+    n_levels = int(labels.max()) + 1
+    slots = labels + n_levels * np.arange(len(squares))[:, None]
+
+    def by_level(values: np.ndarray) -> np.ndarray:
+        return np.bincount(slots.ravel(), values.ravel(), n_levels * len(squares)).reshape(-1, n_levels)
+
+    def with_neighbours(values: np.ndarray) -> np.ndarray:
+        padded = np.pad(values, ((0, 0), (1, 1)))
+        return padded[:, 2:] + values + padded[:, :-2]
+
+    sums, sizes = by_level(squares), by_level(np.broadcast_to(counted, squares.shape))
+    free = np.maximum(sizes - _FITTED_PER_LEVEL, 0)
+    overall = np.maximum(sums.sum(axis=1, keepdims=True) / sizes.sum(axis=1, keepdims=True), 1e-300)
+    prior = (with_neighbours(sums) + overall) / (with_neighbours(sizes) + 1)
+    factors = (sums + _PRIOR_SUBJECTS * prior) / (free + _PRIOR_SUBJECTS)
+    factors *= (sizes.sum(axis=1) / np.vecdot(factors, sizes))[:, None]
+    return factors.ravel()[slots], slots, 1 / (free + _PRIOR_SUBJECTS)

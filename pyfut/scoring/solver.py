@@ -78,8 +78,12 @@ def solve(
     precision: Precision,
     ridge: np.ndarray | float = 0.0,
     start: np.ndarray | None = None,
+    counted: np.ndarray | None = None,
 ) -> Solution:
-    """Iteratively reweighted least squares. The `ridge` spares the intercept, and linear models."""
+    """Iteratively reweighted least squares. The `ridge` spares the intercept, and linear models.
+
+    `counted` marks the subjects who take part in each fit, if not all do.
+    """
     n_fits, n_columns, n_subjects = regressors.shape
     penalty = np.zeros(n_columns) if family.is_linear else ridge * (np.arange(n_columns) > 0)
 
@@ -92,9 +96,9 @@ def solve(
     if start is not None:
         coefficients, mean = start, mean_at(start)
     for _ in range(precision.iterations):
-        gain = family.gain(mean)
+        gain = family.gain(mean) if counted is None else family.gain(mean) * counted
         weights = family.curvature(y, mean) if precision.is_newton else gain * family.link.slope(mean)
-        weighted = regressors if family.is_linear else regressors * weights[:, None]
+        weighted = regressors if family.is_linear and counted is None else regressors * weights[:, None]
         information = weighted @ regressors.mT
         information += precision.jitter(information) * np.eye(n_columns)
         gradient = (regressors @ (gain * (y - mean))[..., None])[..., 0] - penalty * coefficients

@@ -9,11 +9,11 @@ from typing import Any
 from pyfut import api
 from pyfut.cohort.options import ScoreOptions, Seeded
 from pyfut.errors import OptionError, SetupError, counted, listing
-from pyfut.presentation.export import tsv_text
 from pyfut.presentation.spelling import command_line, flag, respelled
 from pyfut.presentation.text import summary
 from pyfut.readers.assemble import read
 from pyfut.readers.options import Reading, ReadOptions
+from pyfut.results.tsv import tsv_text
 from pyfut.shell.arguments import COMMANDS
 from pyfut.shell.outputs import Outputs, say_notes, unused_path
 from pyfut.simulation.simulate import simulate_study

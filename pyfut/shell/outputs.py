@@ -20,6 +20,7 @@ from pyfut.readers.formats.catalogue import SET_ENDINGS
 from pyfut.shell.arguments import COMMANDS
 
 _IMAGE_FORMATS = (".png", ".pdf", ".svg", ".eps", ".tif", ".tiff", ".jpg")
+_WRITTEN_BY_THE_RUN = ("checkpoint", "all_markers", "all_pairs")
 _FILES = ("out", "report", "tsv", "plot")
 
 
@@ -39,8 +40,11 @@ class Outputs:
         table, kind = options.pop("table", None), options.pop("kind", None)
         inputs = _possible_inputs(COMMANDS[command].declared(), options)
         paths = {name: check_output(path, inputs) for name, path in wanted.items()}
-        claimed = {Path(options["checkpoint"]).resolve(): "checkpoint"} if "checkpoint" in options else {}
-        for name, path in paths.items():
+        claimed: dict[Path, str] = {}
+        for name, path in (
+            {name: check_output(options[name], inputs) for name in _WRITTEN_BY_THE_RUN if name in options}
+            | paths
+        ).items():
             if (first := claimed.setdefault(path.resolve(), name)) != name:
                 raise FileError(f"`{first}` and `{name}` both name {path}. Give each a file of its own.")
         if "plot" in paths and paths["plot"].suffix.lower() not in _IMAGE_FORMATS:
@@ -98,7 +102,7 @@ def unused_path(wanted: Path) -> Path:
 def _possible_inputs(declared: dict[str, Option], options: dict[str, Any]) -> list[Path]:
     """Every word that may name a file, and the files that go with a PLINK one."""
     files = [name for name, one in declared.items() if one.kind.is_file or one.kind.may_name_file]
-    may_be_read = {"data", "fit", *files} - {"checkpoint"}
+    may_be_read = {"data", "fit", *files} - set(_WRITTEN_BY_THE_RUN)
     values = [value for name, value in options.items() if name in may_be_read]
     words = [word for value in values for word in (value if isinstance(value, list) else [value])]
     words += [word.rpartition("#")[0] for word in words]  # book.xlsx#sheet

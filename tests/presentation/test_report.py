@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 import pyfut
-from pyfut.presentation.export import tsv_text
 from pyfut.presentation.report.reproduce import command
+from pyfut.results.tsv import tsv_text
 from tests.presentation.studies import HOSTILE, HOSTILE_TRAIT
 
 

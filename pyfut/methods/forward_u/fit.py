@@ -56,9 +56,11 @@ def fit_forward_u(options: ForwardUOptions) -> ForwardUFindings:
     steps, model = _steps(
         null, list(map(factors.record, numbers)), factors.codes(numbers), by_position, chosen
     )
+    significance = permutation_fields("cross-validated U", cv_u, permuted)
     return ForwardUFindings(
         **run.fields(numbers, model, run.inflation()),
-        **permutation_fields("cross-validated U", cv_u, permuted),
+        **significance,
+        confirmed_factors=run.confirmed(numbers, significance["p_value"]),
         steps=steps,
         u=steps[-1].u,
         cv_u=cv_u,

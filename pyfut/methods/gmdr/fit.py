@@ -50,8 +50,10 @@ def fit_gmdr(options: GMDROptions) -> GMDRFindings:
         for index, (order, ranking) in enumerate(zip(search.orders, rankings, strict=True))
     ]
     chosen = models[best]
+    numbers = _wins(rankings[best], chosen.order)[0]
     return GMDRFindings(
-        **run.fields(_wins(rankings[best], chosen.order)[0], chosen.cells, run.inflation()),
+        confirmed_factors=run.confirmed(numbers, chosen.p_value, len(numbers) if options.model else None),
+        **run.fields(numbers, chosen.cells, run.inflation()),
         **permutation_fields("best test accuracy", chosen.test_accuracy, null),
         models=models,
         best_order=chosen.order,

@@ -1,7 +1,6 @@
 """`replicate`: a fixed model's association, and its interaction, in an independent cohort."""
 
 from dataclasses import replace
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -9,16 +8,14 @@ import numpy as np
 from pyfut.cohort.cohort import Cohort, adjust, with_markers
 from pyfut.errors import MatchError, OptionError
 from pyfut.execution.blas import serial_blas
-from pyfut.inference.score_test import score_tests
-from pyfut.inference.tails import bonferroni, log_p_values
-from pyfut.inference.term_tests import indicators
-from pyfut.inference.tested_pairs import TestedPairs
 from pyfut.methods.fixed_tests import FixedTest
 from pyfut.methods.model import Model
+from pyfut.methods.replication.interaction import replicated_interaction
 from pyfut.methods.replication.matching import Orientation, marker_names
 from pyfut.methods.replication.options import ReplicateOptions
 from pyfut.methods.replication.result import ReplicationFindings
 from pyfut.methods.run import Run
+from pyfut.notices import Note
 from pyfut.options.kinds import VALUES, name_list
 from pyfut.readers.assemble import load_once
 from pyfut.readers.options import Selection
@@ -46,13 +43,16 @@ def replicate(model: Model, asked: ReplicateOptions) -> ReplicationFindings:
     known = ~np.isnan(predicted)
     centred = np.where(known, predicted - (predicted[known].mean() if known.any() else 0), 0)
 
-    shared = run.fields(numbers, model.groups, None)
+    on_contrasts = Note(
+        "Each pair that discovery found was tested one-sided, with its contrast there.", "fixed-contrasts"
+    )
+    shared = run.fields(numbers, model.groups, None, [on_contrasts] if model.found_pairs else [])
     shared |= {"factor_details": model.factor_details, "groups": _groups_here(model, null, group_of)}
     shared["r_squared"] = groups.explained(null.scores[known], predicted[known])
     findings = ReplicationFindings(
         **shared,
         **model.test_fixed(FixedTest(run, group_of, centred)),
-        **_interaction(run, sorted(numbers), centred),
+        **replicated_interaction(run, model, numbers, centred),
         replicates=model.method,
         unclassified=int((~known).sum()),
         discovery_n_samples=model.n_samples,
@@ -71,7 +71,7 @@ def _as_in_discovery(model: Model, asked: ReplicateOptions) -> _Narrowed:
             raise OptionError(
                 f"The model was fitted with `{name}` given as values. Give `{name}` for this cohort too."
             )
-    environment = [name for name in model.environment if model.environment_in_null]
+    environment = [name for name in model.environment if model.isolates_markers]
     environment = environment or [factor.name for factor in model.factor_details if factor.kind != "marker"]
     if recorded.get("kinship") is False:
         inherited["kinship"] = False
@@ -100,7 +100,7 @@ def _with_sex_chromosomes(study: Study, model: Model) -> Study:
 
 def _cohort(model: Model, options: _Narrowed, orientation: Orientation) -> Cohort:
     exposures = [factor for factor in model.factor_details if factor.kind != "marker"]
-    adjusted = adjust(options, environment_in_null=model.environment_in_null, known_environment=exposures)
+    adjusted = adjust(options, isolates_markers=model.isolates_markers, known_environment=exposures)
     _check_case(model.case, adjusted.trait.null.case)
     study, on_alleles = orientation.applied(
         model.factor_details,
@@ -142,24 +142,3 @@ def _groups_here(model: Model, null: NullModel, group_of: np.ndarray) -> list[Gr
         replace(group, high_risk=old.high_risk, rank=old.rank, prediction=old.prediction)
         for group, old in zip(found, earlier, strict=True)
     ]
-
-
-def _interaction(run: Run, numbers: list[int], predicted: np.ndarray) -> dict[str, Any]:
-    """Each pair of the model's factors; with three or more, also its predictions beyond main effects."""
-    factors, pairs = run.cohort.factors, np.array(list(combinations(numbers, 2)), np.int64).reshape(-1, 2)
-    n_tests, n_gene_environment = (
-        len(pairs) + (len(numbers) > 2),
-        (factors.is_marker(pairs).sum(axis=1) == 1).sum(),
-    )
-    tested = TestedPairs.of(run.cohort, pairs, (n_tests, int(n_gene_environment)), run.options.threads)
-    headlines = tested.headlines()
-    if len(numbers) > 2 and not tested.linked.any() and predicted.any():
-        codes = factors.codes(numbers)
-        nuisance = np.hstack(list(map(indicators, codes[:, None], map(factors.n_levels, numbers))))
-        target, cell_of = (predicted / predicted.std())[None, None], groups.cell_numbers(codes)[None]
-        for name, scale in zip(
-            ("interaction_p_value", "additive_interaction_p_value"), tested.tests, strict=False
-        ):
-            [log_p] = log_p_values(*score_tests(scale.regression, nuisance, target, cell_of))
-            headlines[name] = min(headlines[name], bonferroni(log_p, n_tests))
-    return headlines | {"pairs": [tested.record(row, pairs[:0]) for row in tested.ranking()]}

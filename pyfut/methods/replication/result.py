@@ -33,6 +33,7 @@ class ReplicationFindings(Grouped):
     discovery_groups: list[Group]
     discovery_pair_cells: list[Group]
     scale: str
+    interacting: str | None
     interaction_p_value: float | None
     additive_interaction_p_value: float | None
     pairs: list[Pair]
@@ -44,4 +45,7 @@ class ReplicationFindings(Grouped):
         )
         return super().group_table().merge(earlier, how="left")
 
-    table_makers: ClassVar = {"groups": group_table, "pairs": lambda fit: frame(fit.pairs)}
+    table_makers: ClassVar = {
+        "groups": group_table,
+        "pairs": lambda fit: frame(fit.pairs, without=["weights"]),
+    }

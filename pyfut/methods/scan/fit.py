@@ -1,88 +1,160 @@
 """`scan`: is any marker associated, and does any pair interact?"""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from pyfut.cohort.cohort import Cohort, adjust
-from pyfut.errors import OptionError
+from pyfut.cohort.cohort import adjust
+from pyfut.cohort.factors import Factors
+from pyfut.errors import FileError, OptionError
 from pyfut.execution import Runner
 from pyfut.execution.blas import serial_blas
-from pyfut.inference.term_tests import indicators
-from pyfut.inference.tested_pairs import TestedPairs
+from pyfut.files import check_output
+from pyfut.inference.loci import Loci, find_loci, genotype_columns, proxies
+from pyfut.inference.single_markers import CODINGS
+from pyfut.inference.tails import probability
+from pyfut.inference.tested_pairs import headlines, smallest
 from pyfut.methods.run import Run, permutation_fields
-from pyfut.methods.scan.association import Association, assess, combined_statistics, single_markers
-from pyfut.methods.scan.interactions import interaction_fields, pairs_to_test
+from pyfut.methods.scan.association import Association, assess, permutation_test
+from pyfut.methods.scan.complete import marker_columns, marker_rows, pair_rows
+from pyfut.methods.scan.model import fit_model
 from pyfut.methods.scan.options import ScanOptions
-from pyfut.methods.scan.plan import Plan, count_pairs, plan_scan
-from pyfut.methods.scan.result import ScanFindings
-from pyfut.methods.scan.search import permuted_statistics, shortlist, statistics
+from pyfut.methods.scan.peaks import Peaks, find_peaks, pair_records
+from pyfut.methods.scan.plan import PairCounts, Plan, count_pairs
+from pyfut.methods.scan.result import Locus, MarkerTest, ScanFindings
+from pyfut.methods.scan.screen import screen_pairs
 from pyfut.notices import Note
-from pyfut.results import groups
-from pyfut.results.records import Group
+from pyfut.results.tsv import write_tsv
 
 
 @serial_blas()
 def fit_scan(options: ScanOptions) -> ScanFindings:
-    if options.screen and options.inference == "permutation":
-        raise OptionError('A scan with `screen` has analytic p-values; leave out `inference="permutation"`.')
-    run = Run.searching("scan", adjust(options, environment_in_null=True), options)
-    run = replace(run, tests_by_chromosome=True)
-    cohort, factors = run.cohort, run.cohort.factors
-    singles = single_markers(cohort, options.top, options.threads)
-    plan = plan_scan(cohort, singles.strengths, options)
-    permutes = plan.permutes(options.inference, cohort.absorbs_markers)
+    run = _started(options)
+    cohort, plan = run.cohort, Plan.of(run.cohort, options)
 
+    tabulate = partial(marker_columns, cohort) if options.all_markers and not run.is_withheld else None
+    loci = find_loci(cohort, options.top, options.threads, tabulate)
+    plan, null = plan.given(loci), cohort.trait.null.given(genotype_columns(cohort.factors, loci.listed))
+
+    exposures = np.arange(len(cohort.factors.panel), len(cohort.factors))
+    counts, scales = plan.counts(np.append(exposures, loci.listed)), null.regression.on_each_scale()
     with run.runner(plan.whole.candidates) as runner:
-        rows = shortlist(plan.scan, runner)
-        significance = _permutation_test(run, runner, plan, permutes)
-    # The screen looked at the trait, so association is adjusted for the pairs that it passed over too.
-    association = assess(cohort, singles, rows, count_pairs(plan.whole)[0], options.top)
-    if options.permutations and not permutes:
-        significance["p_value"] = association.p_value
-
-    pairs = pairs_to_test(factors, plan.scan.space, plan.scan.numbers, rows, plan.strengths, options.top)
-    tested = TestedPairs.of(cohort, pairs, count_pairs(plan.scan.space), options.threads)
-    notes = _notes(cohort, permutes, options.inference)
-    findings = ScanFindings(
-        **run.fields(association.numbers, _model(cohort, association), run.inflation(), notes),
-        **significance,
-        **interaction_fields(tested, rows, options.top),
-        inference="permutation" if permutes else "analytic",
-        model=association.model,
-        markers=association.markers,
-        relatedness_corrected=cohort.null.mixed is not None,
+        candidates, rows = screen_pairs(plan, null, counts, runner)
+        association = assess(plan, loci, rows, counts)
+        significance = _significance(run, runner, plan, association)
+    unlinked, linked = (
+        find_peaks(cohort, scales, candidates, counts, is_linked, options) for is_linked in (False, True)
     )
+
+    findings = _findings(run, plan, loci, unlinked, linked, counts, association, significance)
+    if tabulate:
+        write_tsv(marker_rows(cohort.factors, loci.extras), options.all_markers or "", findings.sources)
+    if options.all_pairs and not run.is_withheld:
+        write_tsv(pair_rows(plan, null, scales), options.all_pairs, findings.sources)
     return run.published(findings)
 
 
-def _permutation_test(run: Run, runner: Runner, plan: Plan, permutes: bool) -> dict[str, Any]:
-    if not (permutes and run.options.permutations):
-        return permutation_fields("", 0, np.empty(0))
-    [observed] = statistics(plan.scan, plan.scan.draws.observed[None])
-    combined = combined_statistics(
-        observed, run.permute(runner, permuted_statistics, plan.scan, observed, plan.work)
+def _started(options: ScanOptions) -> Run:
+    if options.screen and options.inference == "permutation":
+        raise OptionError('A scan with `screen` has analytic p-values; leave out `inference="permutation"`.')
+    adjusted = adjust(options, isolates_markers=True)
+    written = [
+        check_output(path, adjusted.variables.study.sources).resolve()
+        for path in (options.all_markers, options.all_pairs, options.checkpoint)
+        if path
+    ]
+    if len(set(written)) < len(written):
+        raise FileError("`all_markers`, `all_pairs` and `checkpoint` each need a file of their own.")
+    return replace(Run.searching("scan", adjusted, options), tests_by_chromosome=True)
+
+
+def _significance(run: Run, runner: Runner, plan: Plan, association: Association) -> dict[str, Any]:
+    fields = permutation_fields("", 0, np.empty(0))
+    if not run.options.permutations:
+        return fields
+    return permutation_test(run, runner, plan) if plan.permutes else fields | {"p_value": association.p_value}
+
+
+def _findings(
+    run: Run,
+    plan: Plan,
+    loci: Loci,
+    unlinked: Peaks,
+    linked: Peaks,
+    counts: PairCounts,
+    association: Association,
+    significance: dict[str, Any],
+) -> ScanFindings:
+    factors, threads = run.cohort.factors, run.options.threads
+    pairs, linked_pairs = (pair_records(peaks, counts, threads) for peaks in (unlinked, linked))
+    found = [
+        numbers.tolist()
+        for numbers, pair in zip(unlinked.tested.pairs, pairs, strict=True)
+        if pair.interacting != "no"
+    ]
+    is_confirmed = bool(len(loci.significant) or found)
+    # Without a finding, the model is the best that there is.
+    held = found if is_confirmed else [association.numbers] * (len(association.numbers) - 1)
+    model = fit_model(run.cohort, loci.significant.tolist() if is_confirmed else association.numbers, held)
+    shared = run.fields(model.numbers, model.groups, run.inflation(), _notes(plan))
+    shared["r_squared"] = model.r_squared
+    return ScanFindings(
+        **shared,
+        **significance,
+        **headlines(unlinked.tested.scales, pairs),
+        confirmed_factors=shared["factors"] if is_confirmed and not run.is_withheld else [],
+        inference="permutation" if plan.permutes else "analytic",
+        model="pair" if held else "main effects",
+        terms=model.terms,
+        n_pairs=count_pairs(plan.space)[0],
+        gene_environment_p_value=smallest(pair.set_p_value for pair in pairs),
+        pairs=pairs,
+        linked_pairs=linked_pairs,
+        pair_details=list(map(factors.record, np.union1d(unlinked.tested.pairs, linked.tested.pairs))),
+        markers=[_marker(factors, loci, row) for row in range(min(plan.options.top, len(loci.best.markers)))],
+        loci=[_locus(factors, loci, row) for row in range(len(loci.listed))],
+        relatedness_corrected=run.cohort.trait.null.mixed is not None,
     )
-    return permutation_fields("-log10 of the smallest p-value", combined[0], combined[1:])
 
 
-def _model(cohort: Cohort, association: Association) -> list[Group]:
-    """The chosen factors' cells. Main effects predict by their sum, which is steadier than a cell's mean."""
-    factors, null, codes = cohort.factors, cohort.null, cohort.factors.codes(association.numbers)
-    cells = groups.cells(null, [factors.record(number) for number in association.numbers], codes)
-    if association.model == "pair" or len(codes) == 1:
-        return cells
-    design = np.vstack([np.ones(factors.n_subjects), indicators(codes, 3).reshape(-1, factors.n_subjects)]).T
-    examples = np.unique(groups.cell_numbers(codes), return_index=True)[1]
-    fitted = design[examples] @ np.linalg.lstsq(design, null.scores)[0]
-    return [replace(cell, prediction=float(value)) for cell, value in zip(cells, fitted, strict=True)]
-
-
-def _notes(cohort: Cohort, permutes: bool, inference: str) -> list[Note]:
-    if permutes or inference != "auto":
-        return []
-    reason = (
-        "each chromosome has its own null model" if cohort.absorbs_markers else "permuting would take long"
+def _marker(factors: Factors, loci: Loci, row: int) -> MarkerTest:
+    coding = int((loci.best.log_p[row] + loci.log_tests).round(9).argmin())
+    return MarkerTest(
+        marker=factors.name(loci.best.markers[row]),
+        coding=list(CODINGS)[coding],
+        statistic=float(loci.best.z[row, coding] ** 2),
+        p_value=probability(loci.best.log_p[row, coding] + loci.log_tests[coding]),
     )
-    return [Note(f"The association p-value is analytic, because {reason}.", "analytic")]
+
+
+def _locus(factors: Factors, loci: Loci, row: int) -> Locus:
+    lead = loci.leads.take(row)
+    coding, factor = int((lead.log_p + loci.log_tests).round(9).argmin()), factors.record(int(lead.markers))
+    return Locus(
+        marker=factor.name,
+        **{name: factor[name] for name in ("chromosome", "base_pairs", "centimorgans", "counted")},
+        coding=list(CODINGS)[coding],
+        effect=float(lead.estimates[coding]),
+        std_error=float(lead.errors[coding]),
+        statistic=float(lead.z[coding] ** 2),
+        p_value=probability(lead.log_p[coding] + loci.log_tests[coding]),
+        q_value=probability(loci.log_q[row]),
+        proxies=list(map(factors.name, proxies(factors, int(lead.markers)))),
+    )
+
+
+def _notes(plan: Plan) -> list[Note]:
+    notes = []
+    if not plan.is_whole and not plan.options.screen:
+        text = f"Pairs were scanned among {len(plan.markers):,} tags, which nearly repeat every other marker."
+        notes.append(Note(text, "tags"))
+    if not plan.permutes and plan.options.inference == "auto":
+        reason = (
+            "each chromosome has its own null model"
+            if plan.cohort.has_own_chromosomes
+            else "permuting would take long"
+        )
+        notes.append(Note(f"The association p-value is analytic, because {reason}.", "analytic"))
+    return notes

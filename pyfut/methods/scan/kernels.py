@@ -1,8 +1,9 @@
-"""Three statistics of every pair's table, in single precision.
+"""Four statistics of every pair's table, in single precision.
 
 - Joint: the sum of squares among all the pair's cells.
 - Carriers: the best contrast of those who carry an allele of both markers with everyone else.
 - Interaction: the joint sum of squares less that of the two main effects.
+- Product: the better of the product of the trends, and that of carrying the rarer alleles.
 
 Scores have mean 0 and variance 1. `damping` is added to each count, so that no single outlier wins.
 """
@@ -18,7 +19,7 @@ from pyfut.tables.lanes import WIDTH, Lanes, largest, load, maximum, store, wher
 from pyfut.tables.packing import CountedScores, coarsened, counts_and_sums
 from pyfut.tables.partitions import LEVELS, FactorLevels, Folds, Partitions, arrange, divide, open_lanes
 
-JOINT, CARRIERS, INTERACTION, R_SQUARED, FACTORS = range(5)
+JOINT, CARRIERS, INTERACTION, PRODUCT, R_SQUARED, FACTORS = range(6)
 """The columns of a row that the kernel lists; its factors run from the last of these on."""
 _TOTAL = 1
 
@@ -91,6 +92,35 @@ def _main_effects(partitions: Partitions, n_rows: int, packing: Packing) -> tupl
     return explained, covariance * covariance / maximum(spreads, 1e-6)
 
 
+@inlined
+def _product(
+    partitions: Partitions, n_rows: int, packing: Packing, of_carriers: bool, are_rows_carriers: bool
+) -> Lanes:
+    n_subjects, zero = len(partitions.cell_of), zeros(np.float32)
+    ones, twos = _cell(partitions.margins, 1, packing)[0], _cell(partitions.margins, 2, packing)[0]
+    middle, last, row_mean, row_middle = zero + 1, 2.0, 0.0, 1.0
+    if of_carriers:
+        middle, last = where(ones + 2 * twos > n_subjects, zero, 1), 1.0
+    for row in range(n_rows):
+        row_mean += row * largest(_row(partitions.table[row], packing)[0]) / n_subjects
+    if are_rows_carriers:
+        row_middle = 1.0 if row_mean <= 1 else 0.0
+        sizes = largest(_row(partitions.table[1], packing)[0]), largest(_row(partitions.table[2], packing)[0])
+        row_mean = (row_middle * sizes[0] + sizes[1]) / n_subjects
+    mean, total, first, second = (ones * middle + twos * last) * (1 / n_subjects), zero, zero, zero
+    for row in range(n_rows):
+        height = ((row_middle if row == 1 else row / 2) if are_rows_carriers else float(row)) - row_mean
+        for level in range(LEVELS):
+            size, score = _cell(partitions.table[row], level, packing)
+            weight = ((middle if level == 1 else zero + last * level / 2) - mean) * height
+            total, first, second = (
+                total + weight * score,
+                first + weight * size,
+                second + weight * weight * size,
+            )
+    return total * total / maximum(second - first * first * (1 / n_subjects), 1e-3)
+
+
 @kernel
 def scan_job(
     factors: FactorLevels,
@@ -142,17 +172,24 @@ def scan_job(
                 if not len(found):
                     continue
                 explained, r_squared = _main_effects(partitions, n_rows, packing)
-                interaction = (joint - explained) / maximum(1 - joint * (1 / values.shape[1]), 0.01)
+                interaction = (joint - explained) / maximum(1 - joint * (1 / values.shape[1]), 0.2)
                 lanes &= (
                     (joint >= floors[JOINT])
                     | (carriers >= floors[CARRIERS])
                     | (interaction >= floors[INTERACTION])
                 )
+                if not lanes:
+                    continue
+                product = maximum(
+                    _product(partitions, n_rows, packing, False, False),
+                    _product(partitions, n_rows, packing, True, anchor < factors.n_markers),
+                )
+                store(lanes_out[PRODUCT], product)
                 store(lanes_out[JOINT], joint)
                 store(lanes_out[CARRIERS], carriers)
                 store(lanes_out[INTERACTION], interaction)
                 store(lanes_out[R_SQUARED], r_squared)
-                for lane in range(WIDTH if lanes else 0):
+                for lane in range(WIDTH):
                     if lanes >> lane & 1:
                         for column in range(FACTORS):
                             found[n_found, column] = lanes_out[column, lane]

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
+
 from pyfut.methods.model import Model
 from pyfut.results.base import Grouped, frame
 from pyfut.results.records import Factor, Pair, Record
@@ -21,18 +23,53 @@ class MarkerTest(Record):
     p_value: float | None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Locus(Record):
+    """An independent main effect, tested given the stronger ones of its chromosome.
+
+    Attributes:
+        effect: Of its `coding`, on the link scale: for the additive one, per counted allele.
+        p_value: Adjusted for all markers and codings. `q_value` is the false discovery rate.
+        proxies: Markers nearby that tag it.
+    """
+
+    marker: str
+    chromosome: str | None
+    base_pairs: float | None
+    centimorgans: float | None
+    counted: str | None
+    coding: str
+    effect: float | None
+    std_error: float | None
+    statistic: float
+    p_value: float | None
+    q_value: float | None
+    proxies: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelTerm(Record):
+    """What a factor's levels, or a pair's cells with the last factor running fastest, add to a prediction."""
+
+    factors: list[str]
+    effects: list[float]
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class ScanFindings(Model):
     """A scan: `p_value` is for any marker's association, `interaction_p_value` for any pair's interaction.
 
     Attributes:
         inference: "permutation" or "analytic": how `p_value` was found.
-        model: "main effects" or "pair": which described the trait best.
+        model: "pair" if the model holds one, else "main effects". `terms` are its parts.
+        interacting: "yes", "no", or "scale-dependent" if each significant pair adds on some scale.
+        loci: The independent main effects, up to a false discovery rate of 0.1.
         scale: The link scale of the interaction test: "identity", "logit" or "log".
         interaction_p_value: None when there is no unlinked pair to test.
         additive_interaction_p_value: The same on the trait's own scale, where that is another.
         gene_environment_p_value: The same for the gene-environment pairs as a set of their own.
-        pairs: The best unlinked pairs, best first; `pair_details` describes their factors.
+        pairs: The independent peaks among the unlinked pairs, best first; `pair_details` describes their
+            factors.
         linked_pairs: The best pairs of linked markers, which may only tag a third variant.
         markers: The best single markers.
         relatedness_corrected: Whether a mixed model was fitted.
@@ -42,6 +79,7 @@ class ScanFindings(Model):
     model: str
     scale: str
     n_pairs: int
+    interacting: str | None
     interaction_p_value: float | None
     additive_interaction_p_value: float | None
     gene_environment_p_value: float | None
@@ -49,15 +87,44 @@ class ScanFindings(Model):
     linked_pairs: list[Pair]
     pair_details: list[Factor]
     markers: list[MarkerTest]
+    loci: list[Locus]
+    terms: list[ModelTerm]
     relatedness_corrected: bool
 
-    environment_in_null = True
+    isolates_markers = True
     table_makers: ClassVar = {
-        "pairs": lambda fit: frame(fit.pairs),
-        "linked_pairs": lambda fit: frame(fit.linked_pairs),
+        "pairs": lambda fit: frame(fit.pairs, without=["weights"]),
+        "linked_pairs": lambda fit: frame(fit.linked_pairs, without=["weights"]),
         "markers": lambda fit: frame(fit.markers),
         "groups": Grouped.group_table,
+        "loci": lambda fit: frame(fit.loci),
     }
 
     def test_fixed(self, test: "FixedTest") -> dict[str, Any]:
         return test.of_predictions()
+
+    @property
+    def found_pairs(self) -> list[Pair]:
+        held = [term.factors for term in self.terms]
+        return [
+            pair
+            for pair in self.pairs
+            if pair.interacting in ("yes", "scale-dependent") and pair.factors in held
+        ]
+
+    @property
+    def predicts_beyond_groups(self) -> bool:
+        return len(self.factors) > len(self.groups[0].levels) or super().predicts_beyond_groups
+
+    def predictions(self, codes: np.ndarray) -> np.ndarray:
+        """Beyond the groups, a term with a missing call adds its average, which is nothing."""
+        if len(self.factors) == len(self.groups[0].levels):
+            return super().predictions(codes)
+        total = np.zeros(codes.shape[1])
+        for term in self.terms:
+            rows = [self.factors.index(name) for name in term.factors]
+            cell_of = np.ravel_multi_index(
+                tuple(codes[rows]), [len(self.factor_details[row].labels) for row in rows], "clip"
+            )
+            total += np.where((codes[rows] >= 0).all(axis=0), np.take(term.effects, cell_of), 0)
+        return np.where((codes >= 0).any(axis=0), total, np.nan)

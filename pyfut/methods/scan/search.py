@@ -20,7 +20,7 @@ MOST_MAIN_EFFECTS = 4
 LINKED = FACTORS + 2
 # How many pairs pass each floor by chance, and how many of each kind the shortlist keeps.
 _BY_CHANCE = 5_000
-_KEPT_INTERACTIONS = 20_000
+_KEPT_INTERACTIONS = 200_000
 _KEPT_OTHERS = 1_000
 # Another coding must beat the additive one by AIC's price for a parameter; the heterozygote's by more.
 _HANDICAPS = np.array([[0], [2], [2], [3]])
@@ -77,23 +77,25 @@ def first_of_each(pairs: np.ndarray) -> np.ndarray:
     return np.unique(pairs[:, 0] << 32 | pairs[:, 1], return_index=True)[1]
 
 
-def shortlist(scan: Scan, runner: Runner) -> np.ndarray:
-    """Rows of the kernel's columns and then LINKED, for the pairs that lead in any statistic."""
+def shortlist(scan: Scan, runner: Runner, stage: str, floor: float) -> np.ndarray:
+    """Rows of the kernel's columns and then LINKED, for the pairs that lead in any statistic.
+
+    All whose interaction statistic reaches `floor` are among them.
+    """
     from scipy.special import chdtri
 
     share = _BY_CHANCE / max(scan.space.count(2), 1)
     floors = chdtri(_SCREEN_DF, share / np.array([1, 4, 1])) if share < 1 else np.full(3, -np.inf)
+    floors[INTERACTION] = min(floors[INTERACTION], floor)
     chunks = ((work, (job, floors)) for work, job in scan.jobs())
     combine = partial(_leading, scan.linkage.n_markers)
-    return runner.reduce("scanning pairs", _shortlist_job, scan, chunks, scan.space.work(2, 1), combine)
+    return runner.reduce(stage, listed_in_job, scan, chunks, scan.space.work(2, 1), combine)
 
 
-def _shortlist_job(scan: Scan, job: Job, floors: np.ndarray) -> np.ndarray:
+def listed_in_job(scan: Scan, job: Job, floors: np.ndarray) -> np.ndarray:
     found = _run(scan, job, CountedScores.of(scan.draws.observed[None]), np.zeros((1, 2)), floors)
     found[:, FACTORS:LINKED] = pairs = scan.numbers[pairs_of(found)]
-    return _leading(
-        scan.linkage.n_markers, [np.column_stack([found, scan.linkage.linked(pairs, found[:, R_SQUARED])])]
-    )
+    return np.column_stack([found, scan.linkage.linked(pairs, found[:, R_SQUARED])])
 
 
 def interaction_sets(rows: np.ndarray, n_markers: int) -> list[np.ndarray]:
@@ -118,7 +120,9 @@ def statistics(scan: Scan, scores: np.ndarray) -> np.ndarray:
     tiles, usable = scan.space.tiles, scan.space.usable
     counted = CountedScores.of(scores)
     sums = genotype_sums(tiles, counted)[..., : len(usable)]
-    singles = (chi_squares(scan.counts, sums, scan.damping) - _HANDICAPS).max(axis=1)
+    singles = (chi_squares(scan.counts[:, scan.numbers[: len(usable)]], sums, scan.damping) - _HANDICAPS).max(
+        axis=1
+    )
     best = np.sort(singles[:, usable], axis=1)[:, : -MOST_MAIN_EFFECTS - 1 : -1]
     maxima = np.zeros((len(scores), 2))
     for _, job in scan.jobs():

@@ -50,9 +50,11 @@ def fit_stepwise(options: StepwiseOptions) -> StepwiseFindings:
     shared["r_squared"] = (
         groups.explained(null.response - null.fitted, path.fitted - null.fitted) if columns else 0.0
     )
+    significance = permutation_fields("fall in AIC", path.aic_drop, permuted)
     return StepwiseFindings(
         **shared,
-        **permutation_fields("fall in AIC", path.aic_drop, permuted),
+        **significance,
+        confirmed_factors=run.confirmed(numbers, significance["p_value"]),
         terms=[":".join(records[column].name for column in term) for term in path.terms],
         aic=path.aic,
         aic_path=[path.start_aic, *path.aics],

@@ -91,7 +91,7 @@ class AnalysisPresenter(Presenter[ShownAnalysis], ABC):
         return [(self.question, *association), ("Interacting?", *interaction)]
 
     def association(self) -> Answer:
-        result, names = self.result, joined(self.result.factors)
+        result, names = self.result, joined(first_few(self.result.factors))
         if result.p_value is None:
             advice = "A search finds some model even in noise; ask for permutations to get a p-value."
             return "Not tested.", f"The model holds {names}. {advice}"
@@ -104,10 +104,25 @@ class AnalysisPresenter(Presenter[ShownAnalysis], ABC):
         return "Yes." if is_significant(result.p_value) else "No evidence.", grounds
 
     def grounds(self, names: str, evidence: str) -> str:
-        if not is_significant(self.result.p_value):
+        """The p-value is the whole search's, and no factor's. Only confirmed ones are credited."""
+        result, confirmed = self.result, self.result.confirmed_factors
+        if not is_significant(result.p_value):
             return f"The best model, of {names}, is within the reach of chance ({evidence})."
-        verb = "is associated" if len(self.result.factors) == 1 else "are jointly associated"
-        return f"{names} {verb} with {self.result.trait} ({evidence})."
+        found = f"The search finds association with {result.trait} ({evidence})."
+        if confirmed is None:
+            return f"{found} Its model holds {names}."
+        others = [name for name in result.factors if name not in confirmed]
+        if not confirmed:
+            return f"{found} It confirms no single factor of its model, which holds {names}."
+        found += (
+            f" Confirmed{', each given the others' if len(confirmed) > 1 else ''}: "
+            f"{joined(first_few(confirmed))}."
+        )
+        if set(confirmed) <= set(result.environment):
+            found += " That is the environment's own effect, and no marker is confirmed."
+        elif others:
+            found += f" Not confirmed: {joined(first_few(others))}."
+        return found
 
     def interaction(self) -> Answer:
         caveat = "tests joint association only, which main effects alone can give"
@@ -132,7 +147,7 @@ class AnalysisPresenter(Presenter[ShownAnalysis], ABC):
             rows.append(("Inflation factor", f"{inflation:.2f}{self.inflation_remark(inflation)}"))
         return rows + [
             ("Identical markers", f"{factor.name} stands for {joined(first_few(factor.identical))} too")
-            for factor in self.result.factor_details
+            for factor in self.result.factor_details[:8]
             if factor.identical
         ]
 

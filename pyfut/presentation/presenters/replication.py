@@ -10,7 +10,7 @@ from pyfut.presentation.plots import data
 from pyfut.presentation.plots.data import PlotData, groups_of_cohorts, interaction_in_cohorts
 from pyfut.presentation.presenters.base import AnalysisPresenter, Answer
 from pyfut.presentation.presenters.pairs import interaction_answer, interaction_sentences, pair_table
-from pyfut.presentation.sentences import significance_sentences, study_size
+from pyfut.presentation.sentences import note_with, significance_sentences, study_size
 from pyfut.presentation.wording import is_significant, joined, number
 
 
@@ -71,8 +71,10 @@ class ReplicationPresenter(AnalysisPresenter[ReplicationFindings]):
         return f"We tested the fixed model of {joined(self.result.factors)} in a second cohort of {subjects}."
 
     def search_sentences(self) -> list[str]:
-        on_pairs = interaction_sentences(self.result)
-        if on_pairs and len(self.result.factors) > 2:
+        on_pairs = interaction_sentences(self.result, "with Bonferroni's adjustment")
+        if cause := note_with(self.result, "fixed-contrasts"):
+            on_pairs.append(cause)
+        elif on_pairs and len(self.result.factors) > 2:
             on_pairs.append("The adjustment also covered a test of the whole model beyond its main effects.")
         return [f"The one-sided test of association used {self._discovery.fixed_statistic}.", *on_pairs]
 

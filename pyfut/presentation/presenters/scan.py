@@ -13,7 +13,7 @@ from pyfut.presentation.plots.data import NothingToPlot, PlotData
 from pyfut.presentation.presenters.base import AnalysisPresenter, Answer
 from pyfut.presentation.presenters.pairs import interaction_answer, interaction_sentences, pair_table
 from pyfut.presentation.sentences import restriction_sentences
-from pyfut.presentation.wording import ALPHA, is_significant, joined, number, p_text
+from pyfut.presentation.wording import ALPHA, first_few, is_significant, joined, number, p_text
 from pyfut.results.records import Factor
 
 MOST_PAIRS = 20
@@ -81,20 +81,49 @@ class ScanPresenter(AnalysisPresenter[ScanFindings]):
             for test in result.markers
         ]
         remark = "Linked markers can seem to interact when they only tag a third variant."
+        loci = [
+            {
+                "Locus": locus.marker,
+                "Chromosome": locus.chromosome or "",
+                "Position": f"{locus.base_pairs:,.0f}" if locus.base_pairs else "",
+                "cM": f"{locus.centimorgans:.1f}" if locus.centimorgans else "",
+                "Coding": locus.coding,
+                "Effect": number(locus.effect),
+                "SE": number(locus.std_error, 2),
+                "p": p_text(locus.p_value),
+                "q": p_text(locus.q_value),
+            }
+            for locus in result.loci
+        ]
+        on_loci = (
+            "Each is given the stronger ones near it. p is adjusted for the search, and q is the "
+            "false discovery rate."
+        )
         return [
+            Exhibit("Independent loci", loci, on_loci, summary_rows=10),
             pair_table("Best pairs for interaction", result.pairs, result.scale),
             pair_table(
                 "Best pairs of linked markers", result.linked_pairs, result.scale, remark, summary_rows=0
             ),
             Exhibit(
-                "Best single markers", markers, "p is adjusted for all markers and codings.", summary_rows=5
+                "Best single markers",
+                markers,
+                "p is adjusted for all markers and codings.",
+                summary_rows=0 if result.loci else 5,
             ),
             group_table(result),
         ]
 
     def figures(self) -> list[tuple[str, str]]:
         result = self.result
-        return [variance_explained(result), ("Best description", f"{result.model}: {joined(result.factors)}")]
+        model = "pairs and loci" if len(result.factors) > 2 and result.model == "pair" else result.model
+        return [
+            variance_explained(result),
+            (
+                "Best description",
+                f"{model}: {joined(first_few(result.factors))}",
+            ),
+        ]
 
     def null_sentence(self, regression: str) -> str:
         if self.result.environment:
@@ -103,6 +132,14 @@ class ScanPresenter(AnalysisPresenter[ScanFindings]):
 
     def search_sentences(self) -> list[str]:
         result = self.result
+        adjustment = "with Bonferroni's adjustment"
+        if result.terms:
+            adjustment = (
+                "given the independent loci, and adjusted for the effective number of tests in null scans"
+            )
         sentences = [f"We scanned single markers and {counted(result.n_pairs, 'pair')} for association."]
-        sentences += [*restriction_sentences(result.provenance["options"]), *interaction_sentences(result)]
+        sentences += [
+            *restriction_sentences(result.provenance["options"]),
+            *interaction_sentences(result, adjustment),
+        ]
         return sentences

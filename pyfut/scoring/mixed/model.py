@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from pyfut.scoring.design import orthonormal
 from pyfut.scoring.mixed.dense import DenseCovariance
 from pyfut.scoring.mixed.effects import RandomEffect, SharedEffect
 from pyfut.scoring.mixed.iterative import IterativeCovariance
@@ -40,8 +41,7 @@ class MixedModel:
         `deviations` are the family's, up to a constant, and `slopes` are the link's.
         """
         loadings = slopes / deviations / np.sqrt(np.mean((slopes / deviations) ** 2))
-        basis, sizes, _ = np.linalg.svd(design * loadings[:, None], full_matrices=False)
-        basis = basis.T[sizes > 1e-4 * sizes[0]]
+        basis = orthonormal(design.T * loadings)
         pearson = residuals / deviations
         pearson -= basis @ pearson @ basis
         unit = np.sqrt(np.mean(pearson**2))
@@ -70,22 +70,35 @@ class MixedModel:
     def _dispersion(self) -> float:
         return float(np.dot(self.weighted.astype(float), self.problem.residuals)) / self.problem.n_free
 
-    def _forms(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        halves = self.covariance.halves(self.problem.projected(rows.reshape(-1, rows.shape[-1])))
-        return halves[0].reshape(rows.shape), halves[1].reshape(rows.shape)
+    def halves(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Two arrays whose products are what `rows @ rows.mT` would be for independent scores."""
+        flat = rows.reshape(-1, rows.shape[-1])
+        is_used = flat.any(axis=1)
+        scaled = self.problem.projected(flat if is_used.all() else flat[is_used])
+        scaled *= np.float32(self._per_mean_square**0.5)
+        halves = self.covariance.halves(scaled) if len(scaled) else (scaled, scaled)
+        if is_used.all():
+            return halves[0].reshape(rows.shape), halves[1].reshape(rows.shape)
+        whole = np.zeros((2, *flat.shape), np.float32)
+        whole[:, is_used] = halves
+        return whole[0].reshape(rows.shape), whole[1].reshape(rows.shape)
 
     @cached_property
     def _per_mean_square(self) -> float:
         return self._dispersion * self.problem.n_free / float(np.square(self.weighted, dtype=float).sum())
 
     def gram(self, rows: np.ndarray) -> np.ndarray:
-        """What becomes of `rows @ rows.mT`, the covariance of sums of independent scores, in this model."""
-        left, right = self._forms(rows)
-        return (left @ right.mT).astype(float) * self._per_mean_square
+        left, right = self.halves(rows)
+        return (left @ right.mT).astype(float)
+
+    @property
+    def attenuation(self) -> float:
+        """Times a contrast's variance ratio, this is the share of its effect that the predictions leave."""
+        return float(self.covariance.shares[0]) * self._dispersion / self._per_mean_square
 
     def squares(self, rows: np.ndarray) -> np.ndarray:
         """The diagonal of `gram`."""
-        return np.vecdot(*self._forms(rows)).astype(float) * self._per_mean_square
+        return np.vecdot(*self.halves(rows)).astype(float)
 
     @cached_property
     def variance_ratio(self) -> float:

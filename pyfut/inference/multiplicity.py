@@ -1,0 +1,99 @@
+"""How many independent tests some linked markers, or their pairs, amount to.
+
+A null scan seldom reaches a threshold worth having, so each is run about one test that is made to reach it.
+The chance that any of M tests does is then M p times the mean of 1 / N, where N of them reach it in such a
+scan (Naiman and Priebe's importance sampling). Without linkage N is 1, which gives Bonferroni's bound.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from pyfut.cohort.factors import Factors
+from pyfut.inference.linkage import unit_rows
+from pyfut.inference.single_markers import best_few
+from pyfut.inference.tails import SIGNIFICANT
+
+_ANCHORS, _SCANS = 128, 512
+_LEAST_R_SQUARED = 0.2
+_SUBJECTS = 1_024
+_REACH = 400
+_MOST_NEIGHBOURS = {1: 300, 2: 64}
+_JITTER = 1e-4
+
+
+class _Field(NamedTuple):
+    """The scores of a marker and then its neighbours, each with some orthonormal codings."""
+
+    root: np.ndarray
+    codings: int
+
+
+@dataclass(frozen=True, eq=False)
+class Multiplicity:
+    """Of some markers of a panel, in rising order. It depends on their genotypes alone."""
+
+    factors: Factors
+    markers: np.ndarray
+
+    def shares(self, places: int, n_tests: float) -> np.ndarray:
+        """The effective number of tests over their number, for terms of so many markers.
+
+        The first is for the product of their trends, the second for all their cells together.
+        """
+        if all(len(some) == 1 for some in self._neighbours):
+            return np.ones(2)
+        # Near the level at which a finding is significant. Less extreme peaks are broader, and so fewer.
+        level = min(0.05, 4 * SIGNIFICANT / max(n_tests, 1))
+        shares = [_mean_inverse(self._fields(places, codings), places, level) for codings in (1, 2)]
+        return np.maximum.accumulate(shares)
+
+    @cached_property
+    def _neighbours(self) -> list[np.ndarray]:
+        """For some markers spread evenly, those near them that they tag, the most alike first."""
+        found, first, rows = [], 0, np.empty((0, 0))
+        for place in np.linspace(0, len(self.markers) - 1, min(_ANCHORS, len(self.markers))).astype(int):
+            if min(place + _REACH, len(self.markers)) > first + len(rows):
+                first = max(0, place - _REACH)
+                rows = unit_rows(self.factors, self.markers[first : place + 2 * _REACH], most=_SUBJECTS)
+            squares = (rows @ rows[place - first]) ** 2
+            squares[place - first] = np.inf
+            found.append(self.markers[first + best_few(squares, int((squares >= _LEAST_R_SQUARED).sum()))])
+        return found
+
+    def _fields(self, places: int, codings: int) -> list[_Field]:
+        fields = []
+        for markers in (some[: _MOST_NEIGHBOURS[places]] for some in self._neighbours):
+            rows = unit_rows(self.factors, markers, most=_SUBJECTS)[:, None]
+            if codings == 2 and self.factors.n_present(markers[:1])[0] == 3:
+                rest = unit_rows(self.factors, markers, (0, 1, 0), _SUBJECTS)[:, None]
+                rest -= np.vecdot(rest, rows)[..., None] * rows
+                rows = np.hstack([rows, rest / np.maximum(np.linalg.norm(rest, axis=2, keepdims=True), 0.01)])
+            flat = rows.reshape(-1, rows.shape[2])
+            root = np.linalg.cholesky((flat @ flat.T).astype(float) + _JITTER * np.eye(len(flat)))
+            fields.append(_Field(root.astype(np.float32), rows.shape[1]))
+        return fields
+
+
+def _mean_inverse(fields: list[_Field], places: int, level: float) -> float:
+    from scipy.special import chdtri
+
+    generator, total = np.random.default_rng(0), 0.0
+    chosen = [generator.permutation(np.resize(np.arange(len(fields)), _SCANS)) for _ in range(places)]
+    for scan in zip(*chosen, strict=True):
+        one, other = (
+            fields[scan[0]],
+            fields[scan[1]] if places == 2 else _Field(np.ones((1, 1), np.float32), 1),
+        )
+        noise = generator.standard_normal((len(one.root), len(other.root)), np.float32)
+        # The roots are triangular, so this corner alone gives the anchor's own scores.
+        corner = noise[: one.codings, : other.codings]
+        threshold, reached = chdtri(corner.size, [level, level * (1 - generator.random())])
+        corner *= np.sqrt(reached) / np.linalg.norm(corner)
+        scores = (one.root @ noise @ other.root.T).reshape(
+            -1, one.codings, len(other.root) // other.codings, other.codings
+        )
+        total += 1 / max(1, int(((scores**2).sum(axis=(1, 3)) >= threshold).sum()))
+    return total / _SCANS

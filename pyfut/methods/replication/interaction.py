@@ -1,0 +1,73 @@
+"""Whether a fixed model's factors interact in the new cohort."""
+
+from dataclasses import replace
+from itertools import combinations
+from math import log
+from typing import Any
+
+import numpy as np
+
+from pyfut.inference.loci import genotype_columns
+from pyfut.inference.score_test import contrast_tests
+from pyfut.inference.tails import SIGNIFICANT, log_p_values, probability
+from pyfut.inference.term_tests import TESTS, Coded, given_contrasts
+from pyfut.inference.tested_pairs import TestedPairs, headlines
+from pyfut.methods.model import Model
+from pyfut.methods.run import Run
+from pyfut.results.records import Pair
+
+# Beyond this many factors, the model's cells are too many to test as a whole.
+_MOST_TOGETHER = 10
+
+
+def replicated_interaction(
+    run: Run, model: Model, numbers: list[int], predicted: np.ndarray
+) -> dict[str, Any]:
+    """The pairs that discovery found, with its contrasts. Failing those, each pair of the factors."""
+    cohort, factors, threads = run.cohort, run.cohort.factors, run.options.threads
+    null = cohort.trait.null
+    if len(numbers) > 1:
+        null = null.given(
+            genotype_columns(factors, [number for number in numbers if factors.is_marker(number)])
+        )
+    scales, found = null.regression.with_covariates(cohort.trait.curves).on_each_scale(), model.found_pairs
+    terms = [[numbers[model.factors.index(name)] for name in pair.factors] for pair in found]
+    pairs = np.sort(np.array(terms if found else [*combinations(numbers, 2)], np.int64).reshape(-1, 2), axis=1)
+    is_whole = not found and 2 < len(numbers) <= _MOST_TOGETHER
+    log_tests = log(max(len(pairs) + is_whole, 1))
+    tested = TestedPairs.of(cohort, scales, pairs, np.full((len(pairs), len(TESTS)), log_tests), threads)
+    for row, pair in enumerate(found):
+        _fix_contrast(tested, row, np.array(terms[row]), pair)
+    records = tested.take(order := tested.ranking()).records(threads)
+    if found:
+        records = [
+            replace(new, df=1, test=found[row].test, weights=[])
+            for new, row in zip(records, order, strict=True)
+        ]
+    fields = headlines(scales, records)
+    if is_whole and not tested.linked.any() and predicted.any():
+        places = [Coded.of(factors, np.array([number])) for number in numbers]
+        nuisance, classes = np.hstack([place.levels for place in places]), [place.classes for place in places]
+        for name, scale in zip(("interaction_p_value", "additive_interaction_p_value"), scales, strict=False):
+            z = contrast_tests(scale, nuisance, (predicted / predicted.std())[None, None], classes=classes).z
+            fields[name] = min(fields[name], probability(log_p_values(z**2, 1).item() + log_tests))
+        if fields["interacting"] == "no" and fields["interaction_p_value"] <= SIGNIFICANT:
+            is_on_both = (fields["additive_interaction_p_value"] or 0) <= SIGNIFICANT
+            fields["interacting"] = "yes" if is_on_both else "scale-dependent"
+    return fields | {"pairs": records}
+
+
+def _fix_contrast(tested: TestedPairs, row: int, term: np.ndarray, pair: Pair) -> None:
+    """Put in place of a pair's tests the one-sided test of discovery's contrast."""
+    from scipy.special import log_ndtr
+
+    cohort, weights = tested.cohort, np.array(pair.weights)
+    places = [Coded.of(cohort.factors, term[[at]]) for at in range(len(term))]
+    contrast = weights[places[0].codes, places[1].codes]
+    if pair.test != "cells" and not cohort.factors.is_marker(term[1]):
+        # The exposure enters unbinned.
+        contrast = weights[places[0].codes, 1] * places[1].trend
+    for scale, tests in zip(tested.scales, tested.tests, strict=True):
+        z = given_contrasts(cohort, scale, term[None], places, contrast[:, None]).z.item()
+        tests.log_p[row], column = np.inf, TESTS.index(pair.test)
+        tests.log_p[row, column], tests.statistics[row, column] = log_ndtr(-z), z * abs(z)
