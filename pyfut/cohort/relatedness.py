@@ -20,6 +20,8 @@ _NOTICEABLE = 1.05
 _STRONG = 1.5
 _TYPICAL_MARKERS = 8
 _FEWEST_RELATIVES = 20
+# The kinship holds about 1 - 1 / (a marker's LD score) of the genetic variance.
+_DENSE_LD_SCORE, _NEIGHBOURS = 5, 64
 _WITHHELD = (
     "The p-values are withheld: markers of different chromosomes are correlated, as among "
     "relatives or across "
@@ -35,7 +37,7 @@ class Relatedness:
 
     Attributes:
         finding: "kinship", "unrelated", "unknown" (nothing could show it), "withheld", or "ignored".
-        axes: Of ancestry, which become covariates, as (axes, subjects).
+        axes: Of ancestry, as (axes, subjects).
         background: Says on which of the kinship's chromosomes a marker lies.
     """
 
@@ -111,7 +113,7 @@ def judge_relatedness(
         axes = _sharpened(sample.ancestry()[:, place], kinship, design)
         apart = each if subjects.clusters is None else _one_of_each(subjects.clusters)
         # One relative from each declared cluster shows whether others remain.
-        if sample_of(apart, *axes[:, apart]).relatedness() > _NOTICEABLE:
+        if _is_sparse(kinship) and sample_of(apart, *axes[:, apart]).relatedness() > _NOTICEABLE:
             families = sample_of(each, *axes[:, each]).families(options.threads)
             if (n_related := int((np.bincount(families)[families] > 1).sum())) >= _FEWEST_RELATIVES:
                 shared = [*shared, SharedEffect("close relatives", families[place])]
@@ -119,6 +121,15 @@ def judge_relatedness(
                 notes.append(Note(text, "close-relatives"))
     typical = kinship.standardised(np.linspace(0, len(kinship.markers) - 1, _TYPICAL_MARKERS).astype(int))
     return Relatedness("kinship", [*shared, kinship], typical, axes, background, notes)
+
+
+def _is_sparse(kinship: MarkerKinship) -> bool:
+    """Whether loci can hide between the markers, so that relatives are more alike than the kinship says."""
+    scores = []
+    for start in np.linspace(0, len(kinship.markers) - _NEIGHBOURS, 8).astype(int):
+        rows = kinship.standardised(start + np.arange(_NEIGHBOURS))
+        scores.append(((rows @ rows.T / rows.shape[1]) ** 2 - 1 / rows.shape[1]).sum(axis=1))
+    return bool(np.median(scores) < _DENSE_LD_SCORE)
 
 
 def _one_of_each(labels: np.ndarray) -> np.ndarray:

@@ -19,6 +19,8 @@ from pyfut.scoring.design import build_design
 from pyfut.scoring.null_model import SMALLEST_MEAN_STRATUM, NullModel, fit_null
 from pyfut.study import Markers
 
+_BEYOND_KINSHIP = 0.01
+
 
 @dataclass(frozen=True, eq=False)
 class Trait:
@@ -99,10 +101,7 @@ def fit_trait(
 
     relatedness = judge(null)
     adjusted_for = _with_axes(covariates, relatedness.axes)
-    if len(relatedness.axes):
-        null = fit(adjusted_for)
-    if relatedness.effects:
-        null = null.with_random_effects(relatedness.effects, relatedness.typical)
+    null = _with_relatedness(null, relatedness, lambda: fit(adjusted_for))
     varying = [
         *(exposures.codes if isolates_markers else ()),
         *variance_groups(adjusted_for, null.pearson),
@@ -114,6 +113,28 @@ def fit_trait(
     return Trait(
         str(values.name), covariates, null, splines, relatedness, [*notes, *null.notes, *relatedness.notes]
     )
+
+
+def _with_relatedness(
+    null: NullModel, relatedness: Relatedness, with_axes: Callable[[], NullModel]
+) -> NullModel:
+    """The axes of ancestry are covariates unless the kinship does their work.
+
+    Every chromosome shapes them, so they would take part of a strong locus with them.
+    """
+    effects, typical, axes = relatedness.effects, relatedness.typical, relatedness.axes
+    if not len(axes):
+        return null.with_random_effects(effects, typical) if effects else null
+    # In other families the variance follows the mean, which a random effect does not tell it.
+    if null.family.is_linear:
+        from scipy.special import chdtrc
+
+        null = null.with_random_effects(effects, typical)
+        scores, left, right = null.regression.halves(axes.astype(np.float32))
+        statistic = scores @ np.linalg.pinv(left @ right.T, 1e-5) @ scores
+        if chdtrc(len(axes), statistic) > _BEYOND_KINSHIP:
+            return null
+    return with_axes().with_random_effects(effects, typical)
 
 
 def _with_levels(covariates: pd.DataFrame, names: list[str]) -> pd.DataFrame:

@@ -30,10 +30,12 @@ def summarise(
     factors: Sequence[Factor],
     levels: Sequence[list[list[int]]],
     threshold: float | None = None,
+    shown: np.ndarray | None = None,
 ) -> list[Group]:
     """One record for each group that has subjects. `levels` defines the groups; -1 is in none.
 
-    With a `threshold`, groups whose mean reaches it are labelled high-risk.
+    With a `threshold`, groups whose mean reaches it are labelled high-risk. The means are of the scores, or of
+    other values `shown` in their place. The intervals are always as wide as the scores make them.
     """
     within = group_of >= 0
     group_of, scores = group_of[within], null.scores[within]
@@ -50,6 +52,9 @@ def summarise(
         squares = squares + Z_95**2 / 4 * sizes / (sizes + Z_95**2)
     degrees = np.maximum(sizes - 1, 1)
     margins = _t_quantile(degrees) * np.sqrt(null.variance_ratio * squares / degrees / present)
+    if shown is not None:
+        scores = shown[within]
+        means = total(scores) / present
     positive, negative = total(np.maximum(scores, 0)), total(np.minimum(scores, 0))
     is_high, tiny = means >= (threshold or 0), sizes <= _TINY_GROUP
     means = np.where(tiny, _blurred(means, 0.0, null.scores.std()), means)
@@ -87,13 +92,14 @@ def cells(
     codes: np.ndarray,
     fewest: int = 1,
     threshold: float | None = None,
+    shown: np.ndarray | None = None,
 ) -> list[Group]:
     """A group for each combination of levels that `fewest` subjects have. `codes` is (factors, subjects)."""
     cell_of = cell_numbers(codes)
     _, examples, sizes = np.unique(cell_of, return_index=True, return_counts=True)
     kept = sizes >= fewest
     group_of = np.where(kept, np.cumsum(kept) - 1, -1)[cell_of]
-    return summarise(null, group_of, factors, codes[:, examples[kept]].T[:, :, None].tolist(), threshold)
+    return summarise(null, group_of, factors, codes[:, examples[kept]].T[:, :, None].tolist(), threshold, shown)
 
 
 def cell_numbers(codes: np.ndarray) -> np.ndarray:

@@ -99,7 +99,7 @@ def _findings(
     held = found if is_confirmed else [association.numbers] * (len(association.numbers) - 1)
     model = fit_model(run.cohort, loci.significant.tolist() if is_confirmed else association.numbers, held)
     shared = run.fields(model.numbers, model.groups, run.inflation(), _notes(plan))
-    shared["r_squared"] = model.r_squared
+    shared |= {"r_squared": model.r_squared, "pair_cells": model.pair_cells}
     return ScanFindings(
         **shared,
         **significance,

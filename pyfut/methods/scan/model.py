@@ -21,6 +21,7 @@ class FittedModel(NamedTuple):
     numbers: list[int]
     terms: list[ModelTerm]
     groups: list[Group]
+    pair_cells: list[Group]
     r_squared: float
 
 
@@ -45,7 +46,7 @@ def fit_model(cohort: Cohort, loci: list[int], pairs: list[list[int]]) -> Fitted
 
     grouped = numbers if len(numbers) <= _MOST_GROUPED else numbers[:2]
     levels = factors.codes(grouped)
-    cells = groups.cells(cohort.null, list(map(factors.record, grouped)), levels)
+    cells = groups.cells(cohort.null, list(map(factors.record, grouped)), levels, shown=residuals)
     if grouped == numbers and len(numbers) > len(terms[-1]):
         # The sum of the terms is steadier than a cell's mean.
         examples = np.unique(groups.cell_numbers(levels), return_index=True)[1]
@@ -57,7 +58,9 @@ def fit_model(cohort: Cohort, loci: list[int], pairs: list[list[int]]) -> Fitted
         ModelTerm(factors=list(map(factors.name, term)), effects=table.tolist())
         for term, table in zip(terms, tables, strict=True)
     ]
-    return FittedModel(numbers, records, cells, groups.explained(residuals, predicted))
+    first = numbers[:2]
+    pair_cells = groups.cells(null, list(map(factors.record, first)), levels[:2], shown=residuals)
+    return FittedModel(numbers, records, cells, pair_cells, groups.explained(residuals, predicted))
 
 
 def _least_squares(
