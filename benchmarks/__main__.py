@@ -15,6 +15,7 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
         peers.paper_sized,
         peers.exhaustive,
         peers.genome,
+        peers.mixed,
         scaling.growth,
         scaling.threads,
         interfaces.start_up,
@@ -75,7 +76,7 @@ def main() -> None:
     parser.add_argument(
         "groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)}; all by default"
     )
-    parser.add_argument("--folder", type=Path, help="keep the generated files (about 2 GB) here, for reuse")
+    parser.add_argument("--folder", type=Path, help="keep the generated files (about 3 GB) here, for reuse")
     parser.add_argument("--mice", type=Path, help="mice.bed from the R package BGLR, beside mice.pheno.tsv")
     parser.add_argument("--write", action="store_true", help="replace the tables in docs/speed.md")
     options = parser.parse_args()

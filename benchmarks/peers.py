@@ -1,7 +1,10 @@
-"""The methods against other programs: R's step, PLINK's pair scans and fast-select's MDR."""
+"""The methods against other programs: R's step, PLINK's pair scans, GEMMA and fast-select's MDR."""
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
 
 import pyfut
 from benchmarks.bench import Bench, arrays
@@ -87,3 +90,32 @@ def genome(bench: Bench) -> Iterator[Row]:
     )
     each = (fit(permutations=40)[0] - ours) / 40
     yield Row("Each further permutation", each, "that one fit", ours, 0.1)
+
+
+def mixed(bench: Bench) -> Iterator[Row]:
+    """The kinship, the null model and every marker's test; whole processes, from the .bed."""
+    table = bench.folder / "markers.tsv"
+
+    def ours(bed: Path, pheno: Path, trait: str, **options: object) -> tuple[float, ...]:
+        options |= {"screen": 2, "all_markers": table, "threads": THREADS}
+        return process(*pyfut_command("scan", bed, pheno=pheno, trait=trait, **options))
+
+    if bench.mice:
+        pheno, trait = bench.mice.with_suffix(".pheno.tsv"), "Biochem.HDL"
+        values, kinship = pd.read_csv(pheno, sep="\t"), bench.folder / "gemma.cXX.txt"
+        files = {
+            "-p": values[trait],
+            "-c": pd.DataFrame({"one": 1, "sex": pd.factorize(values["GENDER"])[0]}),
+        }
+        for flag, columns in files.items():
+            columns.to_csv(bench.folder / f"gemma{flag}", sep=" ", header=False, index=False, na_rep="NA")
+        gemma = ["gemma", "-bfile", bench.mice.with_suffix(""), "-p", bench.folder / "gemma-p"]
+        gemma += ["-outdir", bench.folder, "-o", "gemma"]
+        theirs = process(*gemma, "-gk", 1)[0]
+        theirs += process(*gemma, "-k", kinship, "-c", bench.folder / "gemma-c", "-lmm", 3)[0]
+        seconds = ours(bench.mice, pheno, trait, covariates="GENDER")[0]
+        yield Row("HDL of 1,594 mice x 10,346", seconds, "`gemma -gk 1`, then `-lmm 3`", theirs, 1 / 5)
+    beds = [bench.bed(size, 20_000, sibship_size=4, family_sd=0.7) for size in (10_000, 100_000)]
+    small, large = (ours(bed, bed.with_suffix(".phe"), "trait") for bed in beds)
+    yield Row("100,000 in sibships x 20,000", large[0], "the same for 10,000", small[0], 12)
+    yield Row("Its peak memory", large[1], "the default `memory`", 4096, 1, "MB")

@@ -100,7 +100,8 @@ def test_dask_gives_the_same_results_and_survives_a_killed_worker(monkeypatch):
             assert method(CALLS, TRAIT, permutations=19, executor=client) == method(
                 CALLS, TRAIT, permutations=19
             )
-        assert len(scattered) == 2
+        # One for GMDR, and for the scan one each for all pairs, the loci's pairs and the permutations.
+        assert len(scattered) == 4
 
         expected, victims = (
             pyfut.forward_u(CALLS, TRAIT, permutations=19_999),

@@ -96,8 +96,12 @@ class Factors:
 
     def n_present(self, numbers: np.ndarray) -> np.ndarray:
         """How many levels each factor really has."""
+        return self._n_present[numbers]
+
+    @cached_property
+    def _n_present(self) -> np.ndarray:
         of_exposures = [len(factor.labels) for factor in self.exposures.factors]
-        return np.append((self.panel.counts > 0).sum(axis=0), of_exposures).astype(int)[numbers]
+        return np.append((self.panel.counts > 0).sum(axis=0), of_exposures).astype(int)
 
     def trend_units(self, terms: np.ndarray) -> np.ndarray:
         """For each term, the product of its exposures' standard deviations."""

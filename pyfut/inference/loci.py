@@ -68,6 +68,7 @@ class Loci:
     best: MarkerTests
     leads: MarkerTests
     log_tests: np.ndarray
+    multiplicity: Multiplicity
     extras: list[Any]
 
     def log_adjusted(self, tests: MarkerTests) -> np.ndarray:
@@ -95,7 +96,8 @@ def find_loci(
 
     factors, panel, numbers = cohort.factors, cohort.factors.panel, cohort.searched_chromosomes
     usable = np.flatnonzero(panel.usable)
-    n_tests = len(usable) * Multiplicity(factors, usable).shares(1, len(usable))[[0, 1, 1, 1]]
+    multiplicity = Multiplicity(factors, usable)
+    n_tests = len(usable) * multiplicity.shares(1, len(usable))[[0, 1, 1, 1]]
     entry, strengths = float(chdtri(1, min(0.05, _BY_CHANCE / n_tests[0]))), np.zeros(len(panel))
     pool_size, mixed = _POOL_CALLS // factors.n_subjects, cohort.trait.null.mixed
     if mixed is not None and mixed.covariance.is_exact:
@@ -126,7 +128,7 @@ def find_loci(
         tests.take(np.argsort((tests.log_p + np.log(n_tests)).min(axis=1).round(9), kind="stable"))
         for tests in (best, leads)
     )
-    return Loci(strengths, best, leads, np.log(n_tests), [part[2] for part in found])
+    return Loci(strengths, best, leads, np.log(n_tests), multiplicity, [part[2] for part in found])
 
 
 def marker_tests(

@@ -30,6 +30,15 @@ class _Field(NamedTuple):
     root: np.ndarray
     codings: int
 
+    @classmethod
+    def of(cls, rows: np.ndarray) -> "_Field":
+        flat = rows.reshape(-1, rows.shape[2])
+        root = np.linalg.cholesky((flat @ flat.T).astype(float) + _JITTER * np.eye(len(flat)))
+        return cls(root.astype(np.float32), rows.shape[1])
+
+    def nearest(self, count: int) -> "_Field":
+        return _Field(self.root[: count * self.codings, : count * self.codings], self.codings)
+
 
 @dataclass(frozen=True, eq=False)
 class Multiplicity:
@@ -47,8 +56,14 @@ class Multiplicity:
             return np.ones(2)
         # Near the level at which a finding is significant. Less extreme peaks are broader, and so fewer.
         level = min(0.05, 4 * SIGNIFICANT / max(n_tests, 1))
-        shares = [_mean_inverse(self._fields(places, codings), places, level) for codings in (1, 2)]
+        most = _MOST_NEIGHBOURS[places]
+        shares = [
+            _mean_inverse([field.nearest(most) for field in some], places, level) for some in self._fields
+        ]
         return np.maximum.accumulate(shares)
+
+    def among(self, markers: np.ndarray) -> "Multiplicity":
+        return self if np.array_equal(markers, self.markers) else Multiplicity(self.factors, markers)
 
     @cached_property
     def _neighbours(self) -> list[np.ndarray]:
@@ -63,18 +78,20 @@ class Multiplicity:
             found.append(self.markers[first + best_few(squares, int((squares >= _LEAST_R_SQUARED).sum()))])
         return found
 
-    def _fields(self, places: int, codings: int) -> list[_Field]:
-        fields = []
-        for markers in (some[: _MOST_NEIGHBOURS[places]] for some in self._neighbours):
+    @cached_property
+    def _fields(self) -> tuple[list[_Field], list[_Field]]:
+        """Of the trends alone, and with the heterozygotes' departures from them."""
+        trends, cells = [], []
+        for markers in (some[: _MOST_NEIGHBOURS[1]] for some in self._neighbours):
             rows = unit_rows(self.factors, markers, most=_SUBJECTS)[:, None]
-            if codings == 2 and self.factors.n_present(markers[:1])[0] == 3:
+            trends.append(_Field.of(rows))
+            cells.append(trends[-1])
+            if self.factors.n_present(markers[:1])[0] == 3:
                 rest = unit_rows(self.factors, markers, (0, 1, 0), _SUBJECTS)[:, None]
                 rest -= np.vecdot(rest, rows)[..., None] * rows
-                rows = np.hstack([rows, rest / np.maximum(np.linalg.norm(rest, axis=2, keepdims=True), 0.01)])
-            flat = rows.reshape(-1, rows.shape[2])
-            root = np.linalg.cholesky((flat @ flat.T).astype(float) + _JITTER * np.eye(len(flat)))
-            fields.append(_Field(root.astype(np.float32), rows.shape[1]))
-        return fields
+                rest /= np.maximum(np.linalg.norm(rest, axis=2, keepdims=True), 0.01)
+                cells[-1] = _Field.of(np.hstack([rows, rest]))
+        return trends, cells
 
 
 def _mean_inverse(fields: list[_Field], places: int, level: float) -> float:

@@ -51,7 +51,7 @@ class Analysis(Stored):
         relatedness: "kinship" if one was fitted. Else "unrelated" if the genotypes show that, "unknown" if
             they cannot, "ignored" under `kinship=False`, or "withheld".
         random_effects: Each one's share of the variance; the kinship's is the `heritability`.
-        ancestry_axes: How many were found and adjusted for.
+        ancestry_axes: How many the genotypes show.
         notes: What was read, matched, recoded, drawn and dropped; `note_codes` gives each one's kind.
         provenance: Versions, options, input names, and a digest of the data.
     """

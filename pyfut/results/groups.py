@@ -34,8 +34,8 @@ def summarise(
 ) -> list[Group]:
     """One record for each group that has subjects. `levels` defines the groups; -1 is in none.
 
-    With a `threshold`, groups whose mean reaches it are labelled high-risk. The means are of the scores, or of
-    other values `shown` in their place. The intervals are always as wide as the scores make them.
+    With a `threshold`, groups whose mean reaches it are labelled high-risk. The means are of the scores, or
+    of other values `shown` in their place. The intervals are always as wide as the scores make them.
     """
     within = group_of >= 0
     group_of, scores = group_of[within], null.scores[within]
@@ -99,7 +99,9 @@ def cells(
     _, examples, sizes = np.unique(cell_of, return_index=True, return_counts=True)
     kept = sizes >= fewest
     group_of = np.where(kept, np.cumsum(kept) - 1, -1)[cell_of]
-    return summarise(null, group_of, factors, codes[:, examples[kept]].T[:, :, None].tolist(), threshold, shown)
+    return summarise(
+        null, group_of, factors, codes[:, examples[kept]].T[:, :, None].tolist(), threshold, shown
+    )
 
 
 def cell_numbers(codes: np.ndarray) -> np.ndarray:

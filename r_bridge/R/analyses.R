@@ -29,8 +29,11 @@ analyse <- function(request, arguments) {
 #' @param seed The same input and seed give the same result. R's own random state is neither used nor changed.
 #'
 #' @section Further options:
-#' * `strata`, `clusters`: a column name or one label per subject. Scores are shuffled within strata, and
-#'   families or other clusters are kept together.
+#' * `strata`: a column name or one label per subject. Scores are shuffled within strata.
+#' * `clusters`: the same, or up to four columns. Families, cages or other clusters are random effects.
+#' * `kinship`: by default pyfut judges from the genotypes whether the subjects are related. Give a matrix,
+#'   its file or genome-wide genotypes, or `FALSE` to take them as unrelated.
+#' * `categorical`: the names of numeric covariates or exposures to take as levels.
 #' * `pcs`: the number of genotype principal components to adjust for.
 #' * `rank_normal`: replace the trait by the normal scores of its ranks.
 #' * `bins`: the number of quantile bins for a continuous environment variable.
@@ -97,7 +100,10 @@ gmdr <- function(data = NULL, trait = NULL, ..., formula = NULL, markers = NULL,
 #' @inheritSection forward_u Further options
 #' @param inference How to find `p_value`: `"permutation"`, `"analytic"`, or `"auto"` to permute where that is
 #'   quick.
-#' @return A [result][pyfut_result] with `factors`, `p_value`, `interaction_p_value`, `pairs` and `markers`.
+#' @details `all_markers` and `all_pairs` name files for the complete tables. The second holds the pairs whose
+#'   unadjusted p-value is at most `pairs_below`.
+#' @return A [result][pyfut_result] with `p_value`, `interaction_p_value`, `interacting`, `loci`, `pairs` and
+#'   `confirmed_factors`.
 #' @examples
 #' fit <- scan_loci(trait ~ 1, data = simulate_study(n_samples = 500), permutations = 99)
 #' glance(fit)
@@ -134,7 +140,7 @@ stepwise <- function(data = NULL, trait = NULL, ..., formula = NULL, markers = N
 #' Each subject's trait less what the intercept and the covariates predict: what the searches work on.
 #'
 #' @inheritParams forward_u
-#' @param ... `rank_normal`, `pcs`, and the options of [read_study()].
+#' @param ... `rank_normal`, `pcs`, `kinship`, `categorical`, and the options of [read_study()].
 #' @return A numeric vector in the order of the data, named by ID if there are IDs, and `NA` where the trait
 #'   or a covariate is. The attributes `family` and `notes` say what was fitted.
 #' @examples

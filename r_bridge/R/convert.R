@@ -32,6 +32,12 @@ pack_option <- function(value, name) {
   if (name == "data") {
     return(pack_data(value))
   }
+  if (name == "clusters" && (NCOL(value) > 1 || is_few_names(value))) {
+    return(if (NCOL(value) > 1) pack_frame(as_columns(value, name)) else pack_setting(value, name))
+  }
+  if (name == "kinship" && (inherits(value, "pyfut_study") || !is.null(rownames(value)))) {
+    return(pack_data(if (is.matrix(value)) as.data.frame(value) else value))
+  }
   if (name %in% per_subject_options && NROW(value) > 1) {
     return(pack_series(value, name))
   }
@@ -42,6 +48,11 @@ pack_option <- function(value, name) {
     return(pack_frame(as.data.frame(value)))
   }
   if (is.list(value)) lapply(unname(value), pack_option, name) else pack_setting(value, name)
+}
+
+# No study is as small as the most columns that `clusters` takes.
+is_few_names <- function(value) {
+  names_columns(value) && length(value) <= 4
 }
 
 names_columns <- function(value) {

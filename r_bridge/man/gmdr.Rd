@@ -86,8 +86,11 @@ cross-validated accuracy by permutation.
 \section{Further options}{
 
 \itemize{
-\item \code{strata}, \code{clusters}: a column name or one label per subject. Scores are shuffled within strata, and
-families or other clusters are kept together.
+\item \code{strata}: a column name or one label per subject. Scores are shuffled within strata.
+\item \code{clusters}: the same, or up to four columns. Families, cages or other clusters are random effects.
+\item \code{kinship}: by default pyfut judges from the genotypes whether the subjects are related. Give a matrix,
+its file or genome-wide genotypes, or \code{FALSE} to take them as unrelated.
+\item \code{categorical}: the names of numeric covariates or exposures to take as levels.
 \item \code{pcs}: the number of genotype principal components to adjust for.
 \item \code{rank_normal}: replace the trait by the normal scores of its ranks.
 \item \code{bins}: the number of quantile bins for a continuous environment variable.

@@ -62,17 +62,25 @@ quick.}
 \item{seed}{The same input and seed give the same result. R's own random state is neither used nor changed.}
 }
 \value{
-A \link[=pyfut_result]{result} with \code{factors}, \code{p_value}, \code{interaction_p_value}, \code{pairs} and \code{markers}.
+A \link[=pyfut_result]{result} with \code{p_value}, \code{interaction_p_value}, \code{interacting}, \code{loci}, \code{pairs} and
+\code{confirmed_factors}.
 }
 \description{
 Answers two questions apart: is any marker associated with the trait (\code{p_value}), and does any pair
 interact (\code{interaction_p_value})? Both are adjusted for the search.
 }
+\details{
+\code{all_markers} and \code{all_pairs} name files for the complete tables. The second holds the pairs whose
+unadjusted p-value is at most \code{pairs_below}.
+}
 \section{Further options}{
 
 \itemize{
-\item \code{strata}, \code{clusters}: a column name or one label per subject. Scores are shuffled within strata, and
-families or other clusters are kept together.
+\item \code{strata}: a column name or one label per subject. Scores are shuffled within strata.
+\item \code{clusters}: the same, or up to four columns. Families, cages or other clusters are random effects.
+\item \code{kinship}: by default pyfut judges from the genotypes whether the subjects are related. Give a matrix,
+its file or genome-wide genotypes, or \code{FALSE} to take them as unrelated.
+\item \code{categorical}: the names of numeric covariates or exposures to take as levels.
 \item \code{pcs}: the number of genotype principal components to adjust for.
 \item \code{rank_normal}: replace the trait by the normal scores of its ranks.
 \item \code{bins}: the number of quantile bins for a continuous environment variable.

@@ -20,7 +20,7 @@ scores(
 
 \item{trait}{A column name, one value per subject, or a formula.}
 
-\item{...}{\code{rank_normal}, \code{pcs}, and the options of \code{\link[=read_study]{read_study()}}.}
+\item{...}{\code{rank_normal}, \code{pcs}, \code{kinship}, \code{categorical}, and the options of \code{\link[=read_study]{read_study()}}.}
 
 \item{formula}{\code{trait ~ covariates}, or \code{trait ~ 1} for none. Terms such as \code{log(y)}, \code{factor(site)},
 \code{poly(age, 2)} and \code{sex:age} work as in \code{\link[=lm]{lm()}}.}

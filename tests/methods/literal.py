@@ -96,48 +96,46 @@ def explained(design, scores):
     return np.sum((design @ np.linalg.lstsq(design, scores)[0]) ** 2)
 
 
-def interaction_statistic(first, second, trait, covariates, family):
-    """The sandwich score test, with each cell's variance at least the modelled one."""
-    import statsmodels.api as sm
-
-    main = np.column_stack([np.ones(len(trait)), covariates, dummies(first), dummies(second)])
-    model = sm.GLM(trait, main, family=family).fit(tol=1e-12)
-    residuals, weights = trait - model.mu, family.variance(model.mu)
-    products = np.column_stack([a * b for a in dummies(first).T for b in dummies(second).T])
-    products -= main @ np.linalg.solve(main.T * weights @ main, main.T * weights @ products)
-    modelled = weights * (residuals**2).sum() / weights.sum() * len(trait) / model.df_resid
-    variances = residuals**2
-    for cell in np.unique(10 * first + second):
-        inside = 10 * first + second == cell
-        variances[inside] += modelled[inside] * max(0, 1 - variances[inside].sum() / modelled[inside].sum())
-    score = products.T @ residuals
-    return score @ np.linalg.solve(products.T * variances @ products, score)
-
-
-def quasi_interaction_statistic(first, second, trait, covariates, variance, offset, clusters):
-    """The same for any variance; with an `offset` the link is the log. Clusters share one correlation."""
-    main = np.column_stack([np.ones(len(trait)), covariates, dummies(first), dummies(second)])
+def score_parts(target, main, trait, variance, link):
+    """A quasi-likelihood fit of `main`: the target's weights, and each subject's score, variance and mean."""
     mu = np.full(len(trait), trait.mean())
     for _ in range(100):
-        slope = np.ones_like(mu) if offset is None else mu
+        slope = 1 / link.deriv(mu)
         weights = slope**2 / variance(mu)
-        working = trait if offset is None else np.log(mu) - offset + (trait - mu) / mu
-        predictor = main @ np.linalg.solve(main.T * weights @ main, main.T * weights @ working)
-        mu = predictor if offset is None else np.exp(predictor + offset)
-    contributions = (trait - mu) * slope / variance(mu)
-    products = np.column_stack([a * b for a in dummies(first).T for b in dummies(second).T])
-    products -= main @ np.linalg.solve(main.T * weights @ main, main.T * weights @ products)
+        working = link(mu) + (trait - mu) / slope
+        mu = link.inverse(main @ np.linalg.solve(main.T * weights @ main, main.T * weights @ working))
+    target = target - main @ np.linalg.solve(main.T * weights @ main, main.T * weights @ target)
     dispersion = ((trait - mu) ** 2).sum() / variance(mu).sum() * len(trait) / (len(trait) - main.shape[1])
-    modelled, variances = dispersion * weights, contributions**2
-    for cell in np.unique(10 * first + second):
-        inside = 10 * first + second == cell
-        variances[inside] += modelled[inside] * max(0, 1 - variances[inside].sum() / modelled[inside].sum())
-    covariance = np.diag(variances)
-    if clusters is not None:
-        together = (clusters[:, None] == clusters) & ~np.eye(len(trait), dtype=bool)
-        if_identical = together * np.sqrt(np.outer(modelled, modelled))
-        correlation = np.outer(contributions, contributions)[together].sum() / if_identical.sum()
-        assert correlation > 0
-        covariance += correlation * if_identical
-    score = products.T @ contributions
-    return score @ np.linalg.solve(products.T @ covariance @ products, score)
+    return target, (trait - mu) * slope / variance(mu), dispersion * weights, mu
+
+
+def saddlepoint_z(cumulant, total):
+    """Barndorff-Nielsen's deviate, with the derivatives of the cumulant function taken numerically."""
+    from scipy.optimize import minimize_scalar
+
+    best = minimize_scalar(lambda t: cumulant(t) - t * total, bracket=(0, 0.01 * np.sign(total)))
+    curvature = (cumulant(best.x + 1e-4) - 2 * cumulant(best.x) + cumulant(best.x - 1e-4)) / 1e-8
+    w, v = np.sign(total) * np.sqrt(-2 * best.fun), best.x * np.sqrt(curvature)
+    return w + np.log(v / w) / w
+
+
+def projection(covariance, design):
+    """The mixed model's P."""
+    inverse = np.linalg.inv(covariance)
+    return inverse - inverse @ design @ np.linalg.solve(design.T @ inverse @ design, design.T @ inverse)
+
+
+def reml_shares(trait, design, matrices):
+    """Each matrix's share of the variance, at the maximum of the restricted likelihood."""
+    from scipy.optimize import minimize
+
+    def covariance(ratios):
+        return np.eye(len(trait)) + np.tensordot(ratios, matrices, 1)
+
+    def deviance(ratios):
+        v = covariance(ratios)
+        spread = (len(trait) - design.shape[1]) * np.log(trait @ projection(v, design) @ trait)
+        return np.linalg.slogdet(v)[1] + np.linalg.slogdet(design.T @ np.linalg.solve(v, design))[1] + spread
+
+    ratios = minimize(deviance, np.full(len(matrices), 0.5), bounds=[(0, None)] * len(matrices)).x
+    return ratios / (1 + ratios.sum()), covariance(ratios)

@@ -37,3 +37,23 @@ def in_letters(frame, alleles="AG"):
 def findings(result):
     """A result without the record of how it was asked for."""
     return {name: value for name, value in result.to_dict().items() if name not in ("notes", "provenance")}
+
+
+def sibships(seed, n_families, n_markers, size=5):
+    """Calls of full siblings, their family numbers, and a trait of which the markers explain half."""
+    generator, family = np.random.default_rng([seed, 3]), np.arange(n_families * size) // size
+    parents = generator.random((2, 2, n_families, n_markers)) < generator.uniform(0.2, 0.8, n_markers)
+    passed = generator.random((2, len(family), n_markers)) < 0.5
+    calls = np.where(passed, parents[0][:, family], parents[1][:, family]).sum(axis=0)
+    genetic = calls @ generator.normal(size=n_markers)
+    return calls, family, (genetic - genetic.mean()) / genetic.std() + generator.normal(size=len(family))
+
+
+def linked(seed, n_subjects, n_chromosomes, per_chromosome, recombination=0.03):
+    """An intercross, and its map at a marker per 10 Mb."""
+    generator, shape = np.random.default_rng([seed, 4]), (2, n_subjects, n_chromosomes, per_chromosome)
+    switches = generator.random(shape) < np.append(0.5, np.full(per_chromosome - 1, recombination))
+    calls = (switches.cumsum(axis=3) % 2).sum(axis=0).reshape(n_subjects, -1)
+    chromosomes, places = np.divmod(np.arange(calls.shape[1]), per_chromosome)
+    names = [f"snp{j + 1}" for j in range(calls.shape[1])]
+    return calls, pd.DataFrame({"marker": names, "chr": chromosomes + 1, "bp": (places + 1) * 10**7})

@@ -143,7 +143,7 @@ def test_a_sex_column_of_unknown_coding_serves_for_x_markers():
 
 
 def test_values_follow_the_subjects_that_are_kept():
-    frame = studies.table()
+    frame = studies.table(n_markers=120)
     kept = frame.id[100:].tolist()
     fit = pyfut.forward_u(
         frame.drop(columns="trait"), frame.trait.to_numpy(), subjects=kept, pcs=1, permutations=0

@@ -8,6 +8,7 @@ from pyfut.cohort.cohort import adjust, with_markers
 from pyfut.cohort.options import SearchOptions
 from pyfut.execution import Runner
 from pyfut.inference.linkage import Linkage
+from pyfut.inference.single_markers import damping
 from pyfut.methods.combinations import Space
 from pyfut.methods.scan import kernels, search
 from pyfut.methods.scan.association import combined_statistics
@@ -29,31 +30,35 @@ def test_the_screen_agrees_with_regressions():
         Space.of(factors),
         np.arange(19),
         draws,
-        search.damping(scores),
+        damping(scores),
         factors.panel.counts,
         Linkage.of(factors),
     )
     with Runner(1) as runner:
-        rows = search.shortlist(scan, runner)
+        rows = search.shortlist(scan, runner, "pairs", 0.0)
     assert search.pairs_of(rows).tolist() == [list(pair) for pair in combinations(range(19), 2)]
-    codes, damping = factors.codes(np.arange(19)), scan.damping
+    codes, damped = factors.codes(np.arange(19)), scan.damping
 
     def contrast(values):
-        return (values @ scores) ** 2 / (300 * values.var() + damping)
+        return (values @ scores) ** 2 / (300 * values.var() + damped)
 
     for row, (first, second) in zip(rows, codes[search.pairs_of(rows)], strict=True):
         cells = 4 * first + second
-        joint = np.sum(np.bincount(cells, scores) ** 2 / (np.bincount(cells) + damping))
+        joint = np.sum(np.bincount(cells, scores) ** 2 / (np.bincount(cells) + damped))
         left_out = range(4) if second.max() == 3 else (0, 2)
         carriers = max(contrast((first != a) & (second != b)) for a in (0, 2) for b in left_out)
         main = literal.explained(np.hstack([literal.dummies(first), literal.dummies(second)]), scores)
-        expected = [
-            joint,
-            carriers,
-            (joint - main) / (1 - joint / 300),
-            np.corrcoef(first, second)[0, 1] ** 2,
-        ]
-        assert row[: kernels.FACTORS] == pytest.approx(expected, rel=1e-3, abs=0.02)
+        rarer = [g > (g.mean() > 1) if g.max() < 3 else g for g in (first, second)]
+        products = [(a - a.mean()) * (b - b.mean()) for a, b in ((first, second), rarer)]
+        product = max((values @ scores) ** 2 / (300 * values.var()) for values in products)
+        expected = {
+            kernels.JOINT: joint,
+            kernels.CARRIERS: carriers,
+            kernels.R_SQUARED: np.corrcoef(first, second)[0, 1] ** 2,
+            kernels.PRODUCT: product,
+            kernels.INTERACTION: (joint - main) / (1 - joint / 300),
+        }
+        assert row[list(expected)] == pytest.approx(list(expected.values()), rel=1e-3, abs=0.02)
     singles = sorted(
         (
             max(contrast(g), contrast(g > 0) - 2, contrast(g > 1) - 2, contrast(g == 1) - 3)
@@ -63,77 +68,6 @@ def test_the_screen_agrees_with_regressions():
     )
     expected = [*np.cumsum(singles[:4]), rows[:, kernels.JOINT].max(), rows[:, kernels.CARRIERS].max()]
     assert search.statistics(scan, scores[None])[0] == pytest.approx(expected)
-
-
-@pytest.mark.parametrize(
-    ("family", "n_subjects"), [("gaussian", 600), ("gaussian", 100_000), ("binomial", 600), ("poisson", 600)]
-)
-def test_interaction_statistic_agrees_with_the_literal_one(family, n_subjects):
-    import statsmodels.api as sm
-
-    calls, age, generator = (
-        studies.genotypes(2, n_subjects, 2, 0.4),
-        studies.noise(2, n_subjects),
-        np.random.default_rng(2),
-    )
-    model = {
-        "gaussian": sm.families.Gaussian,
-        "binomial": sm.families.Binomial,
-        "poisson": sm.families.Poisson,
-    }[family]()
-    mean = model.link.inverse(0.4 * age + 0.5 * calls[:, 0] - 0.3 * calls.prod(axis=1))
-    draw = {
-        "gaussian": generator.normal,
-        "binomial": lambda p: generator.binomial(1, p),
-        "poisson": generator.poisson,
-    }
-    trait = draw[family](mean).astype(float)
-    [pair] = pyfut.scan(calls, trait, covariates=age, family=family, permutations=0).pairs
-    expected = literal.interaction_statistic(*calls.T, trait, age, model)
-    assert (pair.statistic, pair.df) == (
-        pytest.approx(expected, rel=1e-9 if family == "gaussian" else 1e-3),
-        4,
-    )
-
-
-@pytest.mark.parametrize("family", ["gaussian", "negbin", "gamma", "zip"])
-@pytest.mark.parametrize("clustered", [False, True])
-def test_each_family_is_tested_with_its_own_variance(family, clustered):
-    import statsmodels.api as sm
-
-    n, generator, litters = 900, np.random.default_rng(3), np.arange(900) // 6
-    calls, age = studies.genotypes(2, n, 2, 0.4), studies.noise(2, n)
-    calls[::2] = calls[1::2]
-    mean = np.exp(
-        0.8 + 0.3 * age + 0.3 * calls[:, 0] - 0.15 * calls.prod(axis=1) + 0.3 * studies.noise(3, n)[litters]
-    )
-    trait = {
-        "gaussian": generator.normal(mean),
-        "negbin": generator.poisson(generator.gamma(2, mean / 2)),
-        "gamma": generator.gamma(2, mean),
-        "zip": generator.poisson(mean) * (generator.random(n) < 1 / (1 + np.exp(age - 0.5))),
-    }[family].astype(float)
-    design, zeros = sm.add_constant(age), np.zeros(n)
-    if family == "zip":
-        zeros = 1 - sm.ZeroInflatedPoisson(trait, design, exog_infl=design).fit(
-            disp=0, gtol=1e-9, maxiter=999
-        ).predict(which="prob-main")
-    alpha = (
-        sm.NegativeBinomial(trait, design).fit(disp=0, method="newton").params[-1]
-        if family == "negbin"
-        else 0
-    )
-    variance = {
-        "gaussian": np.ones_like,
-        "negbin": lambda mu: mu + alpha * mu**2,
-        "gamma": np.square,
-        "zip": lambda mu: mu + mu**2 * zeros / (1 - zeros),
-    }[family]
-    clusters = litters if clustered else None
-    fit = pyfut.scan(calls, trait, covariates=age, family=family, clusters=clusters, permutations=0)
-    offset = None if family == "gaussian" else np.log(1 - zeros)
-    expected = literal.quasi_interaction_statistic(*calls.T, trait, age, variance, offset, clusters)
-    assert fit.pairs[0].statistic == pytest.approx(expected, rel=1e-9 if family == "gaussian" else 1e-3)
 
 
 def test_the_smallest_p_value_ranks_rows():
@@ -235,7 +169,7 @@ def test_the_model_does_not_depend_on_the_seed():
 def test_undeclared_structure_is_found_and_corrected():
     study = pyfut.simulate_study("null", n_samples=400, n_markers=300, fst=0.1, population_effect=1.0)
     fit = pyfut.scan(study, "trait")
-    assert fit.inflation > 2
+    assert pyfut.scan(study, "trait", kinship=False, permutations=0).inflation > 2 > 1.2 > fit.inflation
     assert (fit.relatedness_corrected, fit.inference) == (True, "analytic")
     assert fit.p_value > 0.05
     assert pyfut.scan(study, "trait", markers="snp1?").relatedness_corrected

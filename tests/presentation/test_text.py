@@ -46,9 +46,20 @@ def test_joint_association_is_not_called_interaction(results, method):
 def test_answers_follow_the_p_values(results):
     scan = results["scan"]
     assert answers(scan) == answers(results["replicate"]) == ["Yes.", "Yes."]
-    assert answers(replace(scan, p_value=0.3, interaction_p_value=0.2)) == ["No evidence."] * 2
-    assert answers(replace(scan, p_value=None, interaction_p_value=None)) == ["Not tested."] * 2
-    one_scale = replace(scan, scale="logit", interaction_p_value=0.9, additive_interaction_p_value=1e-9)
+    assert (
+        answers(replace(scan, p_value=0.3, interaction_p_value=0.2, interacting="no")) == ["No evidence."] * 2
+    )
+    assert (
+        answers(replace(scan, p_value=None, interaction_p_value=None, interacting=None))
+        == ["Not tested."] * 2
+    )
+    one_scale = replace(
+        scan,
+        scale="logit",
+        interaction_p_value=0.9,
+        additive_interaction_p_value=1e-9,
+        interacting="scale-dependent",
+    )
     assert answers(one_scale)[1] == "It depends on the scale."
 
 

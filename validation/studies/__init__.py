@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from validation.rows import Outcome
-from validation.studies import calibration, head_to_head, li, lou, power, workflow
+from validation.studies import calibration, head_to_head, li, lou, power, realistic, workflow
 from validation.trials import Suite
 
 
@@ -52,5 +52,8 @@ STUDIES = {
     "power-li": Study("power", "Power in Li's scenarios", power.on_li_scenarios, needs_r=True),
     "power-checkerboard": Study("power", "Power without main effects", power.on_checkerboard),
     "power-other": Study("power", "Power under other models", power.on_other_models),
+    "real-relatives": Study("realistic", "Polygenic traits in relatives", realistic.relatives),
+    "real-pitfalls": Study("realistic", "Confounding, linkage and scale", realistic.pitfalls),
+    "real-signals": Study("realistic", "Power for awkward patterns and traits", realistic.signals),
 }
 GROUPS = list(dict.fromkeys(study.group for study in STUDIES.values()))

@@ -11,7 +11,7 @@ from validation.rows import Outcome, Row, rejections
 from validation.trials import Suite
 
 REPLICATES = 2_000
-MICE_REPLICATES, UNTYPED_MICE_REPLICATES = 200, 50
+MICE_REPLICATES = 200
 PERMUTATIONS = 199
 LOWEST, HIGHEST = 0.03, 0.065
 NULL = {"model": "null", "n_samples": 500}
@@ -132,9 +132,8 @@ def interaction(suite: Suite) -> Outcome:
 def interaction_mice(suite: Suite) -> Outcome:
     """200 purely additive traits of heritability 0.5, simulated on the real genotypes of 1,814 related mice
     (Valdar et al. 2006, through the R package BGLR). `scan` sees 1,000 evenly spread markers, each with an
-    effect drawn from a normal distribution. `interaction_p_value` must reject at most 0.10. The second row
-    spreads the effects over all the file's markers, so that most causal variants are untyped; it has 50
-    replicates and no limit.
+    effect drawn from a normal distribution. The second row spreads the effects over all the file's markers,
+    so that most causal variants are untyped. `interaction_p_value` must reject at most 0.08.
     """
     assert suite.mice is not None
     bed = (suite.mice / "mice.bed").resolve()
@@ -142,10 +141,9 @@ def interaction_mice(suite: Suite) -> Outcome:
     options = {"bed": str(bed), "digest": digest.hexdigest()}
     rows = []
     for name, all_causal in suite.scenarios({"the 1,000 are causal": False, "all are causal": True}.items()):
-        count = UNTYPED_MICE_REPLICATES if all_causal else MICE_REPLICATES
-        found = suite.run(polygenic_mice, {}, count, all_causal=all_causal, **options)
+        found = suite.run(polygenic_mice, {}, MICE_REPLICATES, all_causal=all_causal, **options)
         note = f"corrected for relatedness in {found['corrected'].mean():.0%}"
-        rows.append(_row(name, "interaction", found, high=inf if all_causal else 0.10, note=note))
+        rows.append(_row(name, "interaction", found, high=0.08, note=note))
     return Outcome(rows)
 
 

@@ -52,7 +52,9 @@ def fit_gmdr(options: GMDROptions) -> GMDRFindings:
     chosen = models[best]
     numbers = _wins(rankings[best], chosen.order)[0]
     return GMDRFindings(
-        confirmed_factors=run.confirmed(numbers, chosen.p_value, len(numbers) if options.model else None),
+        confirmed_factors=run.confirmed(
+            numbers, chosen.p_value, None if options.model is None else len(numbers)
+        ),
         **run.fields(numbers, chosen.cells, run.inflation()),
         **permutation_fields("best test accuracy", chosen.test_accuracy, null),
         models=models,

@@ -32,7 +32,9 @@ def replicated_interaction(
         )
     scales, found = null.regression.with_covariates(cohort.trait.curves).on_each_scale(), model.found_pairs
     terms = [[numbers[model.factors.index(name)] for name in pair.factors] for pair in found]
-    pairs = np.sort(np.array(terms if found else [*combinations(numbers, 2)], np.int64).reshape(-1, 2), axis=1)
+    pairs = np.sort(
+        np.array(terms if found else [*combinations(numbers, 2)], np.int64).reshape(-1, 2), axis=1
+    )
     is_whole = not found and 2 < len(numbers) <= _MOST_TOGETHER
     log_tests = log(max(len(pairs) + is_whole, 1))
     tested = TestedPairs.of(cohort, scales, pairs, np.full((len(pairs), len(TESTS)), log_tests), threads)

@@ -72,9 +72,7 @@ def assess(plan: Plan, loci: Loci, rows: np.ndarray, counts: PairCounts) -> Asso
     """Test the leaders of the screen exactly."""
     factors, strong = plan.cohort.factors, np.sort(loci.leads.markers[:_MARKERS_PAIRED])
     # A screen looked at the trait, so association is adjusted for the pairs that it passed over too.
-    log_pairs = (
-        np.log(max(count_pairs(plan.whole)[0], 1)) if plan.options.screen else counts.by_anchors[0, -1]
-    )
+    log_pairs = np.log(max(count_pairs(plan.whole)[0], 1)) if plan.options.screen else counts.unanchored[-1]
     found = [(float(loci.log_adjusted(loci.best)[0]), loci.best.markers[:1].tolist())]
     for column, log_tests in ((JOINT, log_pairs), (CARRIERS, log_pairs + log(4))):
         pairs = pairs_of(rows[best_few(rows[:, column], 20 * _PAIRS_TESTED)])

@@ -38,8 +38,7 @@ def fit_scan(options: ScanOptions) -> ScanFindings:
     loci = find_loci(cohort, options.top, options.threads, tabulate)
     plan, null = plan.given(loci), cohort.trait.null.given(genotype_columns(cohort.factors, loci.listed))
 
-    exposures = np.arange(len(cohort.factors.panel), len(cohort.factors))
-    counts, scales = plan.counts(np.append(exposures, loci.listed)), null.regression.on_each_scale()
+    counts, scales = plan.counts(loci), null.regression.on_each_scale()
     with run.runner(plan.whole.candidates) as runner:
         candidates, rows = screen_pairs(plan, null, counts, runner)
         association = assess(plan, loci, rows, counts)

@@ -11,7 +11,6 @@ from pyfut.cohort.cohort import Cohort
 from pyfut.errors import counted
 from pyfut.inference.linkage import Linkage, tags
 from pyfut.inference.loci import Loci
-from pyfut.inference.multiplicity import Multiplicity
 from pyfut.inference.single_markers import best_few, damping
 from pyfut.methods.combinations import Space, announce
 from pyfut.methods.scan.options import ScanOptions
@@ -112,42 +111,55 @@ class Plan:
             else is_scanned
         )
 
-    def counts(self, anchors: np.ndarray) -> "PairCounts":
-        """`anchors` are the factors with an effect of their own."""
-        n_pairs, n_exposed = count_pairs(self.space)
+    def counts(self, loci: Loci) -> "PairCounts":
+        """The exposures and the listed loci are anchors: factors with an effect of their own."""
+        factors, (n_pairs, n_exposed) = self.cohort.factors, count_pairs(self.space)
+        anchors = np.append(np.arange(len(factors.panel), len(factors)), loci.listed)
+        strengths = (loci.leads.z[: len(loci.listed)] ** 2).max(axis=1)
+        strengths = np.append(np.full(len(anchors) - len(strengths), strengths.max(initial=1)), strengths)
+        # Strong loci interact more often, and a main effect says nothing of a null pair's statistic.
+        weights = np.zeros(len(factors))
+        weights[anchors] = (strengths / strengths.sum() + 1 / max(len(anchors), 1)) / 2
         n_markers, linkage = (
             int(self._is_scanned.sum()),
-            Multiplicity(self.cohort.factors, np.flatnonzero(self._is_scanned)),
+            loci.multiplicity.among(np.flatnonzero(self._is_scanned)),
         )
         one = linkage.shares(1, n_markers * max(len(anchors), len(self.whole.candidates), 1))[[0, 1, 1]]
         two = one if self.whole.candidates else linkage.shares(2, n_pairs)[[0, 1, 1]]
-        sizes = np.array(
-            [
-                two * (n_pairs - n_exposed) + one * n_exposed,
-                one * len(anchors) * n_markers,
-                np.full(3, comb(len(anchors), 2)),
-            ]
-        )
-        shares = np.where((sizes[1:, 0] > 0) & (_SMALLER * sizes[1:, 0] <= sizes[0, 0]), _ANCHORED_SHARES, 0)
-        shares = np.append(1 - shares.sum(), shares)[:, None]
-        by_anchors = np.where(shares > 0, np.log(np.maximum(sizes, 1) / np.maximum(shares, 1e-9)), np.inf)
-        return PairCounts(anchors, np.minimum.accumulate(by_anchors), np.log(np.maximum(one * n_exposed, 1)))
+        n_all = np.maximum(two * (n_pairs - n_exposed) + one * n_exposed, 1)
+        sizes = np.array([one[0] * len(anchors) * n_markers, comb(len(anchors), 2)])
+        shares = np.where((sizes > 0) & (_SMALLER * sizes <= n_all[0]), _ANCHORED_SHARES, 0)
+        totals = np.array([n_all, one * n_markers, np.full(3, max(1 - float(weights @ weights), 1e-9) / 2)])
+        rates = np.append(1 - shares.sum(), shares)[:, None] / totals
+        return PairCounts(anchors, weights, rates, np.log(np.maximum(one * n_exposed, 1)))
 
 
 class PairCounts(NamedTuple):
-    """Logarithms of effective numbers of tests, for each of a pair's three tests.
+    """How the error rate is spread over the pairs. The last axis is that of a pair's three tests.
 
     Attributes:
-        by_anchors: Over the set's share of the error rate, for a pair with no, one and two of the `anchors`.
-        exposed: Of the gene-environment pairs as a set of their own.
+        weights: By factor; 0 but for the `anchors`, among which they add up to 1.
+        rates: What every pair gets, and what it gets more for the sum and for the product of its weights.
+        exposed: The logarithm of the effective number of gene-environment pairs, as a set of their own.
     """
 
     anchors: np.ndarray
-    by_anchors: np.ndarray
+    weights: np.ndarray
+    rates: np.ndarray
     exposed: np.ndarray
 
     def of(self, pairs: np.ndarray) -> np.ndarray:
-        return self.by_anchors[np.isin(pairs, self.anchors).sum(axis=1)]
+        """The logarithm of the number of tests that each pair counts as one of."""
+        first, second = self.weights[pairs.T]
+        return -np.log(np.column_stack([np.ones(len(pairs)), first + second, first * second]) @ self.rates)
+
+    @property
+    def unanchored(self) -> np.ndarray:
+        return -np.log(self.rates[0])
+
+    @property
+    def best_anchored(self) -> np.ndarray:
+        return -np.log(self.rates[0] + self.weights.max() * self.rates[1])
 
 
 def count_pairs(space: Space) -> tuple[int, int]:

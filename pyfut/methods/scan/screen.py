@@ -81,7 +81,9 @@ def screen_pairs(
 ) -> tuple[Shortlist, np.ndarray]:
     """The candidates, and the kernel's rows. `null` holds the loci that were found."""
     factors, scan = plan.cohort.factors, pair_scan(plan, null)
-    floors = [floor_for(log(DEEPEST) - log_tests) for log_tests in counts.by_anchors[:2, 0]]
+    floors = [
+        floor_for(log(DEEPEST) - log_tests[0]) for log_tests in (counts.unanchored, counts.best_anchored)
+    ]
     rows = shortlist(scan, runner, "scanning pairs", floors[0])
     parts: list[tuple[np.ndarray, ...]] = [(pairs_of(rows), least_log_p(factors, rows), rows[:, LINKED] > 0)]
     anchors = np.flatnonzero(np.isin(scan.numbers, counts.anchors))
