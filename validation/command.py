@@ -39,6 +39,7 @@ def main() -> int:
         options.quick,
         options.mice,
         r_version(),
+        options.yeast,
     )
     absent, passed = {}, True
     try:
@@ -102,6 +103,7 @@ def _parse() -> argparse.Namespace:
         help="default: validation/results, or validation/quick for a reduced run",
     )
     add("--mice", type=Path, metavar="DIR", help="the folder that holds mice.bed, mice.bim and mice.fam")
+    add("--yeast", type=Path, metavar="DIR", help="likewise for yeast.bed")
     add("--seed", type=int, default=0)
     add("--workers", type=int, default=available_cores(), help="processes; by default one for each core")
     options = parser.parse_args()
@@ -118,8 +120,9 @@ def _parse() -> argparse.Namespace:
         options.fraction = QUICK_FRACTION if options.quick else 1.0
     if not 0 < options.fraction <= 1 or options.workers < 1 or options.seed < 0:
         parser.error("--fraction must be above 0 and at most 1, --workers at least 1, and --seed at least 0.")
-    if options.mice and not (options.mice / "mice.bed").is_file():
-        parser.error(f"{options.mice} holds no mice.bed. Give --mice the folder that does.")
+    for name in ("mice", "yeast"):
+        if (folder := getattr(options, name)) and not (folder / f"{name}.bed").is_file():
+            parser.error(f"{folder} holds no {name}.bed. Give --{name} the folder that does.")
 
     reduced = options.quick or options.fraction < 1
     options.out = options.out or HERE / ("quick" if reduced else "results")

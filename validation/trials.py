@@ -88,6 +88,7 @@ class Suite:
     quick: bool
     mice: Path | None
     r_version: str
+    yeast: Path | None = None
     worker_seconds: float = field(default=0.0, init=False)
 
     def scenarios(self, items: Iterable[Item]) -> list[Item]:

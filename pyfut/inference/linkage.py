@@ -101,11 +101,20 @@ class Overlaps:
         )
         self._is_marker = factors.is_marker(numbers)
 
-    def with_pair(self, row: int) -> np.ndarray:
-        """Each pair's two r² with this one's factors, the lower first, matched the way that fits better."""
+    def _squares(self, row: int) -> np.ndarray:
         own = self._positions[row]
         squares = (self._rows[own] @ self._rows.T) ** 2 * np.outer(self._is_marker[own], self._is_marker)
         squares[[0, 1], own] = 1
+        return squares
+
+    def near(self, row: int, least: float, among: np.ndarray) -> np.ndarray:
+        """Whether each of some pairs has at least this r² with both of this one's factors."""
+        (one, other), (first, second) = self._squares(row) >= least, self._positions[among].T
+        return (one[first] & other[second]) | (one[second] & other[first])
+
+    def with_pair(self, row: int) -> np.ndarray:
+        """Each pair's two r² with this one's factors, the lower first, matched the way that fits better."""
+        squares = self._squares(row)
         straight, crossed = (
             np.array([squares[0, first], squares[1, second]])
             for first, second in (self._positions.T, self._positions.T[::-1])
@@ -119,11 +128,12 @@ def leaders(factors: Factors, pairs: np.ndarray, most: int, least: float = PROXY
     Pairs that follow none of the first `most` leaders get -1.
     """
     overlaps, leader_of = Overlaps(factors, pairs), np.full(len(pairs), -1)
+    free = np.arange(len(pairs))
     for _ in range(most):
-        if not (is_free := leader_of < 0).any():
+        if not len(free):
             break
-        leader = int(is_free.argmax())
-        leader_of[is_free & (overlaps.with_pair(leader)[0] >= least)] = leader
+        follows = overlaps.near(free[0], least, free)
+        leader_of[free[follows]], free = free[0], free[~follows]
     return leader_of
 
 

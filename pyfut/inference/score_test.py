@@ -52,23 +52,27 @@ def contrast_tests(
     fit, n_named = regression.refit(nuisance, counted), contrasts.shape[1]
     targets = fit.residualised(contrasts if cells is None else np.hstack([contrasts, cells]))
     scores = (targets @ fit.contributions[..., None])[..., 0]
-    independent = modelled = (targets * fit.variances[:, None]) @ targets.mT
+    independent = related = unrelated = (targets * fit.variances[:, None]) @ targets.mT
     least = _LEAST_INFORMATION * fit.variances.mean(axis=1)
     explained = fit.variances * (_solved(independent, scores, least)[0][:, None] @ targets)[:, 0]
     if regression.mixed is not None:
-        scores, modelled = _among_relatives(regression, fit, nuisance, targets, scores)
+        scores, related = _among_relatives(regression, fit, nuisance, targets, scores)
+        dispersion = (fit.variances.sum(axis=1) / fit.weights.sum(axis=1))[:, None, None]
+        related, unrelated = dispersion * related, dispersion * (targets * fit.weights[:, None]) @ targets.mT
     variances, levels = _by_class(regression, fit, explained, classes)
     robust = (targets * variances[:, None]) @ targets.mT if levels else independent
 
     # Each contrast, and then the direction in which the cells depart most, as weights of the targets.
-    spread = robust if regression.mixed is None else modelled
+    spread = robust if regression.mixed is None else related
     direction, df = _solved(spread[:, n_named:, n_named:], scores[:, n_named:], least * _ratio(regression))
     weights = np.zeros((len(targets), n_named + (cells is not None), targets.shape[1]))
     weights[:, :n_named, :n_named] = np.eye(n_named)
     weights[:, n_named:, n_named:] = direction[:, None]
-    alone, related, adjusted = (np.vecdot(weights @ one, weights) for one in (independent, modelled, robust))
-    is_shown = (alone > least[:, None] * np.vecdot(weights, weights)) & (related > 1e-4 * alone)
-    ratio = np.divide(related, alone, out=np.ones_like(alone), where=is_shown)
+    alone, adjusted, above, below = (
+        np.vecdot(weights @ one, weights) for one in (independent, robust, related, unrelated)
+    )
+    is_shown = (alone > least[:, None] * np.vecdot(weights, weights)) & (above > 1e-4 * below)
+    ratio = np.divide(above, below, out=np.ones_like(alone), where=is_shown)
     sums, deviations = (
         (weights @ scores[..., None])[..., 0],
         np.sqrt(np.where(is_shown, adjusted * ratio, np.inf)),
@@ -111,17 +115,18 @@ def _solved(covariance: np.ndarray, scores: np.ndarray, least: np.ndarray) -> tu
 def _among_relatives(
     regression: Regression, fit: Refit, nuisance: np.ndarray, targets: np.ndarray, scores: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The scores and their covariance, given the nuisance as generalised least squares would fit it."""
-    if len(nuisance) < len(targets) or not nuisance.shape[1]:
-        nuisance = np.broadcast_to(nuisance, (len(targets), *nuisance.shape[1:]))
-    size, covariance = nuisance.shape[1], regression.covariance(fit, np.hstack([nuisance, targets]))
-    if not size:
-        return scores, covariance
-    slopes = np.linalg.pinv(covariance[:, :size, :size], 1e-4, hermitian=True) @ covariance[:, :size, size:]
-    own = nuisance @ (regression.alone.contributions * (fit.weights > 0))[..., None]
-    return scores - (slopes.mT @ own)[..., 0], covariance[:, size:, size:] - covariance[
-        :, size:, :size
-    ] @ slopes
+    """The scores given the nuisance as generalised least squares would fit it, and their information.
+
+    All is taken at the refit's own weights, which are far from the null model's where a cell is decided.
+    """
+    if not (size := nuisance.shape[1]):
+        return scores, regression.information(fit, targets)
+    nuisance = fit.residualised(np.broadcast_to(nuisance, (len(targets), *nuisance.shape[1:])), size)
+    joint = regression.information(fit, np.hstack([nuisance, targets]))
+    slopes = np.linalg.pinv(joint[:, :size, :size], 1e-4, hermitian=True) @ joint[:, :size, size:]
+    fitted = (fit.coefficients[:, None, -size:] @ nuisance)[:, 0] * fit.weights
+    own = nuisance @ (fit.contributions + fitted)[..., None]
+    return scores - (slopes.mT @ own)[..., 0], joint[:, size:, size:] - joint[:, size:, :size] @ slopes
 
 
 Levels = list[tuple[np.ndarray, np.ndarray]]

@@ -24,11 +24,9 @@ def references(text: str) -> list[str]:
 
 def exclusion_sentences(result: Analysis) -> list[str]:
     left_out, sentences = result.left_out, []
+    row = "subject" if result.n_subjects == result.n_samples else "record"
     if left_out.incomplete_subjects:
-        sentences.append(
-            "We left out "
-            f"{counted(left_out.incomplete_subjects, 'subject' if result.n_subjects == result.n_samples else 'record')} with incomplete data."
-        )
+        sentences.append(f"We left out {counted(left_out.incomplete_subjects, row)} with incomplete data.")
     if left_out.markers_too_often_missing:
         sentences.append(
             f"We dropped {counted(left_out.markers_too_often_missing, 'marker')} with more than "

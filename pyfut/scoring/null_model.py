@@ -88,7 +88,9 @@ class NullModel:
 
     def with_random_effects(self, effects: Sequence[RandomEffect], typical: np.ndarray) -> "NullModel":
         slopes, residuals = self.family.link.slope(self.fitted), self.response - self.fitted
-        mixed = MixedModel.fitted(residuals, self.deviations, slopes, self.design, effects, typical)
+        mixed = MixedModel.fitted(
+            residuals, self.deviations, slopes, self.design, effects, typical, self.family.is_binary
+        )
         # The mixed model takes the covariates out of ready-made scores too.
         notes = [note for note in self.notes if mixed is None or note.code != "not-adjusted"]
         return replace(self, mixed=mixed, notes=notes)

@@ -33,10 +33,12 @@ class Refit:
     variances: np.ndarray
     information: np.ndarray
 
-    def residualised(self, targets: np.ndarray) -> np.ndarray:
-        """What the regressors leave of some further columns."""
+    def residualised(self, targets: np.ndarray, spared: int = 0) -> np.ndarray:
+        """What the regressors, but for the last few that are `spared`, leave of some further columns."""
+        used = self.regressors.shape[1] - spared
+        regressors, information = self.regressors[:, :used], self.information[:, :used, :used]
         weighted = targets if (self.weights == 1).all() else targets * self.weights[:, None]
-        return targets - np.linalg.solve(self.information, self.regressors @ weighted.mT).mT @ self.regressors
+        return targets - np.linalg.solve(information, regressors @ weighted.mT).mT @ regressors
 
     def squares(self, explained: np.ndarray | float = 0.0) -> np.ndarray:
         """Each contribution's square over its variance, less what an alternative explains; 0 without one."""
@@ -143,12 +145,12 @@ class Regression:
             squares = squares / variance_factors(squares[None], counted[None], self.strata[None])[0][0]
         return Cumulants.of((np.sign(self.alone.contributions[0]) * np.sqrt(squares))[counted])
 
-    def covariance(self, fit: Refit, columns: np.ndarray) -> np.ndarray:
-        """Of some columns' scores, with the subjects' correlation."""
+    def information(self, fit: Refit, columns: np.ndarray) -> np.ndarray:
+        """Of some columns that are free of the base, with the subjects' correlation."""
         assert self.mixed is not None
-        deviations = np.sqrt(fit.variances)[:, None]
-        size = np.maximum(deviations.max(axis=2, keepdims=True), 1e-150)
-        return self.mixed.gram(columns * (deviations / size)) * size**2
+        roots = np.sqrt(fit.weights)[:, None]
+        size = np.maximum(roots.max(axis=2, keepdims=True), 1e-150)
+        return self.mixed.gram(columns * (roots / size)) * size**2
 
     def halves(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For many rows in single precision: their scores, and two arrays whose products are the covariances.
@@ -162,7 +164,7 @@ class Regression:
             rows * (np.sqrt(variances) / unit).astype(np.float32),
         )
         if self.mixed is not None:
-            return scores, *self.mixed.halves(rows)
+            return scores, *self.mixed.halves(self.mixed.problem.projected(rows))
         rows -= rows @ self._basis.T @ self._basis
         return scores, rows, rows
 

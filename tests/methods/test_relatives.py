@@ -144,3 +144,13 @@ def test_the_mice_hdl_locus_is_found(outside_data):
     )
     assert fit.loci[0].marker == fit.markers[0].marker == "rs13476237_A"
     assert fit.p_value < 1e-12
+
+
+def test_a_single_gene_with_a_few_exceptions_interacts_with_nothing():
+    calls = studies.sibships(4, 200, 600)[0]
+    gene = int(np.abs(calls.mean(axis=0) - 0.7).argmin())
+    trait = (calls[:, gene] == 2).astype(int)
+    trait[np.flatnonzero(calls[:, gene] == 1)[[3, 90]]], trait[trait.argmax()] = 1, 0
+    fit = pyfut.scan(calls, trait, map=MAP, permutations=0)
+    assert (fit.relatedness, fit.confirmed_factors) == ("kinship", [f"snp{gene + 1}"])
+    assert fit.interaction_p_value > 0.5

@@ -1,6 +1,7 @@
-"""Related animals on whose genotypes traits are simulated: the real mice, or else a pedigree like theirs."""
+"""Subjects on whose genotypes traits are simulated: real ones, or else a pedigree like that of the mice."""
 
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +37,7 @@ class Colony(NamedTuple):
 @cache
 def colony(bed: str | None) -> Colony:
     """With its common autosomal markers."""
-    calls, positions, cages = _mice(bed) if bed else _pedigree()
+    calls, positions, cages = _read(bed) if bed else _pedigree()
     kept = (calls.std(axis=0) > 0.4) & (positions["chr"] != "X").to_numpy()
     return Colony(calls[:, kept], positions[kept].reset_index(drop=True), cages)
 
@@ -54,12 +55,14 @@ def cohort(
     return pyfut.read(calls, marker_names=list(positions["marker"]), map=positions), rows, columns
 
 
-def _mice(bed: str) -> Colony:
-    study = pyfut.read(bed, pheno=bed.removesuffix(".bed") + ".pheno.tsv")
+def _read(bed: str) -> Colony:
+    """Without a table of cages beside the file, everyone lives alone."""
+    table = Path(bed).with_suffix(".pheno.tsv")
+    study = pyfut.read(bed, pheno=table if table.is_file() else None)
     markers = study.markers
     positions = pd.DataFrame({"marker": markers.names, "chr": markers.chromosomes, "bp": markers.base_pairs})
     calls = study.genotypes.read(np.arange(study.n_markers)).T
-    return Colony(calls, positions, pd.factorize(study.phenotypes["cage"])[0])
+    return Colony(calls, positions, pd.factorize(study.phenotypes.get("cage", study.ids))[0])
 
 
 def _pedigree() -> Colony:

@@ -55,5 +55,7 @@ STUDIES = {
     "real-relatives": Study("realistic", "Polygenic traits in relatives", realistic.relatives),
     "real-pitfalls": Study("realistic", "Confounding, linkage and scale", realistic.pitfalls),
     "real-signals": Study("realistic", "Power for awkward patterns and traits", realistic.signals),
+    "real-genomes": Study("realistic", "False pairs on linked genomes", realistic.genomes),
+    "real-tails": Study("realistic", "The far tail of the pair test", realistic.tails),
 }
 GROUPS = list(dict.fromkeys(study.group for study in STUDIES.values()))

@@ -1,15 +1,20 @@
 """Studies as they really come: with relatives, linkage, confounding and awkward traits."""
 
+from itertools import product
 from math import inf
 
+import numpy as np
+
+from validation.measures.genomes import additive_loci, planted_pairs
 from validation.measures.pitfalls import PITFALLS, falls_into
 from validation.measures.relatives import locus_in_a_region, locus_in_background, polygenic_background
 from validation.measures.signals import SIGNALS, finds
-from validation.rows import Outcome, Row, rate, rejections
+from validation.measures.tails import LEVELS, null_pairs
+from validation.rows import Outcome, Row, mean, rate, rejections
 from validation.studies.calibration import LABELS
 from validation.trials import Suite
 
-REPLICATES = 400
+REPLICATES, PLANTED_REPLICATES, TAIL_REPLICATES = 400, 60, 30
 MOST_FALSE = 0.08
 
 
@@ -63,6 +68,46 @@ def signals(suite: Suite) -> Outcome:
             for name, (_, least) in suite.scenarios(SIGNALS.items())
         ]
     )
+
+
+def genomes(suite: Suite) -> Outcome:
+    """Traits on 900 subjects typed at 800 markers. Twenty additive loci, mostly untyped, give half the
+    variance. In 400 such traits `interaction_p_value` must reject between 0.02 and 0.08. Another 60 traits
+    also hold ten interacting pairs; of the pairs listed at q = 0.1, at most 0.13 may be false. A pair is
+    true if both its markers have r² of 0.1 with a planted pair's.
+    """
+    beds, rows = {"mice" if suite.mice else "pedigree": _bed(suite)}, []
+    beds |= {"yeast": str((suite.yeast / "yeast.bed").resolve())} if suite.yeast else {}
+    for name, bed in suite.scenarios(beds.items()):
+        wrong = rejections(suite.run(additive_loci, {}, REPLICATES, bed=bed)["interaction"])
+        planted = suite.run(planted_pairs, {}, PLANTED_REPLICATES, bed=bed)
+        are_false = np.arange(planted["listed"].sum()) < planted["false"].sum()
+        rows += [
+            Row(name, "scan", "family-wise error", wrong, low=0.02, high=MOST_FALSE),
+            Row(name, "scan", "false among those listed", rate(are_false), high=0.13),
+            Row(name, "scan", "planted pairs found", mean(planted["found"])),
+        ]
+    return Outcome(rows)
+
+
+def tails(suite: Suite) -> Outcome:
+    """One pair's unadjusted p-value in 2,000 subjects without interaction: 13,000 pairs at 0.05, and 1.5
+    million at the smaller levels. It may reject 1.5 times its level at 0.05 and 0.001, and twice at 0.00001.
+    At an allele frequency of 0.3 it must reject half its level at 0.05. The locus that changes the variance
+    gives standard deviations of 1, 1.5 and 2.5.
+    """
+    designs = [(kind, False) for kind in ("normal", "skewed", "2% cases")] + [("normal", True)]
+    rows = []
+    for (kind, changes), frequency in suite.scenarios(product(designs, (0.3, 0.05))):
+        found = suite.run(
+            null_pairs, {}, TAIL_REPLICATES, kind=kind, frequency=frequency, changes_variance=changes
+        )
+        name = f"{'beside a variance locus' if changes else kind}, frequency {frequency}"
+        for level, most in zip(LEVELS, (1.5, 1.5, 2), strict=True):
+            least = 0.5 if (level, frequency) == (0.05, 0.3) else -inf
+            ratio = mean(found[str(level)] / level)
+            rows.append(Row(name, "scan", f"rate over a level of {level:g}", ratio, low=least, high=most))
+    return Outcome(rows)
 
 
 def _bed(suite: Suite) -> str | None:

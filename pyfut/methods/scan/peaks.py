@@ -5,17 +5,16 @@ from math import log
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from pyfut.cohort.cohort import Cohort
-from pyfut.cohort.factors import Factors
-from pyfut.inference.linkage import PROXY_R_SQUARED, Overlaps, leaders
+from pyfut.inference.linkage import PROXY_R_SQUARED, Overlaps
 from pyfut.inference.tails import LISTED_Q, SIGNIFICANT, log_q_values, probability
 from pyfut.inference.term_tests import indicators, interaction_tests
 from pyfut.inference.tested_pairs import TestedPairs
+from pyfut.methods.scan.candidates import Candidates
 from pyfut.methods.scan.options import ScanOptions
 from pyfut.methods.scan.plan import PairCounts
-from pyfut.methods.scan.screen import ALL_PAIRS_TESTED, DEEPEST, Shortlist
+from pyfut.methods.scan.screen import DEEPEST, Shortlist
 from pyfut.results import groups
 from pyfut.results.records import Pair
 from pyfut.scoring.regression import Regression
@@ -23,8 +22,6 @@ from pyfut.scoring.regression import Regression
 # Pairs whose markers both have this r² with a better pair's belong to its peak.
 _SAME_PEAK = 0.1
 _MOST_PROXIES = 20
-_TESTED_PER_PEAK = 12
-_MOST_LINKED_PEAKS = 30
 _FIRST_DEPTH = 0.5
 
 
@@ -39,32 +36,21 @@ class Peaks(NamedTuple):
 def find_peaks(
     cohort: Cohort,
     scales: list[Regression],
-    candidates: Shortlist,
+    shortlist: Shortlist,
     counts: PairCounts,
     linked: bool,
     options: ScanOptions,
 ) -> Peaks:
     """Test ever weaker candidates, until none could be listed. Those that are, and the `top`, remain."""
-    pairs, log_p = (values[candidates.linked == linked] for values in candidates[:2])
-    promise, is_tested = log_p + counts.of(pairs)[:, 0], np.zeros(len(pairs), bool)
-    tested, depth = TestedPairs.of(cohort, scales, pairs[:0], counts.of(pairs[:0]), 1), _FIRST_DEPTH
+    candidates, depth = Candidates(cohort, scales, shortlist, counts, linked, options), _FIRST_DEPTH
     while True:
-        is_wanted = (
-            _wanted(cohort.factors, pairs, promise, depth, options.top, linked)
-            if len(candidates.pairs) > ALL_PAIRS_TESTED
-            else ~is_tested
-        )
-        new = pairs[is_wanted & ~is_tested]
-        tested, is_tested = (
-            tested + TestedPairs.of(cohort, scales, new, counts.of(new), options.threads),
-            is_tested | is_wanted,
-        )
-        peaks, proxies = _independent(tested, depth, options, is_conditional=not linked)
+        candidates.test_down_to(depth)
+        peaks, proxies = _independent(candidates.tested, depth, options, is_conditional=not linked)
         log_q = log_q_values(peaks.log_adjusted[0])
         # A weaker peak could be listed only if it were one of so many that chance would give `depth` of them.
         if (
             linked
-            or is_tested.all()
+            or candidates.are_all_tested
             or depth >= DEEPEST
             or LISTED_Q * 1.5 * (peaks.log_adjusted[0] <= log(depth)).sum() < depth
         ):
@@ -78,23 +64,6 @@ def find_peaks(
         is_listed[np.argsort(values)[:1]] |= bool(np.isfinite(values).any())
     order = order[is_listed[order]]
     return Peaks(peaks.take(order), [proxies[row] for row in order], log_q[order])
-
-
-def _wanted(
-    factors: Factors, pairs: np.ndarray, promise: np.ndarray, depth: float, top: int, linked: bool
-) -> np.ndarray:
-    """The best few of each clump of candidates that could reach `depth`, and enough others to fill a list."""
-    is_exposed, is_wanted = ~factors.is_marker(pairs[:, 1]), np.zeros(len(pairs), bool)
-    n_promising = int(np.searchsorted(promise, log(depth)))
-    rows = np.arange(min(len(pairs), max(n_promising, 40 * top)))
-    n_clumps = _MOST_LINKED_PEAKS + top if linked else n_promising + 2 * top
-    leader_of = leaders(factors, pairs[rows], n_clumps)
-    place = pd.Series(leader_of).groupby(leader_of).cumcount().to_numpy()
-    is_wanted[rows] = (leader_of >= 0) & (
-        place < np.where(rows < n_promising, 1 if linked else _TESTED_PER_PEAK, 1)
-    )
-    is_wanted[np.flatnonzero(is_exposed)[: 2 * top]] = True
-    return is_wanted
 
 
 def _independent(

@@ -23,6 +23,7 @@ from pyfut.tables.packing import CountedScores
 # The exact statistic seldom exceeds the screen's by more than this factor.
 _SLACK = 1.25
 _SMALLEST_SHARE = 0.7
+_FARTHEST = 5
 # The screen is complete down to where chance would give this many peaks.
 DEEPEST = 32
 ALL_PAIRS_TESTED = 500
@@ -40,9 +41,9 @@ class Shortlist(NamedTuple):
 def screened_scores(null: NullModel) -> Draws:
     """Scores of about equal variance, in which a low-risk case does not count for many."""
     deviations = null.deviations
-    return replace(
-        null.draws, observed=null.scores / np.sqrt(deviations**2 + np.mean(deviations**2) / 4)
-    ).standardised()
+    scores = null.scores / np.sqrt(deviations**2 + np.mean(deviations**2) / 4)
+    reach = _FARTHEST * scores.std()
+    return replace(null.draws, observed=np.clip(scores - scores.mean(), -reach, reach)).standardised()
 
 
 def pair_scan(plan: Plan, null: NullModel) -> Scan:

@@ -102,7 +102,7 @@ class DenseCovariance:
             matrix = _sum(shares, self.parts)
             for block in kinship.blocks(np.flatnonzero(~kept)):
                 triangular.add_products(
-                    matrix, -shares[-1] / len(kept), problem.projected(block * problem.loadings)
+                    matrix, -shares[-1] / len(kept), problem.projected(block * problem.reach)
                 )
             without = self._factored(problem, self.shares, self.parts, matrix)
         without = without or self

@@ -10,7 +10,7 @@ from pyfut.scoring.design import orthonormal
 from pyfut.scoring.mixed.dense import DenseCovariance
 from pyfut.scoring.mixed.effects import RandomEffect, SharedEffect
 from pyfut.scoring.mixed.iterative import IterativeCovariance
-from pyfut.scoring.mixed.problem import MixedProblem
+from pyfut.scoring.mixed.problem import LEAST_LOADING, MixedProblem
 
 # Up to these sizes the covariance is a matrix: with a kinship, and with shared effects alone.
 MOST_DENSE_SUBJECTS = 6_000
@@ -35,6 +35,7 @@ class MixedModel:
         design: np.ndarray,
         effects: Sequence[RandomEffect],
         typical: np.ndarray,
+        is_binary: bool,
     ) -> "MixedModel | None":
         """None if there is no kinship, and the shared effects have no variance.
 
@@ -46,7 +47,9 @@ class MixedModel:
         pearson -= basis @ pearson @ basis
         unit = np.sqrt(np.mean(pearson**2))
         pearson, loadings, basis = (np.asarray(one, np.float32) for one in (pearson / unit, loadings, basis))
-        problem = MixedProblem(pearson, loadings, basis, effects, typical)
+        # A risk settles its own variance, so effects may only correlate the residuals (Jiang et al. 2016).
+        reach = (loadings > LEAST_LOADING).astype(np.float32) if is_binary else loadings
+        problem = MixedProblem(pearson, loadings, reach, basis, effects, typical)
         has_kinship = not isinstance(effects[-1], SharedEffect)
         is_small = len(pearson) <= (MOST_DENSE_SUBJECTS if has_kinship else _MOST_DENSE_WITHOUT_KINSHIP)
         covariance = (DenseCovariance if is_small else IterativeCovariance).fitted(problem)
@@ -71,11 +74,12 @@ class MixedModel:
         return float(np.dot(self.weighted.astype(float), self.problem.residuals)) / self.problem.n_free
 
     def halves(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Two arrays whose products are what `rows @ rows.mT` would be for independent scores."""
+        """Two arrays whose products stand for `rows @ rows.mT`. The rows are free of the covariates."""
         flat = rows.reshape(-1, rows.shape[-1])
         is_used = flat.any(axis=1)
-        scaled = self.problem.projected(flat if is_used.all() else flat[is_used])
-        scaled *= np.float32(self._per_mean_square**0.5)
+        scaled = np.multiply(
+            flat if is_used.all() else flat[is_used], self._per_mean_square**0.5, dtype=np.float32
+        )
         halves = self.covariance.halves(scaled) if len(scaled) else (scaled, scaled)
         if is_used.all():
             return halves[0].reshape(rows.shape), halves[1].reshape(rows.shape)
@@ -97,8 +101,8 @@ class MixedModel:
         return float(self.covariance.shares[0]) * self._dispersion / self._per_mean_square
 
     def squares(self, rows: np.ndarray) -> np.ndarray:
-        """The diagonal of `gram`."""
-        return np.vecdot(*self.halves(rows)).astype(float)
+        """The diagonal of `gram`, for any rows."""
+        return np.vecdot(*self.halves(self.problem.projected(rows))).astype(float)
 
     @cached_property
     def variance_ratio(self) -> float:

@@ -4,7 +4,7 @@ The residuals are Pearson's, so that one linear model serves every family:
 
     V = noise * I + sum(share_k * M A K_k A M)
 
-A holds the loadings, which carry an effect on the link scale to the residuals' scale, and M projects the
+A holds each subject's reach, which carries a random effect to the residuals' scale, and M projects the
 covariates out. REML's matrix P is then simply M times the inverse of V.
 """
 
@@ -17,6 +17,7 @@ import numpy as np
 from pyfut.scoring.mixed.effects import MarkerKinship, RandomEffect
 
 LEAST_NOISE = 0.01
+LEAST_LOADING = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,12 +26,14 @@ class MixedProblem:
 
     Attributes:
         residuals: With unit mean square, and orthogonal to the basis.
+        loadings: What carries a fixed effect on the link scale to the residuals' scale.
         basis: Orthonormal rows that span the loaded covariates.
         typical: A few standardised markers, which stand for all where variances are approximated.
     """
 
     residuals: np.ndarray
     loadings: np.ndarray
+    reach: np.ndarray
     basis: np.ndarray
     effects: Sequence[RandomEffect]
     typical: np.ndarray
@@ -43,7 +46,7 @@ class MixedProblem:
     @property
     def informative(self) -> np.ndarray:
         """The subjects whose trait the covariates do not decide."""
-        return self.loadings > 1e-3
+        return self.loadings > LEAST_LOADING
 
     @property
     def n_free(self) -> int:
@@ -55,13 +58,13 @@ class MixedProblem:
 
     def times(self, multiply: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:
         """An effect's part of V times some projected rows."""
-        return self.projected(multiply(rows * self.loadings) * self.loadings)
+        return self.projected(multiply(rows * self.reach) * self.reach)
 
     def matrix(self, effect: RandomEffect) -> np.ndarray:
         matrix = effect.matrix()
-        if np.ptp(self.loadings):
-            matrix *= self.loadings
-            matrix *= self.loadings[:, None]
+        if np.ptp(self.reach):
+            matrix *= self.reach
+            matrix *= self.reach[:, None]
         inside = self.basis @ matrix
         inside -= inside @ self.basis.T @ self.basis / 2
         matrix -= np.vstack([self.basis, inside]).T @ np.vstack([inside, self.basis])
