@@ -16,6 +16,8 @@ FEWEST_CHROMOSOMES = 3
 _MOST_MARKERS = 20_000
 _SAMPLED_MARKERS, _SAMPLED_CALLS = 512, 60_000_000
 _STRETCHES = 20
+_FEWEST_THINNED, _REPEATED = 4_000, 0.95
+_RUNS, _LONGEST_REPEAT = 24, 16
 _LOWEST_FREQUENCY = 0.01
 _NOT_AUTOSOMES = ["X", "Y", "XY", "MT"]
 
@@ -62,11 +64,26 @@ class Background:
         chosen = self.spread(max(128, min(_SAMPLED_MARKERS, _SAMPLED_CALLS // self.study.n_samples)))
         return np.maximum(self.study.genotypes.read(chosen), -1), self.chromosomes[chosen]
 
+    @cached_property
+    def _repeating(self) -> int:
+        """How many markers in a row nearly repeat one another, as in a sequenced cross."""
+        if len(self.markers) <= _FEWEST_THINNED:
+            return 1
+        starts = np.linspace(0, len(self.markers) - _LONGEST_REPEAT, _RUNS).astype(int)
+        squares = []
+        for start in starts:
+            calls = self.study.genotypes.read(self.markers[start : start + _LONGEST_REPEAT])
+            calls = np.where(calls < 0, 0, calls - 1)[:, :: -(-calls.shape[1] // 1_000)].astype(float)
+            calls -= calls.mean(axis=1, keepdims=True)
+            lengths = np.vecdot(calls, calls)
+            squares.append((calls @ calls[0]) ** 2 / np.maximum(lengths * lengths[0], 1e-9))
+        return max(1, int(np.cumprod(np.median(squares, axis=0) >= _REPEATED).sum()))
+
     def kinship(
         self, rows: np.ndarray, individuals: np.ndarray, options: CohortOptions, most: int = _MOST_MARKERS
     ) -> MarkerKinship:
-        """Of the markers that are not rare, from up to `most` spread evenly."""
-        chosen = self.spread(most)
+        """Of the markers that are not rare, from up to `most` spread evenly, and fewer if they repeat."""
+        chosen = self.spread(min(most, max(len(self.markers) // self._repeating, _FEWEST_THINNED)))
         panel = build_panel(
             self.study.take_markers(chosen), rows, np.zeros(len(rows), int), individuals, options
         )

@@ -26,7 +26,7 @@ from pyfut.scoring.regression import Regression
 from pyfut.study import blocks
 
 _POOL_CALLS, _POOL_WORK = 30_000_000, 1e12
-_MOST_RECODED = 50
+_MOST_RECODED, _UNTAGGED = 50, 100
 # Loci enter while chance would give no more than this many as strong.
 _BY_CHANCE = 10
 _MOST_PROXIES = 20
@@ -89,9 +89,16 @@ class Loci:
 
 
 def find_loci(
-    cohort: Cohort, top: int, threads: int | None, also: Callable[[Regression, np.ndarray], Any] | None = None
+    cohort: Cohort,
+    tags: np.ndarray,
+    top: int,
+    threads: int | None,
+    also: Callable[[Regression, np.ndarray], Any] | None = None,
 ) -> Loci:
-    """`also` is called with each chromosome's regression and markers, while that model is at hand."""
+    """Loci are chosen among the `tags`, which stand for all markers, and each chromosome's best.
+
+    `also` is called with each chromosome's regression and markers, while that model is at hand.
+    """
     from scipy.special import chdtri
 
     factors, panel, numbers = cohort.factors, cohort.factors.panel, cohort.searched_chromosomes
@@ -111,7 +118,8 @@ def find_loci(
         markers = np.flatnonzero(panel.usable & is_here)
         screen = marker_statistics(panel, markers, null, threads if len(numbers) == 1 else 1)
         strengths[markers] = (screen - _HANDICAPS[:, None]).max(axis=0)
-        pool = np.sort(best_few(strengths[markers].astype(np.float32), max(pool_size, n_best, 32)))
+        pool = best_few(strengths[markers].astype(np.float32), max(pool_size, n_best, 32))
+        pool = np.sort(pool[np.isin(markers[pool], tags) | (np.arange(len(pool)) < n_best + _UNTAGGED)])
         leading, leads = _selected(panel, null.regression, markers[pool], screen[:, pool], entry)
         sequence = (
             marker_tests(factors, null.regression, leads[[at]], leads[:at]) for at in range(len(leads))

@@ -7,6 +7,7 @@ scan (Naiman and Priebe's importance sampling). Without linkage N is 1, which gi
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ _SUBJECTS = 1_024
 _REACH = 400
 _MOST_NEIGHBOURS = {1: 300, 2: 64}
 _JITTER = 1e-4
+_WEAKER = 30
 
 
 class _Field(NamedTuple):
@@ -52,15 +54,30 @@ class Multiplicity:
 
         The first is for the product of their trends, the second for all their cells together.
         """
+        return np.maximum.accumulate([self._share(kind, places, n_tests) for kind in (0, 1)])
+
+    def broadening(self, places: int, n_tests: float) -> float:
+        """Weaker peaks are broader, and so fewer: the power of the level by which the shares fall."""
+        strong, weak = (self._share(0, places, count) for count in (n_tests, n_tests / _WEAKER))
+        return max(0.0, log(strong / weak) / log(_WEAKER))
+
+    def _share(self, kind: int, places: int, n_tests: float) -> float:
+        """Near the level at which a finding is significant."""
         if all(len(some) == 1 for some in self._neighbours):
-            return np.ones(2)
-        # Near the level at which a finding is significant. Less extreme peaks are broader, and so fewer.
-        level = min(0.05, 4 * SIGNIFICANT / max(n_tests, 1))
-        most = _MOST_NEIGHBOURS[places]
-        shares = [
-            _mean_inverse([field.nearest(most) for field in some], places, level) for some in self._fields
-        ]
-        return np.maximum.accumulate(shares)
+            return 1.0
+        key = (kind if self._has_heterozygotes else 0, places, min(0.05, 4 * SIGNIFICANT / max(n_tests, 1)))
+        if key not in self._known:
+            fields = [field.nearest(_MOST_NEIGHBOURS[places]) for field in self._fields[kind]]
+            self._known[key] = _mean_inverse(fields, *key[1:])
+        return self._known[key]
+
+    @property
+    def _has_heterozygotes(self) -> bool:
+        return any(field.codings > 1 for field in self._fields[1])
+
+    @cached_property
+    def _known(self) -> dict[tuple[int, int, float], float]:
+        return {}
 
     def among(self, markers: np.ndarray) -> "Multiplicity":
         return self if np.array_equal(markers, self.markers) else Multiplicity(self.factors, markers)

@@ -35,7 +35,7 @@ def fit_scan(options: ScanOptions) -> ScanFindings:
     cohort, plan = run.cohort, Plan.of(run.cohort, options)
 
     tabulate = partial(marker_columns, cohort) if options.all_markers and not run.is_withheld else None
-    loci = find_loci(cohort, options.top, options.threads, tabulate)
+    loci = find_loci(cohort, plan.tags, options.top, options.threads, tabulate)
     plan, null = plan.given(loci), cohort.trait.null.given(genotype_columns(cohort.factors, loci.listed))
 
     counts, scales = plan.counts(loci), null.regression.on_each_scale()

@@ -46,16 +46,17 @@ def find_peaks(
     while True:
         candidates.test_down_to(depth)
         peaks, proxies = _independent(candidates.tested, depth, options, is_conditional=not linked)
-        log_q = log_q_values(peaks.log_adjusted[0])
-        # A weaker peak could be listed only if it were one of so many that chance would give `depth` of them.
+        log_q = log_q_values(counts.log_by_chance(peaks.log_adjusted[0]))
+        # A weaker peak could be listed only if it were one of ten times as many as chance gives.
+        by_chance = np.exp(counts.log_by_chance(np.log(depth)))
         if (
             linked
             or candidates.are_all_tested
             or depth >= DEEPEST
-            or LISTED_Q * 1.5 * (peaks.log_adjusted[0] <= log(depth)).sum() < depth
+            or LISTED_Q * 1.5 * (peaks.log_adjusted[0] <= log(depth)).sum() < by_chance
         ):
             break
-        depth *= 4
+        depth *= 2
     is_listed = (log_q <= log(LISTED_Q)) | (peaks.log_adjusted[-1] <= log(SIGNIFICANT))
     order = peaks.ranking()
     is_listed[order[: options.top]] = True

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import comb
+from math import comb, log
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from pyfut.errors import counted
 from pyfut.inference.linkage import Linkage, tags
 from pyfut.inference.loci import Loci
 from pyfut.inference.single_markers import best_few, damping
+from pyfut.inference.tails import SIGNIFICANT
 from pyfut.methods.combinations import Space, announce
 from pyfut.methods.scan.options import ScanOptions
 from pyfut.methods.scan.search import Scan
@@ -23,6 +24,7 @@ MOST_UNTAGGED_PAIR_SUBJECTS = 5_000_000_000
 _ANCHORED_SHARES = np.array([0.3, 0.2])
 # A set gets its share only if it is so much smaller than the whole that its pairs gain clearly.
 _SMALLER = 10
+_MOST_WEAKER = log(100)
 _REMEDIES = (
     "Narrow it with `markers`, `screen` (the best markers only) or `candidates` (some factors against "
     "the rest)"
@@ -62,6 +64,10 @@ class Plan:
                 self, markers=np.sort(usable[best_few(loci.strengths[usable].astype(np.float32), size)])
             )
         return replace(self, markers=np.union1d(self.markers, loci.listed))
+
+    @property
+    def tags(self) -> np.ndarray:
+        return np.flatnonzero(self.whole.usable) if self.options.screen else self.markers
 
     @cached_property
     def _is_scanned(self) -> np.ndarray:
@@ -124,14 +130,17 @@ class Plan:
             int(self._is_scanned.sum()),
             loci.multiplicity.among(np.flatnonzero(self._is_scanned)),
         )
-        one = linkage.shares(1, n_markers * max(len(anchors), len(self.whole.candidates), 1))[[0, 1, 1]]
-        two = one if self.whole.candidates else linkage.shares(2, n_pairs)[[0, 1, 1]]
+        along = (1, n_markers * max(len(anchors), len(self.whole.candidates), 1))
+        across = along if self.whole.candidates else (2, n_pairs)
+        one, two = (linkage.shares(*terms)[[0, 1, 1]] for terms in (along, across))
         n_all = np.maximum(two * (n_pairs - n_exposed) + one * n_exposed, 1)
         sizes = np.array([one[0] * len(anchors) * n_markers, comb(len(anchors), 2)])
         shares = np.where((sizes > 0) & (_SMALLER * sizes <= n_all[0]), _ANCHORED_SHARES, 0)
         totals = np.array([n_all, one * n_markers, np.full(3, max(1 - float(weights @ weights), 1e-9) / 2)])
-        rates = np.append(1 - shares.sum(), shares)[:, None] / totals
-        return PairCounts(anchors, weights, rates, np.log(np.maximum(one * n_exposed, 1)))
+        shares = np.append(1 - shares.sum(), shares)
+        broadening = np.array([linkage.broadening(*across), linkage.broadening(*along), 0])
+        exposed = np.log(np.maximum(one * n_exposed, 1))
+        return PairCounts(anchors, weights, shares[:, None] / totals, exposed, shares, broadening)
 
 
 class PairCounts(NamedTuple):
@@ -141,12 +150,20 @@ class PairCounts(NamedTuple):
         weights: By factor; 0 but for the `anchors`, among which they add up to 1.
         rates: What every pair gets, and what it gets more for the sum and for the product of its weights.
         exposed: The logarithm of the effective number of gene-environment pairs, as a set of their own.
+        shares, broadening: Of all pairs, those with one anchor, and those with two.
     """
 
     anchors: np.ndarray
     weights: np.ndarray
     rates: np.ndarray
     exposed: np.ndarray
+    shares: np.ndarray
+    broadening: np.ndarray
+
+    def log_by_chance(self, log_adjusted: np.ndarray) -> np.ndarray:
+        """How many peaks chance gives with such an adjusted p-value, which counts tests as if significant."""
+        weaker = np.clip(log_adjusted - log(SIGNIFICANT), 0, _MOST_WEAKER)
+        return log_adjusted + np.log(np.exp(-weaker[..., None] * self.broadening) @ self.shares)
 
     def of(self, pairs: np.ndarray) -> np.ndarray:
         """The logarithm of the number of tests that each pair counts as one of."""
