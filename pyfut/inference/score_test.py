@@ -6,12 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from pyfut.scoring.cumulants import saddlepoint_roots
-from pyfut.scoring.regression import Refit, Regression, variance_factors
+from pyfut.scoring.regression import LINK_RIDGE, Refit, Regression, variance_factors
+from pyfut.scoring.solver import FOR_TESTS, solve
 
 # A direction counts as a degree of freedom when it carries this much of one subject's variance.
 _LEAST_INFORMATION = 0.01
 # Nearer the centre than this, the normal distribution serves.
 _CENTRAL = 1.5
+# Keeps a cell without cases finite.
+_CELL_RIDGE = 0.03
+_FOR_CELLS = FOR_TESTS._replace(tolerance=1e-3)
 
 
 class ContrastTests(NamedTuple):
@@ -81,6 +85,9 @@ def contrast_tests(
 
     is_far = np.abs(plain) > np.where(np.arange(plain.shape[1]) < n_named, _CENTRAL, np.sqrt(df + 1)[:, None])
     roots, z = _calibrated(regression, fit, rows, variances, plain, is_far, levels)
+    if regression.is_bernoulli and regression.mixed is None and cells is not None:
+        far = np.flatnonzero(is_far[:, -1])
+        roots[far, -1] = _likelihood_roots(regression, fit, cells, counted, far) if len(far) else 0
     information = (
         np.vecdot(rows**2, fit.weights[:, None])
         * ratio
@@ -97,6 +104,25 @@ def contrast_tests(
         df=df,
         direction=direction,
     )
+
+
+def _likelihood_roots(
+    regression: Regression, fit: Refit, cells: np.ndarray, counted: np.ndarray | None, tests: np.ndarray
+) -> np.ndarray:
+    """Of all the cells. With few cases, no single direction holds what they show together."""
+
+    def of_tests(values: np.ndarray) -> np.ndarray:
+        return np.broadcast_to(values, (len(cells), *values.shape[1:]))[tests]
+
+    regressors, some = (
+        np.hstack([of_tests(fit.regressors), cells[tests]]),
+        None if counted is None else counted[tests],
+    )
+    ridge = np.repeat([LINK_RIDGE, _CELL_RIDGE], [fit.regressors.shape[1], cells.shape[1]])
+    start, y = np.pad(of_tests(fit.coefficients), ((0, 0), (0, cells.shape[1]))), regression.response
+    mean = solve(regression.scale, y, regressors, _FOR_CELLS, ridge, start, some).mean
+    gains = regression.scale.deviance(y, of_tests(fit.mean)) - regression.scale.deviance(y, mean)
+    return np.sqrt(np.maximum((gains if some is None else gains * some).sum(axis=1), 0))
 
 
 def _ratio(regression: Regression) -> float:
