@@ -12,6 +12,7 @@ import pytest
 
 import pyfut
 from pyfut.execution import Runner, checkpoint, progress
+from pyfut.execution.runner import spans
 from pyfut.methods.forward_u import fit as forward_fit
 from pyfut.methods.forward_u.search import permuted_statistics
 from tests.methods import studies
@@ -90,23 +91,15 @@ def test_a_checkpoint_of_something_else_is_refused_and_kept(tmp_path):
         pyfut.forward_u(CALLS, TRAIT, checkpoint=tmp_path / "absent" / "run")
 
 
-def test_dask_gives_the_same_results_and_survives_a_killed_worker(monkeypatch):
-    distributed = pytest.importorskip("distributed")
-    cluster = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with distributed.Client(**cluster) as client:
-        scatter, scattered = client.scatter, []
-        monkeypatch.setattr(client, "scatter", lambda *a, **k: scattered.append(1) or scatter(*a, **k))
-        for method in (pyfut.gmdr, pyfut.scan):
-            assert method(CALLS, TRAIT, permutations=19, executor=client) == method(
-                CALLS, TRAIT, permutations=19
-            )
-        # One for GMDR, and for the scan one each for all pairs, the loci's pairs and the permutations.
-        assert len(scattered) == 4
+CLUSTER = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
 
-        expected, victims = (
-            pyfut.forward_u(CALLS, TRAIT, permutations=19_999),
-            [min(client.run(os.getpid).values())],
-        )
+
+@pytest.mark.parametrize("n_workers", [1, 2])
+def test_dask_gives_the_same_results_and_survives_a_killed_worker(n_workers, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    expected = pyfut.forward_u(CALLS, TRAIT, permutations=19_999, threads=1)
+    with distributed.Client(n_workers=n_workers, **CLUSTER) as client:
+        victims = [min(client.run(os.getpid).values())]
 
         def kill_after_the_first_chunk(_, amount):
             if victims and amount > 100:
@@ -115,6 +108,31 @@ def test_dask_gives_the_same_results_and_survives_a_killed_worker(monkeypatch):
         monkeypatch.setattr(progress.Progress, "advance", kill_after_the_first_chunk)
         assert pyfut.forward_u(CALLS, TRAIT, permutations=19_999, executor=client) == expected
         assert not victims
+        for method in (pyfut.gmdr, pyfut.scan):
+            alone = method(CALLS, TRAIT, permutations=19)
+            assert method(CALLS, TRAIT, permutations=19, executor=client) == alone
+
+
+def worker_of(shared, start, stop):
+    time.sleep(0.05)
+    return np.array([os.getpid()])
+
+
+def test_a_cluster_may_start_empty_and_grow():
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(n_workers=0, **CLUSTER) as cluster, distributed.Client(cluster) as client:
+        adaptive, seen = cluster.adapt(minimum=0, maximum=1, interval="100ms"), set()
+
+        def has_reached_a_later_worker(pids):
+            if not seen:
+                adaptive.stop()
+                cluster.scale(2)
+            seen.update(pids)
+            return len(seen) == 2
+
+        with Runner(executor=client) as runner:
+            runner.reduce("", worker_of, 0, spans(2_000, 1), 2_000, enough=has_reached_a_later_worker)
+    assert len(seen) == 2
 
 
 @pytest.mark.parametrize("is_terminal", [False, True])

@@ -11,6 +11,7 @@ import pandas as pd
 from pyfut.cohort.options import MOST_LEVELS
 from pyfut.errors import InputError, counted, listing
 from pyfut.notices import Note
+from pyfut.results.pooling import FEWEST
 from pyfut.results.records import Factor
 from pyfut.scoring.design import is_categorical
 from pyfut.study import Variables
@@ -53,7 +54,30 @@ def code_exposures(
             row *= len(factor.labels) == 2
         elif not is_categorical(columns[factor.name]):
             row[:] = columns[factor.name]
+    factors[len(known) :] = map(_without_rare_labels, factors[len(known) :], codes[len(known) :])
     return Exposures(factors, codes, values), notes
+
+
+def _without_rare_labels(factor: Factor, codes: np.ndarray) -> Factor:
+    """The label of a level of one or two subjects is their own value."""
+    if factor.kind == "binned":
+        return factor
+    labels = list(factor.labels)
+    for number, level in enumerate(np.flatnonzero(np.bincount(codes) < FEWEST), 1):
+        labels[level] = f"(rare level {number})"
+    return replace(factor, labels=labels)
+
+
+def _impersonal(cut: float, values: np.ndarray, counts: np.ndarray) -> float:
+    """A cut that is the value of one or two subjects gives way to a round number that cuts alike."""
+    place = int(np.searchsorted(values, cut, side="right"))
+    low, high = values[place - 1 : place + 1]
+    if np.isclose(
+        cut, values[place - 1 : place + 1][counts[place - 1 : place + 1] < FEWEST], 0, (high - low) / 1e6
+    ).any():
+        rounded = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(1, 18))
+        return next((number for number in rounded if low < number < high), cut)
+    return cut
 
 
 def _to_factor(column: pd.Series, bins: int) -> Factor:
@@ -67,13 +91,14 @@ def _to_factor(column: pd.Series, bins: int) -> Factor:
                 "Merge levels; or, if it is a number, remove the text from its column."
             )
         return Factor(name=name, kind="ordered" if column.cat.ordered else "nominal", labels=labels)
-    values = np.unique(column)
+    values, counts = np.unique(column, return_counts=True)
     if len(values) <= _MOST_NUMERIC_LEVELS:
         return Factor(name=name, kind="ordered", labels=[label_of(value) for value in values])
     cuts = np.quantile(column, np.arange(1, bins) / bins)
     # Where many subjects share a value, quantiles coincide or leave a bin empty.
     below = np.clip(np.searchsorted(values, cuts, side="right"), 1, len(values) - 1)
     cuts = np.where(cuts < values[-1], cuts, values[-2])[np.unique(below, return_index=True)[1]]
+    cuts = np.array([_impersonal(cut, values, counts) for cut in cuts])
     digits = next(d for d in range(4, 18) if len({f"{cut:.{d}g}" for cut in cuts}) == len(cuts))
     ends = [f"{cut:.{digits}g}" for cut in cuts]
     labels = [f"up to {ends[0]}", *(f"{low} to {high}" for low, high in pairwise(ends)), f"over {ends[-1]}"]

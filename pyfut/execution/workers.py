@@ -5,15 +5,17 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
 from pyfut.execution.blas import serial_blas
+from pyfut.execution.cluster import Cluster
 
 Task = Callable[..., np.ndarray]
+_FEWEST_SLOTS = 16
 _current = threading.local()
 
 
@@ -45,23 +47,33 @@ def _run(task: Task, shared: Any, arguments: tuple, cancelled: threading.Event |
 
 
 def _in_order(
-    submit: Callable[[tuple], Any], chunks: Iterable[tuple], ahead: int
+    submit: Callable[[tuple], Any], chunks: Iterable[tuple], ahead: Callable[[], int]
 ) -> Generator[np.ndarray, None, None]:
     """Keep only a few chunks in flight, so that memory does not grow with their number."""
-    remaining = iter(chunks)
-    futures = deque(submit(chunk) for chunk in islice(remaining, ahead))
+    remaining, futures = iter(chunks), deque[Any]()
+
+    def top_up() -> None:
+        futures.extend(map(submit, islice(remaining, max(0, ahead() - len(futures)))))
+
     try:
+        top_up()
         while futures:
+            # A timeout on the result itself would cancel the gathering that a Dask client's futures share.
+            finished = threading.Event()
+            futures[0].add_done_callback(partial(_announce, finished))
             # Waking now and then lets Ctrl-C through on Windows and inside R.
-            while not futures[0].done():
-                with suppress(TimeoutError):
-                    futures[0].result(timeout=0.2)
+            while not (futures[0].done() or finished.wait(0.2)):
+                top_up()
             result = futures.popleft().result()
-            futures.extend(submit(chunk) for chunk in islice(remaining, 1))
+            top_up()
             yield result
     finally:
         for future in futures:
             future.cancel()
+
+
+def _announce(finished: threading.Event, _: Any) -> None:
+    finished.set()
 
 
 class Workers:
@@ -71,7 +83,7 @@ class Workers:
         self._threads = threads
         self._executor = executor
         self._pool: ThreadPoolExecutor | None = None
-        self._scattered: dict[int, tuple[Any, Any]] = {}
+        self._cluster: Cluster | None = None
 
     def results(
         self, task: Task, shared: Any, chunks: Iterable[tuple], local: bool
@@ -92,29 +104,24 @@ class Workers:
         cancelled = threading.Event()
         try:
             yield from _in_order(
-                lambda chunk: pool.submit(_run, task, shared, chunk, cancelled), chunks, 4 * self._threads
+                lambda chunk: pool.submit(_run, task, shared, chunk, cancelled),
+                chunks,
+                lambda: 4 * self._threads,
             )
         finally:
             cancelled.set()
 
     def _on_executor(self, task: Task, shared: Any, chunks: Iterable[tuple]) -> Iterable[np.ndarray]:
-        executor, options, slots = self._executor, {}, max(self._threads, 16)
-        if hasattr(executor, "scatter"):
-            shared = self._scatter(shared)
-            options, slots = {"pure": False}, max(slots, sum(executor.nthreads().values()))
-        return _in_order(
-            lambda chunk: executor.submit(_run, task, shared, chunk, **options), chunks, 4 * slots
-        )
-
-    def _scatter(self, shared: Any) -> Any:
-        """Send the data to every Dask worker once; a copy on each also outlives the loss of one."""
-        if id(shared) not in self._scattered:
-            self._executor.wait_for_workers(1)
-            [future] = self._executor.scatter([shared], broadcast=True, hash=False)
-            self._scattered[id(shared)] = shared, future
-        return self._scattered[id(shared)][1]
+        executor, slots = self._executor, max(self._threads, _FEWEST_SLOTS)
+        if not hasattr(executor, "scatter"):
+            yield from _in_order(partial(executor.submit, _run, task, shared), chunks, lambda: 4 * slots)
+            return
+        cluster = self._cluster = self._cluster or Cluster(executor)
+        submit = partial(executor.submit, _run, task, cluster.held(shared), pure=False)
+        with cluster.explaining():
+            yield from _in_order(submit, chunks, lambda: 4 * max(slots, cluster.n_threads()))
 
     def close(self) -> None:
         if self._pool is not None:
             self._pool.shutdown(wait=False, cancel_futures=True)
-        self._scattered.clear()
+        self._cluster = None

@@ -21,6 +21,7 @@ from pyfut.inference.multiplicity import Multiplicity
 from pyfut.inference.score_test import contrast_tests
 from pyfut.inference.single_markers import CODING_SHARES, CODINGS, best_few, marker_statistics
 from pyfut.inference.tails import LISTED_Q, SIGNIFICANT, log_p_values, log_q_values
+from pyfut.results.pooling import FEWEST
 from pyfut.scoring.null_model import NullModel
 from pyfut.scoring.regression import Regression
 from pyfut.study import blocks
@@ -74,6 +75,15 @@ class Loci:
     def log_adjusted(self, tests: MarkerTests) -> np.ndarray:
         """How many as strong chance would give."""
         return (tests.log_p + self.log_tests).min(axis=1)
+
+    def best_codings(self, tests: MarkerTests) -> np.ndarray:
+        return (tests.log_p + self.log_tests).round(9).argmin(axis=-1)
+
+    def codings(self, factors: Factors, numbers: list[int], top: int) -> list[np.ndarray]:
+        """Each subject's value in each reported test of some markers."""
+        shown = MarkerTests.joined([self.leads.take(slice(len(self.listed))), self.best.take(slice(top))])
+        found = dict.fromkeys(zip(shown.markers.tolist(), self.best_codings(shown).tolist(), strict=True))
+        return [_VALUES[coding, factors.codes([marker])[0]] for marker, coding in found if marker in numbers]
 
     @cached_property
     def log_q(self) -> np.ndarray:
@@ -150,6 +160,11 @@ def marker_tests(
         found = contrast_tests(regression, nuisance, contrasts, counted=factors.observed(some[:, None]))
         # With two genotypes, every coding is the additive one.
         shares = np.where(factors.n_present(some)[:, None] < 3, np.eye(len(CODINGS))[0], CODING_SHARES)
+        # A coding that sets apart one or two subjects would report their trait.
+        counts = factors.panel.counts[:, some].T
+        largest = ((_VALUES[..., None] == np.arange(3)).transpose(0, 2, 1) @ counts.T).max(axis=1).T
+        shares = shares * (is_shown := factors.n_subjects - largest >= FEWEST)
+        found = found._replace(z=found.z * is_shown)
         log_p = np.where(shares > 0, log_p_values(found.z**2, 1) - np.log(np.maximum(shares, 1e-9)), np.inf)
         parts.append(MarkerTests(some, log_p, found.z, found.estimates, found.errors))
     return MarkerTests.joined(parts)

@@ -6,7 +6,7 @@ scan (Naiman and Priebe's importance sampling). Without linkage N is 1, which gi
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import log
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from pyfut.cohort.factors import Factors
 from pyfut.inference.linkage import unit_rows
 from pyfut.inference.single_markers import best_few
 from pyfut.inference.tails import SIGNIFICANT
+from pyfut.results.provenance import digest
 
 _ANCHORS, _SCANS = 128, 512
 _LEAST_R_SQUARED = 0.2
@@ -63,21 +64,17 @@ class Multiplicity:
 
     def _share(self, kind: int, places: int, n_tests: float) -> float:
         """Near the level at which a finding is significant."""
-        if all(len(some) == 1 for some in self._neighbours):
-            return 1.0
-        key = (kind if self._has_heterozygotes else 0, places, min(0.05, 4 * SIGNIFICANT / max(n_tests, 1)))
-        if key not in self._known:
+        kind *= bool((self.factors.n_present(self.markers) == 3).any())
+        key = (kind, places, min(0.05, 4 * SIGNIFICANT / max(n_tests, 1)))
+        if key not in self._known and any(len(some) > 1 for some in self._neighbours):
             fields = [field.nearest(_MOST_NEIGHBOURS[places]) for field in self._fields[kind]]
             self._known[key] = _mean_inverse(fields, *key[1:])
-        return self._known[key]
-
-    @property
-    def _has_heterozygotes(self) -> bool:
-        return any(field.codings > 1 for field in self._fields[1])
+        return self._known.setdefault(key, 1.0)
 
     @cached_property
     def _known(self) -> dict[tuple[int, int, float], float]:
-        return {}
+        panel = self.factors.panel
+        return _known_for(digest(panel.signatures[:, self.markers], panel.counts[:, self.markers]))
 
     def among(self, markers: np.ndarray) -> "Multiplicity":
         return self if np.array_equal(markers, self.markers) else Multiplicity(self.factors, markers)
@@ -109,6 +106,12 @@ class Multiplicity:
                 rest /= np.maximum(np.linalg.norm(rest, axis=2, keepdims=True), 0.01)
                 cells[-1] = _Field.of(np.hstack([rows, rest]))
         return trends, cells
+
+
+@lru_cache(maxsize=16)
+def _known_for(genotypes: str) -> dict[tuple[int, int, float], float]:
+    """The shares found so far for the genotypes with this digest, which further traits reuse."""
+    return {}
 
 
 def _mean_inverse(fields: list[_Field], places: int, level: float) -> float:

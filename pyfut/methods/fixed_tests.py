@@ -1,7 +1,7 @@
 """One-sided tests of a model that was fixed before the cohort was seen."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from math import erfc, sqrt
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 
 from pyfut.cohort.cohort import Cohort
 from pyfut.methods.run import Run, permutation_fields
+from pyfut.results.pooling import Pooling
 from pyfut.scoring.draws import Draws
 
 # The normal tail is judged at p = 0.0001 at the furthest, and may be off by this factor there.
@@ -25,11 +26,20 @@ class FixedTest:
     Attributes:
         group_of: Each subject's group, or -1.
         predicted: The model's centred predictions; 0 where it has none.
+        contrasts: The weights of each sum of scores that the test gave away.
     """
 
     run: Run
     group_of: np.ndarray
     predicted: np.ndarray
+    contrasts: list[np.ndarray] = field(default_factory=list)
+
+    def disclosed(self, weights: np.ndarray) -> np.ndarray:
+        """The weights of a statistic; or zeros, if it would rest on one or two subjects."""
+        if Pooling(self.run.cohort.subjects.individuals, [weights]).changes(weights):
+            return np.zeros_like(weights)
+        self.contrasts.append(weights)
+        return weights
 
     def by_permutation(
         self, name: str, statistics: Callable[[np.ndarray], np.ndarray], draws: Draws
@@ -51,7 +61,7 @@ class FixedTest:
         return {"z": z, "p_value": p_value, "permutations": 0, "null": None, "test": "normal"}
 
     def of_predictions(self) -> dict[str, Any]:
-        return self.of_weighted_sum("covariance with the predictions", self.predicted)
+        return self.of_weighted_sum("covariance with the predictions", self.disclosed(self.predicted))
 
 
 def _permuted(shared: tuple[Callable[[np.ndarray], np.ndarray], Draws], start: int, stop: int) -> np.ndarray:

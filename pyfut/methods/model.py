@@ -1,6 +1,7 @@
 """What a method's result must do, so that its model can be applied to other subjects."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -23,6 +24,10 @@ class Model(Grouped, ABC):
     """
 
     isolates_markers: ClassVar[bool] = False
+
+    def agreements(self) -> Iterator[tuple[str, bool]]:
+        yield from super().agreements()
+        yield "groups", bool(self.groups and self.pair_cells)
 
     @abstractmethod
     def test_fixed(self, test: "FixedTest") -> dict[str, Any]:

@@ -21,6 +21,7 @@ from pyfut.inference.tails import SIGNIFICANT
 from pyfut.notices import Note
 from pyfut.results import groups
 from pyfut.results.base import Analysis
+from pyfut.results.pooling import Pooling
 from pyfut.results.provenance import digest, provenance
 from pyfut.results.records import Group, LeftOut, Null, without_p_values
 
@@ -103,7 +104,12 @@ class Run:
         return inflation_factor(singles.trends()[1])
 
     def fields(
-        self, numbers: Sequence[int], model: list[Group], inflation: float | None, notes: Sequence[Note] = ()
+        self,
+        numbers: Sequence[int],
+        model: list[Group],
+        pooling: Pooling,
+        inflation: float | None,
+        notes: Sequence[Note] = (),
     ) -> dict[str, Any]:
         """What a result takes from the cohort, and from its model's factors and groups."""
         cohort, trait, panel = self.cohort, self.cohort.trait, self.cohort.factors.panel
@@ -123,7 +129,7 @@ class Run:
             "factor_details": factors,
             "r_squared": groups.explained_by(model, codes, cohort.null.scores),
             "groups": model,
-            "pair_cells": groups.cells(cohort.null, factors[:2], codes[:2]),
+            "pair_cells": groups.cells(cohort.null, pooling, factors[:2], codes[:2]),
             "inflation": inflation,
             **self._on_relatedness(),
             "left_out": LeftOut(

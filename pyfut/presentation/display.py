@@ -53,7 +53,7 @@ def group_table(result: Grouped, discovery: Sequence[Group] = ()) -> Exhibit:
             "Cases" if result.case else "Trait": (
                 f"{group.trait_mean:.1%}" if result.case else f"{group.trait_mean:z,.{trait_places}f}"
             ),
-            "Score": score(group.mean),
+            "Score": ("~" if group.pooled else "") + score(group.mean),
             "95% interval": ""
             if group.ci_low is None
             else f"{score(group.ci_low)} to {score(group.ci_high)}",
@@ -66,8 +66,10 @@ def group_table(result: Grouped, discovery: Sequence[Group] = ()) -> Exhibit:
     if result.has_residual_scores:
         expected = "what the covariates predict" if result.covariates else "its mean"
         note += f" The score is the trait less {expected}."
-    if any(group.ci_low is None for group in result.groups):
-        note += " Means of one or two subjects are rounded, for their privacy."
+    if any(group.pooled for group in result.groups):
+        note += (
+            " Means marked ~ are blended with others, so that none of one or two subjects can be worked out."
+        )
     if discovery:
         note += " Discovery is the score in the first cohort."
     else:

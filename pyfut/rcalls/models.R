@@ -106,6 +106,10 @@ run_step <- function(y, columns, family, interactions) {
     fit <- step(fit, scope, direction = "forward", trace = 0, steps = if (interactions) 1 else length(candidates))
     added <- fit$anova[-1, ]
     path <- list(terms = c(path$terms, as.character(added$Step)), aic = c(path$aic, added$AIC))
+    # step() tries a term on an approximate AIC, and returns the fit with it even if the exact one rejects it.
+    if (length(labels(terms(fit))) > length(base) - 1 + length(path$terms)) {
+      fit <- update(fit, reformulate(c(base, sub("^[+] ", "", path$terms)), "y"))
+    }
     if (!interactions || nrow(added) == 0) return(c(path, list(fit = fit)))
   }
 }

@@ -89,6 +89,11 @@ class StepProblem(NamedTuple):
             converged=bool(fit["converged"][0]),
         )
 
+    def column(self, row: Estimate) -> np.ndarray:
+        """What a factor's coefficient multiplies."""
+        parts = zip(self.factors.T[list(row.term)], row.levels, strict=True)
+        return np.prod([codes if level is None else codes == level for codes, level in parts], 0, float)
+
     def aic_drops(self, responses: np.ndarray) -> np.ndarray:
         """The `aic_drop` for each row of `responses`, in one call to R.
 

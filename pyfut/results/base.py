@@ -1,6 +1,6 @@
 """What results hold. Their verbs, such as `save` and `plot`, are joined on in `pyfut/api.py`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
@@ -8,10 +8,11 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from pyfut.options.kinds import first_or_chosen
-from pyfut.results.records import Factor, Group, LeftOut, Null, Record
-from pyfut.scoring.families.catalogue import family_named
+from pyfut.results.records import Factor, Group, LeftOut, Null, Record, divide
+from pyfut.scoring.families.catalogue import FAMILIES, family_named
 
 FORMAT_VERSION = 2
+_PROVENANCE = {"pyfut", "python", "libraries", "inputs", "data_digest", "options"}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -80,6 +81,17 @@ class Analysis(Stored):
     note_codes: list[str]
     provenance: dict[str, Any]
 
+    def agreements(self) -> Iterator[tuple[str, bool]]:
+        yield "family", self.family in FAMILIES
+        yield "factors", self.factors == [factor.name for factor in self.factor_details]
+        yield "notes", len(self.notes) == len(self.note_codes)
+        yield "provenance", self.provenance.keys() >= _PROVENANCE
+
+    @property
+    def is_adjusted(self) -> bool:
+        """A ready-made score is taken as it is, unless a mixed model takes the covariates out."""
+        return bool(self.covariates and (family_named(self.family).regression or self.random_effects))
+
     @property
     def has_residual_scores(self) -> bool:
         """Whether a score is the trait less its fitted value."""
@@ -98,6 +110,11 @@ class Grouped(Analysis):
     r_squared: float
     groups: list[Group]
     pair_cells: list[Group]
+
+    def agreements(self) -> Iterator[tuple[str, bool]]:
+        yield from super().agreements()
+        yield "groups", divide(self.groups, self.factor_details)
+        yield "pair_cells", divide(self.pair_cells, self.factor_details[:2])
 
     def group_table(self) -> pd.DataFrame:
         return frame(self.groups, without=["levels"])

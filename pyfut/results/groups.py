@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pyfut.results.pooling import FEWEST, Pooling
 from pyfut.results.records import Factor, Group
 from pyfut.study.labels import cross
 
@@ -12,7 +13,7 @@ if TYPE_CHECKING:  # A saved result opens without the compiler.
     from pyfut.scoring.null_model import NullModel
 
 Z_95 = 1.959963984540054
-_TINY_GROUP = 2
+_MAGNITUDE_STEP = 4
 
 
 def describe(factor: Factor, levels: Sequence[int]) -> str:
@@ -26,6 +27,7 @@ def describe(factor: Factor, levels: Sequence[int]) -> str:
 
 def summarise(
     null: "NullModel",
+    pooling: Pooling,
     group_of: np.ndarray,
     factors: Sequence[Factor],
     levels: Sequence[list[list[int]]],
@@ -37,57 +39,56 @@ def summarise(
     With a `threshold`, groups whose mean reaches it are labelled high-risk. The means are of the scores, or
     of other values `shown` in their place. The intervals are always as wide as the scores make them.
     """
-    within = group_of >= 0
-    group_of, scores = group_of[within], null.scores[within]
 
     def total(values: np.ndarray) -> np.ndarray:
-        return np.bincount(group_of, values, len(levels))
+        return np.bincount(group_of + 1, values, len(levels) + 1)[1:]
 
-    sizes = np.bincount(group_of, minlength=len(levels))
-    present = np.maximum(sizes, 1)
-    means, trait_means = total(scores) / present, total(null.response[within]) / present
-    squares = total((scores - means[group_of]) ** 2)
+    sizes, is_pooled = total(np.ones(len(group_of))), pooling.changed(group_of, len(levels))
+    present, scores = np.maximum(sizes, 1), null.scores if shown is None else shown
+
+    def published(values: np.ndarray) -> np.ndarray:
+        return np.where(is_pooled, total(pooling.pooled(values)), total(values))
+
+    sums, trait_means, magnitudes = (
+        published(scores),
+        published(null.response) / present,
+        published(abs(scores)),
+    )
+    squares = total((null.scores - (total(null.scores) / present)[group_of]) ** 2)
+    squares = np.where(is_pooled, (sizes - 1) * null.scores.var(), squares)
     if null.family.is_binary:
+        trait_means = np.clip(trait_means, 0, 1)
+        squares = np.where(is_pooled, sizes * trait_means * (1 - trait_means), squares)
         # As in Wilson's interval: a group of controls alone is not known to have no risk.
         squares = squares + Z_95**2 / 4 * sizes / (sizes + Z_95**2)
-    degrees = np.maximum(sizes - 1, 1)
-    margins = _t_quantile(degrees) * np.sqrt(null.variance_ratio * squares / degrees / present)
-    if shown is not None:
-        scores = shown[within]
-        means = total(scores) / present
-    positive, negative = total(np.maximum(scores, 0)), total(np.minimum(scores, 0))
-    is_high, tiny = means >= (threshold or 0), sizes <= _TINY_GROUP
-    means = np.where(tiny, _blurred(means, 0.0, null.scores.std()), means)
-    positive = np.where(tiny, sizes * np.maximum(means, 0), positive)
-    negative = np.where(tiny, sizes * np.minimum(means, 0), negative)
-    if not null.family.is_binary:
-        trait_means = np.where(
-            tiny, _blurred(trait_means, null.response.mean(), null.response.std()), trait_means
-        )
+    else:
+        # The positive scores of a group may be a single subject's.
+        magnitudes = np.rint(magnitudes / (step := _MAGNITUDE_STEP * scores.std() or 1.0)) * step
+    magnitudes, means, degrees = np.maximum(magnitudes, abs(sums)), sums / present, np.maximum(sizes - 1, 1)
+    margins = _t_quantile(degrees.astype(int)) * np.sqrt(null.variance_ratio * squares / degrees / present)
+    # Rounding must not decide the label of a group that pooling leaves on the threshold.
+    is_high = means + is_pooled * 1e-9 * scores.std() >= (threshold or 0)
     return [
         Group(
             label=" & ".join(map(describe, factors, levels[group])) or "everyone",
             levels=levels[group],
             size=int(sizes[group]),
+            pooled=bool(is_pooled[group]),
             mean=float(means[group]),
-            ci_low=float(means[group] - margins[group]) if not tiny[group] else None,
-            ci_high=float(means[group] + margins[group]) if not tiny[group] else None,
+            ci_low=float(means[group] - margins[group]) if sizes[group] >= FEWEST else None,
+            ci_high=float(means[group] + margins[group]) if sizes[group] >= FEWEST else None,
             trait_mean=float(trait_means[group]),
-            positive=float(positive[group]),
-            negative=float(negative[group]),
+            positive=float(sums[group] + magnitudes[group]) / 2,
+            negative=float(sums[group] - magnitudes[group]) / 2,
             high_risk=None if threshold is None else bool(is_high[group]),
         )
         for group in np.flatnonzero(sizes).tolist()
     ]
 
 
-def _blurred(values: np.ndarray, centre: float, deviation: float) -> np.ndarray:
-    """The middle of each value's band, half a standard deviation wide and on its own side of the centre."""
-    return centre + deviation / 2 * (np.floor((values - centre) / (deviation / 2) + 1e-9) + 0.5)
-
-
 def cells(
     null: "NullModel",
+    pooling: Pooling,
     factors: Sequence[Factor],
     codes: np.ndarray,
     fewest: int = 1,
@@ -100,7 +101,7 @@ def cells(
     kept = sizes >= fewest
     group_of = np.where(kept, np.cumsum(kept) - 1, -1)[cell_of]
     return summarise(
-        null, group_of, factors, codes[:, examples[kept]].T[:, :, None].tolist(), threshold, shown
+        null, pooling, group_of, factors, codes[:, examples[kept]].T[:, :, None].tolist(), threshold, shown
     )
 
 
@@ -139,10 +140,7 @@ def explained(scores: np.ndarray, predictions: np.ndarray) -> float:
 def explained_by(model: Sequence[Group], codes: np.ndarray, scores: np.ndarray) -> float:
     """The share of the variance that a model explains, among the subjects whom it classifies."""
     group_of = classify(model, codes)
-    scores, group_of = scores[group_of >= 0], group_of[group_of >= 0]
-    # A tiny group's mean is rounded in its record, so means are taken afresh.
-    means = np.bincount(group_of, scores, len(model)) / np.maximum(np.bincount(group_of, None, len(model)), 1)
-    return explained(scores, (means if model[0].prediction is None else expected(model))[group_of])
+    return explained(scores[group_of >= 0], expected(model)[group_of[group_of >= 0]])
 
 
 def _t_quantile(degrees: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Records, and the ones that several results share."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -22,6 +23,10 @@ class Record:
 
     def keys(self) -> list[str]:
         return [item.name for item in fields(self) if item.compare]
+
+    def agreements(self) -> Iterator[tuple[str, bool]]:
+        """Each field that must agree with others, and whether it does. Later ones may rely on that."""
+        return iter(())
 
     def to_dict(self) -> dict[str, Any]:
         return {name: _plain(getattr(self, name)) for name in self.keys()}
@@ -59,6 +64,10 @@ class Factor(Record):
     cuts: list[float] = field(default_factory=list)
     identical: list[str] = field(default_factory=list)
 
+    def agreements(self) -> Iterator[tuple[str, bool]]:
+        wanted = {"marker": 3, "binned": len(self.cuts) + 1}.get(self.kind, len(self.labels) or 1)
+        yield "labels", len(self.labels) == wanted
+
 
 @dataclass(frozen=True, kw_only=True)
 class Group(Record):
@@ -67,12 +76,13 @@ class Group(Record):
     Attributes:
         label: The group in words.
         levels: For each factor of the model, the levels that belong to the group.
+        pooled: Whether its figures are blended with other groups', to give no subject's value away.
         mean: The mean score, which is the trait less what the covariates predict.
         ci_low, ci_high: Its 95% interval, which takes no account of the search. A group of one or two has
-            none, and its means and sums are rounded, so that no subject's value is given away.
+            none.
         trait_mean: The mean of the trait itself.
         prediction: What the model expects of the group's score, where that is not its mean.
-        positive, negative: The sums of the positive and of the negative scores.
+        positive, negative: The sums of the scores of each sign; rough, but for a binary trait.
         high_risk: GMDR's label.
         rank: The place in the Forward U-Test's order, from 1; tied groups share it.
     """
@@ -80,6 +90,7 @@ class Group(Record):
     label: str
     levels: list[list[int]]
     size: int
+    pooled: bool = False
     mean: float
     ci_low: float | None
     ci_high: float | None
@@ -89,6 +100,23 @@ class Group(Record):
     prediction: float | None = None
     high_risk: bool | None = None
     rank: int | None = None
+
+    def agreements(self) -> Iterator[tuple[str, bool]]:
+        yield "size", self.size > 0 and (self.ci_low is None) == (self.ci_high is None)
+
+
+def divide(groups: Sequence[Group], factors: Sequence[Factor]) -> bool:
+    """Whether the groups are made of levels that the same leading factors have."""
+    depths = {len(group.levels) for group in groups}
+    return (
+        len(depths) <= 1
+        and all(bool(factors) <= depth <= len(factors) for depth in depths)
+        and all(
+            levels and set(levels) <= set(range(len(factor.labels)))
+            for group in groups
+            for levels, factor in zip(group.levels, factors, strict=False)
+        )
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,6 +133,7 @@ class Pair(Record):
         set_p_value: For a gene-environment pair, adjusted for those pairs alone.
         additive_p_value: On the scale of the trait itself, adjusted, where that is not the link scale.
         effect: The clearest difference of differences, on the link scale, which `contrast` spells out.
+        corners: The two levels of each factor that it compares.
         ci_low, ci_high: Its 95% interval, allowing for the choice of contrast but not for that of the pair.
         changes_direction: Whether the pair is significant and one factor's effect clearly reverses
             between levels of the other.
@@ -133,6 +162,7 @@ class Pair(Record):
     ci_low: float | None
     ci_high: float | None
     contrast: str | None
+    corners: list[list[int]] | None = None
     changes_direction: bool
     additive_p_value: float | None
     additive_unadjusted_p_value: float | None
@@ -141,8 +171,13 @@ class Pair(Record):
     additive_ci_low: float | None
     additive_ci_high: float | None
     additive_contrast: str | None
+    additive_corners: list[list[int]] | None = None
     linked: bool
     proxies: list[list[str]] = field(default_factory=list)
+
+    def agreements(self) -> Iterator[tuple[str, bool]]:
+        for name in ("factors", "chromosomes", "base_pairs", "centimorgans"):
+            yield name, len(self[name]) == 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,6 +188,9 @@ class Null(Record):
     observed: float
     edges: list[float]
     counts: list[int]
+
+    def agreements(self) -> Iterator[tuple[str, bool]]:
+        yield "counts", len(self.edges) == len(self.counts) + 1 > 1
 
     @classmethod
     def of(cls, statistic: str, observed: float, values: np.ndarray) -> "Null":

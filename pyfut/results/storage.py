@@ -47,12 +47,12 @@ def from_json(text: str | bytes, origin: str, classes: Mapping[str, type]) -> An
         raise FileError(f"{origin} is not a pyfut result. Give the JSON file that a fit was saved to.")
     try:
         return _rebuild(migrated(saved), kind)
-    except (AttributeError, KeyError, TypeError) as error:
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise FileError(f"{origin} is a damaged pyfut result ({error}). Save the fit again.") from None
 
 
 def _rebuild(value: Any, kind: Any) -> Any:
-    """Turn JSON into the declared type, or raise TypeError."""
+    """Turn JSON into the declared type, or raise TypeError or ValueError."""
     container, members = get_origin(kind), get_args(kind)
     if kind is Any:
         return value
@@ -64,7 +64,10 @@ def _rebuild(value: Any, kind: Any) -> Any:
         return {name: _rebuild(item, members[1]) for name, item in value.items()}
     if container is None and issubclass(kind, Record):
         types = get_type_hints(kind)
-        return kind(**{name: _rebuild(item, types[name]) for name, item in value.items()})
+        record = kind(**{name: _rebuild(item, types[name]) for name, item in value.items()})
+        for name in (name for name, agrees in record.agreements() if not agrees):
+            raise ValueError(f"its {name!r} does not fit the rest")
+        return record
     if type(value) is kind or (kind is float and type(value) is int):
         return None if value is None else kind(value)
     raise TypeError(f"{str(value)[:40]!r} is not of the right type")

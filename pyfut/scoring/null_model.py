@@ -27,6 +27,8 @@ from pyfut.study.labels import cross, refined
 # A residual below this share of the trait's standard deviation is what a perfect fit leaves behind.
 _PERFECT = 1e-7
 SMALLEST_MEAN_STRATUM = 10
+# Naming a level with only cases gives the status of everyone in it.
+_FEWEST_NAMED = 10
 _MATRIX_CELLS = 150_000_000
 
 
@@ -276,7 +278,9 @@ def _boundary_notes(
             for kind, value in family.edges.items():
                 pure = (sizes > 0) & (np.bincount(codes, y == value, len(levels)) == sizes)
                 if pure.any():
-                    where = listing(repr(str(level)) for level in levels[pure])
+                    named = [repr(str(level)) for level in levels[pure & (sizes >= _FEWEST_NAMED)]]
+                    small = counted(n_small := int(pure.sum()) - len(named), "small level")
+                    where = " and ".join(filter(None, [listing(named), small if n_small else ""]))
                     notes.append(f"The covariate {name!r} has only {kind} at {where}.")
     subjects = counted(int(decided.sum()), "subject")
     notes.append(f"The covariates decide the trait of {subjects}, whose score is therefore zero.")

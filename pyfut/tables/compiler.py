@@ -15,10 +15,15 @@ from typing import Any
 from zlib import crc32
 
 import numpy as np
-from numba import njit
+from numba import config, njit
 from numba.core import event
+from numba.core.caching import FunctionCache
 
+from pyfut.errors import OptionError
 from pyfut.notices import say
+
+if config.DISABLE_JIT:  # type: ignore[attr-defined]
+    raise OptionError("pyfut's inner loops exist only compiled. Unset NUMBA_DISABLE_JIT, and start again.")
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _INTERNAL: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
@@ -34,13 +39,29 @@ def _source_digest(folder: Path) -> str:
     return f"{crc32(compiled):08x}"
 
 
+class _DispensableCache(FunctionCache):
+    """A damaged or unwritable cache costs a compilation, and nothing more."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile, on first use, a function that Python calls."""
     # Numba renews a cached kernel when its own file changes, but not when a function that it calls does.
     function.__qualname__ += "_" + _source_digest(Path(function.__code__.co_filename).parent)
     compiled = njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder is writable: compile in each process instead
-        compiled.enable_caching()
+        compiled._cache = _DispensableCache(function)
     return compiled
 
 

@@ -39,18 +39,22 @@ class Tiles:
             self.words = np.empty(self.shape, np.uint32)
             return
         descriptor, self._path = tempfile.mkstemp(prefix="pyfut-", suffix=".tiles")
-        weakref.finalize(self, _remove, self._path, os.getpid())
-        with open(descriptor, "wb") as file:
-            try:
+        try:
+            with open(descriptor, "wb") as file:
                 # Real zeros, not a sparse file: a full disk must fail here and not as a crash later.
                 for _ in range(n_tiles):
                     file.write(bytes(4 * n_subjects))
-            except OSError as error:
-                raise LimitError(
-                    f"The genotypes exceed `memory`, and {Path(self._path).parent} cannot hold them: "
-                    f"{error.strerror}. Raise `memory`, or set TMPDIR to a larger folder."
-                ) from None
-        self._map()
+            self._map()
+        except OSError as error:
+            raise LimitError(
+                f"The genotypes exceed `memory`, and {Path(self._path).parent} cannot hold them: "
+                f"{error.strerror}. Raise `memory`, or set TMPDIR to a larger folder."
+            ) from None
+        finally:
+            # The mapping outlives these tiles in any view of them, and Windows removes no mapped file.
+            weakref.finalize(
+                self if self._mapping is None else self._mapping, _remove, self._path, os.getpid()
+            )
 
     def _map(self) -> None:
         with open(str(self._path), "r+b") as file:

@@ -9,21 +9,26 @@ python_versions <- ">=3.11"
   }
 }
 
+# R runs this line while it installs the package, from the package's folder.
+clone_at_installation <- if (file.exists(file.path("..", "pyfut", "version.py"))) normalizePath("..")
+
 # The URL of the engine that belongs to this copy of the package. `inst/engine` links to the Python source,
 # and R installs what links point to. Where git made no links, as on Windows, the place of origin serves.
 engine_source <- function(folder = system.file("engine", package = "pyfut"),
-                          origin = utils::packageDescription("pyfut")) {
-  if (dir.exists(file.path(folder, "pyfut"))) {
-    return(file_url(folder))
+                          origin = utils::packageDescription("pyfut"),
+                          clone = clone_at_installation) {
+  local <- c(origin$RemoteUrl, sub("^local::", "", origin$RemotePkgRef))
+  folders <- c(folder, local, dirname(as.character(local)), clone)
+  folders <- folders[file.exists(file.path(folders, "pyfut", "version.py"))]
+  if (length(folders) > 0) {
+    return(file_url(folders[1]))
   }
   place <- origin$RemoteUrl
-  if (is.null(place)) {
-    return(NULL)
+  if (!is.null(origin$RemoteUsername)) {
+    host <- sub("^api[.]|/api/.*$", "", origin$RemoteHost)
+    place <- paste("https:/", host, origin$RemoteUsername, origin$RemoteRepo, sep = "/")
   }
-  if (!dir.exists(place)) {
-    return(paste0("git+", place, "@", origin$RemoteSha))
-  }
-  file_url(if (file.exists(file.path(place, "DESCRIPTION"))) dirname(normalizePath(place)) else place)
+  if (isTRUE(grepl("://|@", place))) paste0("git+", place, "@", origin$RemoteSha)
 }
 
 file_url <- function(folder) {

@@ -175,17 +175,6 @@ def test_stepwise_selects_replicates_and_permutes(needs_r):
     assert fit.replicate(cohort(2)).p_value < 1e-10
 
 
-def test_tiny_groups_give_no_value_away():
-    frame = cohort(1, 120)
-    fit = pyfut.gmdr(frame, "trait", orders=4, permutations=0)
-    alone = [group for group in fit.groups if group.size == 1]
-    assert alone
-    for group in alone:
-        assert np.abs(frame.trait - group.trait_mean).min() > 1e-6
-        assert group.high_risk == (group.mean > 0)
-        assert group.mean / frame.trait.std(ddof=0) * 4 % 2 == pytest.approx(1)
-
-
 def test_case_labels_that_may_be_opposite_are_refused():
     def labelled(frame, case, control):
         return frame.assign(trait=np.where(frame.trait > 2, case, control))

@@ -118,7 +118,7 @@ def test_asthma_with_countries_of_only_cases(outside_data, engine):
     table = pd.read_csv(path)[["casecontrol", "country", "gender", "age"]].dropna()
     table = table.astype({"casecontrol": float, "country": "category", "gender": "category"})
     model = fit_null(table.pop("casecontrol"), table, engine=engine)
-    assert "The covariate 'country' has only cases at 'Belgium', 'Estonia'." in model.notes
+    assert "The covariate 'country' has only cases at 'Belgium' and 1 small level." in model.notes
     np.testing.assert_allclose(model.design.T @ model.scores, 0, atol=1e-6)
 
 

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from pyfut.cohort.cohort import adjust
+from pyfut.cohort.cohort import Cohort, adjust
 from pyfut.errors import OptionError
 from pyfut.execution.blas import serial_blas
 from pyfut.inference.permutation import TIE
+from pyfut.methods.disclosure import pooling_of
 from pyfut.methods.forward_u.candidates import Candidates, environment_lanes
 from pyfut.methods.forward_u.options import ForwardUOptions
 from pyfut.methods.forward_u.result import ForwardUFindings, Step
@@ -22,8 +23,8 @@ from pyfut.methods.forward_u.search import (
 from pyfut.methods.forward_u.statistic import sum_weights
 from pyfut.methods.run import Run, permutation_fields
 from pyfut.results import groups
+from pyfut.results.pooling import Pooling
 from pyfut.results.records import Factor, Group
-from pyfut.scoring.null_model import NullModel
 from pyfut.tables.partitions import Folds
 
 
@@ -53,12 +54,10 @@ def fit_forward_u(options: ForwardUOptions) -> ForwardUFindings:
     )
     numbers = list(dict.fromkeys(number for number, _ in splits))
     by_position = [(numbers.index(number), levels) for number, levels in splits]
-    steps, model = _steps(
-        null, list(map(factors.record, numbers)), factors.codes(numbers), by_position, chosen
-    )
+    steps, model, pooling = _steps(run.cohort, numbers, by_position, chosen)
     significance = permutation_fields("cross-validated U", cv_u, permuted)
     return ForwardUFindings(
-        **run.fields(numbers, model, run.inflation()),
+        **run.fields(numbers, model, pooling, run.inflation()),
         **significance,
         confirmed_factors=run.confirmed(numbers, significance["p_value"]),
         steps=steps,
@@ -72,37 +71,43 @@ def fit_forward_u(options: ForwardUOptions) -> ForwardUFindings:
 
 
 def _steps(
-    null: NullModel,
-    factors: list[Factor],
-    codes: np.ndarray,
-    splits: list[tuple[int, list[int]]],
-    chosen: Counter,
-) -> tuple[list[Step], list[Group]]:
+    cohort: Cohort, numbers: list[int], splits: list[tuple[int, list[int]]], chosen: Counter
+) -> tuple[list[Step], list[Group], Pooling]:
     """Replay the splits in double precision, for each step's U and the final groups."""
-    scores, steps = null.draws.centred().observed, []
+    factors, codes = list(map(cohort.factors.record, numbers)), cohort.factors.codes(numbers)
+    scores, weights = cohort.null.draws.centred().observed, []
     group_of = np.zeros(len(scores), np.int64)
     levels = [[list(range(len(factor.labels))) for factor in factors]]
     for position, apart in splits:
         group_of = 2 * group_of + np.isin(codes[position], apart)
         levels = [_narrowed(parent, position, apart, inside) for parent in levels for inside in (False, True)]
-        sizes, sums = np.bincount(group_of), np.bincount(group_of, scores)
-        sizes, sums = sizes[sizes > 0], sums[sizes > 0]
-        factor = factors[position]
-        steps.append(
-            Step(
-                factor=factor.name,
-                level=apart[0]
-                if factor.kind == "marker"
-                else " or ".join(factor.labels[level] for level in apart),
-                label=f"{groups.describe(factor, apart)} against the rest",
-                u=float(sum_weights(sizes, sums / sizes, scores.std()) @ sums),
-                folds=chosen[factor.name],
-            )
+        _, place, sizes = np.unique(group_of, return_inverse=True, return_counts=True)
+        weights.append(sum_weights(sizes, np.bincount(place, scores) / sizes, scores.std())[place])
+    pooling = pooling_of(cohort, numbers, [group_of], weights[::-1])
+    steps = [
+        _step(
+            factors[position],
+            apart,
+            row @ (pooling.pooled(scores) if pooling.changes(row) else scores),
+            chosen,
         )
-    means = sums / sizes
+        for (position, apart), row in zip(splits, weights, strict=True)
+    ]
+    model = groups.summarise(cohort.null, pooling, group_of, factors, levels)
+    means = groups.expected(model)
     ranks = 1 + (means > means[:, None] + TIE * scores.std()).sum(axis=1)
-    model = zip(groups.summarise(null, group_of, factors, levels), ranks.tolist(), strict=True)
-    return steps, [replace(group, rank=rank) for group, rank in sorted(model, key=lambda pair: pair[1])]
+    ranked = [replace(group, rank=rank) for group, rank in zip(model, ranks.tolist(), strict=True)]
+    return steps, [ranked[place] for place in np.argsort(ranks, kind="stable")], pooling
+
+
+def _step(factor: Factor, apart: list[int], u: float, chosen: Counter) -> Step:
+    return Step(
+        factor=factor.name,
+        level=apart[0] if factor.kind == "marker" else " or ".join(factor.labels[level] for level in apart),
+        label=f"{groups.describe(factor, apart)} against the rest",
+        u=float(u),
+        folds=chosen[factor.name],
+    )
 
 
 def _narrowed(levels: list[list[int]], position: int, apart: list[int], inside: bool) -> list[list[int]]:

@@ -1,5 +1,6 @@
 """What a Forward U-Test found."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -56,6 +57,11 @@ class ForwardUFindings(Model):
         "steps": lambda fit: frame(fit.steps),
         "cv_curve": lambda fit: pd.DataFrame({"step": range(1, len(fit.cv_curve) + 1), "cv_u": fit.cv_curve}),
     }
+
+    def agreements(self) -> Iterator[tuple[str, bool]]:
+        yield from super().agreements()
+        yield "steps", 0 < len(self.steps) <= len(self.cv_curve)
+        yield "groups", all(group.rank for group in self.groups)
 
     def test_fixed(self, test: "FixedTest") -> dict[str, Any]:
         from pyfut.methods.forward_u.fixed_test import replicated_u

@@ -11,12 +11,14 @@ from pyfut.errors import ModelError, OptionError, counted
 from pyfut.execution.blas import serial_blas
 from pyfut.inference.permutation import TIE, p_value
 from pyfut.methods.combinations import Space, announce
+from pyfut.methods.disclosure import pooling_of
 from pyfut.methods.gmdr.accuracy import FACTORS, NO_ACCURACY, PLAIN_TEST, TEST, TRAIN, UNCLASSIFIED
 from pyfut.methods.gmdr.options import HIGHEST_ORDER, GMDROptions
 from pyfut.methods.gmdr.result import FoldWinner, GMDRFindings, OrderModel, RankedModel
 from pyfut.methods.gmdr.search import CellSearch, observed_rankings, permuted_statistics
 from pyfut.methods.run import Run, permutation_fields
 from pyfut.results import groups
+from pyfut.results.pooling import Pooling
 from pyfut.tables.partitions import Folds
 
 _HIGHEST_FULL_TABLE = 4
@@ -45,17 +47,22 @@ def fit_gmdr(options: GMDROptions) -> GMDRFindings:
         best = int(np.argmax(accuracies >= accuracies.max() * (1 - TIE)))
         null = run.permute(runner, permuted_statistics, search, accuracies[best], work)
     [threshold] = search.thresholds(search.draws.observed[None])
+    winners = [_wins(ranking, order)[0] for order, ranking in zip(search.orders, rankings, strict=True)]
+    numbers = winners[best]
+    tables = [
+        groups.cell_numbers(run.cohort.factors.codes(some)) for some in dict.fromkeys([numbers, *winners])
+    ]
+    pooling = pooling_of(run.cohort, numbers, tables)
     models = [
-        _order_model(run.cohort, threshold, order, ranking, null, index == best)
+        _order_model(run.cohort, pooling, threshold, order, ranking, null, index == best)
         for index, (order, ranking) in enumerate(zip(search.orders, rankings, strict=True))
     ]
     chosen = models[best]
-    numbers = _wins(rankings[best], chosen.order)[0]
     return GMDRFindings(
         confirmed_factors=run.confirmed(
             numbers, chosen.p_value, None if options.model is None else len(numbers)
         ),
-        **run.fields(numbers, chosen.cells, run.inflation()),
+        **run.fields(numbers, chosen.cells, pooling, run.inflation()),
         **permutation_fields("best test accuracy", chosen.test_accuracy, null),
         models=models,
         best_order=chosen.order,
@@ -103,7 +110,13 @@ def _wins(ranking: np.ndarray, order: int) -> tuple[tuple[int, ...], Counter]:
 
 
 def _order_model(
-    cohort: Cohort, threshold: float, order: int, ranking: np.ndarray, null: np.ndarray, is_best: bool
+    cohort: Cohort,
+    pooling: Pooling,
+    threshold: float,
+    order: int,
+    ranking: np.ndarray,
+    null: np.ndarray,
+    is_best: bool,
 ) -> OrderModel:
     def names(record: np.ndarray) -> list[str]:
         return [cohort.factors.name(number) for number in _numbers(record, order)]
@@ -133,7 +146,7 @@ def _order_model(
             )
             for fold, record in enumerate(winners)
         ],
-        cells=groups.cells(cohort.null, factors, cohort.factors.codes(numbers), fewest, threshold),
+        cells=groups.cells(cohort.null, pooling, factors, cohort.factors.codes(numbers), fewest, threshold),
         top=[
             RankedModel(
                 order=order,

@@ -11,7 +11,8 @@ from pyfut.results.records import Group
 
 def replicated_accuracy(model: list[Group], test: FixedTest, empty_cells_are_errors: bool) -> dict[str, Any]:
     high, known = np.array([group.high_risk for group in model] + [False])[test.group_of], test.group_of >= 0
-    accuracies = partial(_accuracies, np.array([high, ~high & known, known | empty_cells_are_errors], float))
+    signs = test.disclosed(np.where(high, 1.0, -1.0) * known)
+    accuracies = partial(_accuracies, np.array([signs > 0, signs < 0, known | empty_cells_are_errors], float))
     draws = test.run.cohort.null.draws
     accuracy = float(accuracies(draws.observed[None])[0])
     return test.by_permutation("balanced accuracy", accuracies, draws) | {"accuracy": accuracy}

@@ -1,5 +1,6 @@
 """What GMDR found."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -7,7 +8,7 @@ import pandas as pd
 
 from pyfut.methods.model import Model
 from pyfut.results.base import Grouped, frame
-from pyfut.results.records import Factor, Group, Record
+from pyfut.results.records import Factor, Group, Record, divide
 
 if TYPE_CHECKING:
     from pyfut.methods.fixed_tests import FixedTest
@@ -77,6 +78,17 @@ class GMDRFindings(Model):
             [frame(model.folds).assign(order=model.order) for model in fit.models], ignore_index=True
         ),
     }
+
+    def agreements(self) -> Iterator[tuple[str, bool]]:
+        yield from super().agreements()
+        yield "best_order", self.best_order in [model.order for model in self.models]
+        yield "groups", all(group.high_risk is not None for group in self.groups)
+        for model in self.models:
+            yield (
+                "models",
+                len(model.factors) == len(model.factor_details) == model.order and bool(model.folds),
+            )
+            yield "cells", divide(model.cells, model.factor_details)
 
     def test_fixed(self, test: "FixedTest") -> dict[str, Any]:
         from pyfut.methods.gmdr.fixed_test import replicated_accuracy

@@ -8,6 +8,7 @@ import numpy as np
 from pyfut.cohort.cohort import Cohort, adjust, with_markers
 from pyfut.errors import MatchError, OptionError
 from pyfut.execution.blas import serial_blas
+from pyfut.methods.disclosure import pair_contrasts, pooling_of
 from pyfut.methods.fixed_tests import FixedTest
 from pyfut.methods.model import Model
 from pyfut.methods.replication.interaction import replicated_interaction
@@ -20,6 +21,7 @@ from pyfut.options.kinds import VALUES, name_list
 from pyfut.readers.assemble import load_once
 from pyfut.readers.options import Selection
 from pyfut.results import groups
+from pyfut.results.pooling import Pooling
 from pyfut.results.records import Group
 from pyfut.scoring.null_model import NullModel
 from pyfut.scoring.response import plainly_case
@@ -46,13 +48,17 @@ def replicate(model: Model, asked: ReplicateOptions) -> ReplicationFindings:
     on_contrasts = Note(
         "Each pair that discovery found was tested one-sided, with its contrast there.", "fixed-contrasts"
     )
-    shared = run.fields(numbers, model.groups, None, [on_contrasts] if model.found_pairs else [])
-    shared |= {"factor_details": model.factor_details, "groups": _groups_here(model, null, group_of)}
+    test = FixedTest(run, group_of, centred)
+    association, interaction = model.test_fixed(test), replicated_interaction(run, model, numbers, centred)
+    contrasts = [*test.contrasts, *pair_contrasts(factors, numbers, interaction["pairs"])]
+    pooling = pooling_of(cohort, numbers, [group_of], contrasts)
+    shared = run.fields(numbers, model.groups, pooling, None, [on_contrasts] if model.found_pairs else [])
+    shared |= {"factor_details": model.factor_details, "groups": _groups_here(model, null, pooling, group_of)}
     shared["r_squared"] = groups.explained(null.scores[known], predicted[known])
     findings = ReplicationFindings(
         **shared,
-        **model.test_fixed(FixedTest(run, group_of, centred)),
-        **replicated_interaction(run, model, numbers, centred),
+        **association,
+        **interaction,
         replicates=model.method,
         unclassified=int((~known).sum()),
         discovery_n_samples=model.n_samples,
@@ -133,10 +139,10 @@ def _check_case(there: str | None, here: str | None) -> None:
         )
 
 
-def _groups_here(model: Model, null: NullModel, group_of: np.ndarray) -> list[Group]:
+def _groups_here(model: Model, null: NullModel, pooling: Pooling, group_of: np.ndarray) -> list[Group]:
     """The model's groups with the new cohort's figures, and the labels that discovery gave them."""
     levels = [group.levels for group in model.groups]
-    found = groups.summarise(null, group_of, model.factor_details[: len(levels[0])], levels)
+    found = groups.summarise(null, pooling, group_of, model.factor_details[: len(levels[0])], levels)
     earlier = [model.groups[index] for index in np.unique(group_of[group_of >= 0])]
     return [
         replace(group, high_risk=old.high_risk, rank=old.rank, prediction=old.prediction)

@@ -1,12 +1,13 @@
 """What a fixed model showed in a new cohort."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
 import pandas as pd
 
 from pyfut.results.base import Grouped, frame
-from pyfut.results.records import Group, Pair
+from pyfut.results.records import Group, Pair, divide
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -38,12 +39,21 @@ class ReplicationFindings(Grouped):
     additive_interaction_p_value: float | None
     pairs: list[Pair]
 
+    def agreements(self) -> Iterator[tuple[str, bool]]:
+        yield from super().agreements()
+        yield (
+            "discovery_groups",
+            bool(self.discovery_groups) and divide(self.discovery_groups, self.factor_details),
+        )
+        yield "discovery_pair_cells", divide(self.discovery_pair_cells, self.factor_details[:2])
+        yield "pairs", bool(self.pairs) or self.interaction_p_value is None
+
     def group_table(self) -> pd.DataFrame:
         earlier = pd.DataFrame(
             [(group.label, group.size, group.mean) for group in self.discovery_groups],
             columns=["label", "discovery_size", "discovery_mean"],
         )
-        return super().group_table().merge(earlier, how="left")
+        return super().group_table().merge(earlier, how="left") if self.groups else earlier
 
     table_makers: ClassVar = {
         "groups": group_table,

@@ -16,6 +16,7 @@ from pyfut.inference.loci import Loci, find_loci, genotype_columns, proxies
 from pyfut.inference.single_markers import CODINGS
 from pyfut.inference.tails import probability
 from pyfut.inference.tested_pairs import headlines, smallest
+from pyfut.methods.disclosure import pair_contrasts
 from pyfut.methods.run import Run, permutation_fields
 from pyfut.methods.scan.association import Association, assess, permutation_test
 from pyfut.methods.scan.complete import marker_columns, marker_rows, pair_rows
@@ -96,8 +97,14 @@ def _findings(
     is_confirmed = bool(len(loci.significant) or found)
     # Without a finding, the model is the best that there is.
     held = found if is_confirmed else [association.numbers] * (len(association.numbers) - 1)
-    model = fit_model(run.cohort, loci.significant.tolist() if is_confirmed else association.numbers, held)
-    shared = run.fields(model.numbers, model.groups, run.inflation(), _notes(plan))
+
+    def reported(numbers: list[int]) -> list[np.ndarray]:
+        codings = loci.codings(factors, numbers, plan.options.top)
+        return [*codings, *pair_contrasts(factors, numbers, [*pairs, *linked_pairs])]
+
+    main_effects = loci.significant.tolist() if is_confirmed else association.numbers
+    model = fit_model(run.cohort, main_effects, held, reported)
+    shared = run.fields(model.numbers, model.groups, model.pooling, run.inflation(), _notes(plan))
     shared |= {"r_squared": model.r_squared, "pair_cells": model.pair_cells}
     return ScanFindings(
         **shared,
@@ -119,7 +126,7 @@ def _findings(
 
 
 def _marker(factors: Factors, loci: Loci, row: int) -> MarkerTest:
-    coding = int((loci.best.log_p[row] + loci.log_tests).round(9).argmin())
+    coding = int(loci.best_codings(loci.best)[row])
     return MarkerTest(
         marker=factors.name(loci.best.markers[row]),
         coding=list(CODINGS)[coding],
@@ -130,7 +137,7 @@ def _marker(factors: Factors, loci: Loci, row: int) -> MarkerTest:
 
 def _locus(factors: Factors, loci: Loci, row: int) -> Locus:
     lead = loci.leads.take(row)
-    coding, factor = int((lead.log_p + loci.log_tests).round(9).argmin()), factors.record(int(lead.markers))
+    coding, factor = int(loci.best_codings(lead)), factors.record(int(lead.markers))
     return Locus(
         marker=factor.name,
         **{name: factor[name] for name in ("chromosome", "base_pairs", "centimorgans", "counted")},

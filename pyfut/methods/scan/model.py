@@ -1,5 +1,6 @@
 """The scan's fitted model: the loci and the interactions that it found."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
 from math import prod
@@ -8,11 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pyfut.cohort.cohort import Cohort
+from pyfut.methods.disclosure import pooling_of
 from pyfut.methods.scan.result import ModelTerm
 from pyfut.results import groups
+from pyfut.results.pooling import Pooling
 from pyfut.results.records import Group
 
-_MOST_GROUPED = 4
+_MOST_GROUPS = 81
 
 
 class FittedModel(NamedTuple):
@@ -23,10 +26,16 @@ class FittedModel(NamedTuple):
     groups: list[Group]
     pair_cells: list[Group]
     r_squared: float
+    pooling: Pooling
 
 
-def fit_model(cohort: Cohort, loci: list[int], pairs: list[list[int]]) -> FittedModel:
-    """Least squares on the null model's residuals: each factor's levels, and each pair's cells."""
+def fit_model(
+    cohort: Cohort, loci: list[int], pairs: list[list[int]], reported: Callable[[list[int]], list[np.ndarray]]
+) -> FittedModel:
+    """Least squares on the null model's residuals: each factor's levels, and each pair's cells.
+
+    `reported` gives the contrasts of some factors that the result holds besides.
+    """
     factors, null = cohort.factors, cohort.trait.null
     numbers = list(dict.fromkeys([*chain(*pairs[:1]), *loci, *chain(*pairs)]))
     terms, codes = (
@@ -38,15 +47,13 @@ def fit_model(cohort: Cohort, loci: list[int], pairs: list[list[int]]) -> Fitted
         np.ravel_multi_index([codes[number] for number in term], shape)
         for term, shape in zip(terms, shapes, strict=True)
     ]
-    residuals, tables = (
-        null.response - null.fitted,
-        _least_squares(cell_of, shapes, null.response - null.fitted),
-    )
+    grouped = numbers if prod(map(factors.n_levels, numbers)) <= _MOST_GROUPS else numbers[:2]
+    levels, residuals = factors.codes(grouped), null.response - null.fitted
+    pooling = pooling_of(cohort, numbers, [*cell_of[::-1], groups.cell_numbers(levels)], reported(numbers))
+    tables = _least_squares(cell_of, shapes, pooling.pooled(residuals))
     predicted = np.sum([table[cells] for table, cells in zip(tables, cell_of, strict=True)], axis=0)
 
-    grouped = numbers if len(numbers) <= _MOST_GROUPED else numbers[:2]
-    levels = factors.codes(grouped)
-    cells = groups.cells(cohort.null, list(map(factors.record, grouped)), levels, shown=residuals)
+    cells = groups.cells(cohort.null, pooling, list(map(factors.record, grouped)), levels, shown=residuals)
     if grouped == numbers and len(numbers) > len(terms[-1]):
         # The sum of the terms is steadier than a cell's mean.
         examples = np.unique(groups.cell_numbers(levels), return_index=True)[1]
@@ -59,8 +66,8 @@ def fit_model(cohort: Cohort, loci: list[int], pairs: list[list[int]]) -> Fitted
         for term, table in zip(terms, tables, strict=True)
     ]
     first = numbers[:2]
-    pair_cells = groups.cells(null, list(map(factors.record, first)), levels[:2], shown=residuals)
-    return FittedModel(numbers, records, cells, pair_cells, groups.explained(residuals, predicted))
+    pair_cells = groups.cells(null, pooling, list(map(factors.record, first)), levels[:2], shown=residuals)
+    return FittedModel(numbers, records, cells, pair_cells, groups.explained(residuals, predicted), pooling)
 
 
 def _least_squares(

@@ -1,6 +1,8 @@
 """What a scan found."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from math import prod
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -99,6 +101,17 @@ class ScanFindings(Model):
         "groups": Grouped.group_table,
         "loci": lambda fit: frame(fit.loci),
     }
+
+    def agreements(self) -> Iterator[tuple[str, bool]]:
+        yield from super().agreements()
+        sizes = {factor.name: len(factor.labels) for factor in (*self.pair_details, *self.factor_details)}
+        for term in self.terms:
+            yield "terms", bool(term.factors) and {*term.factors} <= {*self.factors}
+            yield "terms", len(term.effects) == prod(sizes[name] for name in term.factors)
+        for pair in (*self.pairs, *self.linked_pairs):
+            yield "pairs", {*pair.factors} <= sizes.keys()
+            yield "weights", not pair.weights or np.shape(pair.weights) == tuple(map(sizes.get, pair.factors))
+        yield "pairs", bool(self.pairs) or self.interaction_p_value is None
 
     def test_fixed(self, test: "FixedTest") -> dict[str, Any]:
         return test.of_predictions()

@@ -1,19 +1,25 @@
 """`stepwise`: the selection, its permutation test, and the result."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from pyfut.cohort.cohort import adjust
+from pyfut.cohort.cohort import Cohort, adjust
 from pyfut.cohort.factors import Factors
 from pyfut.errors import LimitError, OptionError
 from pyfut.execution.blas import serial_blas
+from pyfut.methods.disclosure import pooling_of
 from pyfut.methods.run import Run, permutation_fields
 from pyfut.methods.stepwise.options import StepwiseOptions
 from pyfut.methods.stepwise.result import Coefficient, StepwiseFindings
 from pyfut.notices import Note
 from pyfut.rcalls.stepwise import Estimate, StepPath, StepProblem
 from pyfut.results import groups
+from pyfut.results.pooling import Pooling
 from pyfut.results.records import Factor
 from pyfut.scoring.null_model import NullModel
+from pyfut.scoring.regression import LINK_RIDGE
+from pyfut.scoring.solver import FOR_TESTS, solve
 
 # R expands the whole scope at every step, in time and memory that grow faster than its number of terms.
 MAX_FACTORS = 2_000
@@ -45,10 +51,12 @@ def fit_stepwise(options: StepwiseOptions) -> StepwiseFindings:
         factors.searched[columns].tolist(),
         {at: factors.record(factors.searched[at]) for at in columns},
     )
-    cells = groups.cells(null, list(records.values())[:2], factors.codes(numbers[:2]))
-    shared = run.fields(numbers, cells, run.inflation(), _notes(path, null, options))
+    estimates = [row for row in path.coefficients if row.term]
+    pooling, estimates, fitted = _pooled(run.cohort, numbers, problem, estimates, path.fitted)
+    cells = groups.cells(null, pooling, list(records.values())[:2], factors.codes(numbers[:2]))
+    shared = run.fields(numbers, cells, pooling, run.inflation(), _notes(path, null, options))
     shared["r_squared"] = (
-        groups.explained(null.response - null.fitted, path.fitted - null.fitted) if columns else 0.0
+        groups.explained(null.response - null.fitted, fitted - null.fitted) if columns else 0.0
     )
     significance = permutation_fields("fall in AIC", path.aic_drop, permuted)
     return StepwiseFindings(
@@ -58,12 +66,25 @@ def fit_stepwise(options: StepwiseOptions) -> StepwiseFindings:
         terms=[":".join(records[column].name for column in term) for term in path.terms],
         aic=path.aic,
         aic_path=[path.start_aic, *path.aics],
-        coefficients=[
-            _coefficient(row, [records[column] for column in row.term])
-            for row in path.coefficients
-            if row.term
-        ],
+        coefficients=[_coefficient(row, [records[column] for column in row.term]) for row in estimates],
     )
+
+
+def _pooled(
+    cohort: Cohort, numbers: list[int], problem: StepProblem, estimates: list[Estimate], fitted: np.ndarray
+) -> tuple[Pooling, list[Estimate], np.ndarray]:
+    """The coefficients give each column's sum of the trait, so they are fitted again if one is pooled."""
+    null, shown = cohort.null, [row for row in estimates if np.isfinite(row.estimate)]
+    columns = list(map(problem.column, shown))
+    pooling = pooling_of(cohort, numbers, contrasts=columns)
+    if not any(map(pooling.changes, columns)):
+        return pooling, estimates, fitted
+    response = null.fitted + pooling.pooled(null.response - null.fitted)
+    if not null.family.is_linear:
+        response = np.clip(response, null.response.min(), null.response.max())
+    again = solve(null.family, response, np.vstack([null.design.T, *columns])[None], FOR_TESTS, LINK_RIDGE)
+    values = dict(zip(shown, again.coefficients[0, -len(shown) :].tolist(), strict=True))
+    return pooling, [replace(row, estimate=values.get(row, np.nan)) for row in estimates], again.mean[0]
 
 
 def _problem(factors: Factors, null: NullModel, options: StepwiseOptions) -> StepProblem:

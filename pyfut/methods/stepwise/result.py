@@ -1,5 +1,6 @@
 """What forward selection found."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -49,6 +50,15 @@ class StepwiseFindings(Model):
         "coefficients": lambda fit: frame(fit.coefficients, without=["factors", "levels"]),
         "groups": Grouped.group_table,
     }
+
+    def agreements(self) -> Iterator[tuple[str, bool]]:
+        yield from super().agreements()
+        yield "aic_path", len(self.aic_path) == len(self.terms) + 1
+        for row in self.coefficients:
+            yield (
+                "coefficients",
+                0 < len(row.factors) == len(row.levels) and {*row.factors} <= {*self.factors},
+            )
 
     def test_fixed(self, test: "FixedTest") -> dict[str, Any]:
         return test.of_predictions()

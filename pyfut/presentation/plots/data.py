@@ -107,7 +107,7 @@ def _points(result: Grouped, drawn: Cohorts, cells: Cohorts, scale: str | None) 
             offsets[cohort] = np.average(expected, weights=[cell.size for cell in some])
         name = f"Share of cases ({result.trait})" if result.case else f"Mean {result.trait}"
         name += ", rank-normal" if options.get("rank_normal") else ""
-        name += ", adjusted" if result.covariates else ""
+        name += ", adjusted" if result.is_adjusted else ""
     every = pd.DataFrame({**group, "series": cohort} for cohort in drawn for group in drawn[cohort])
     rows = every[["series", "label", "size"]].assign(offset=every["series"].map(offsets))
     for column, score in (("value", "mean"), ("low", "ci_low"), ("high", "ci_high")):

@@ -64,8 +64,8 @@ class AnalysisPresenter(Presenter[ShownAnalysis], ABC):
         return f"{self.title} of {self.result.trait}"
 
     def setting(self) -> str:
-        result = self.result
         """Who and what was analysed."""
+        result = self.result
         parts = [study_size(result), counted(result.n_markers, "marker")]
         if result.environment:
             parts.append(f"environment {joined(result.environment)}")
@@ -74,7 +74,7 @@ class AnalysisPresenter(Presenter[ShownAnalysis], ABC):
         else:
             parts.append(f"{result.family} trait" + (f" (case: {result.case})" if result.case else ""))
         if result.covariates:
-            parts.append(f"adjusted for {joined(result.covariates)}")
+            parts.append(f"{'' if result.is_adjusted else 'not '}adjusted for {joined(result.covariates)}")
         if modelled := random_terms(result):
             parts.append(f"mixed model of {joined(modelled)}")
         if result.relatedness in ("unknown", "ignored"):

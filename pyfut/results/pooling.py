@@ -1,0 +1,134 @@
+"""What keeps the sums and differences of a result's figures from giving one or two subjects away.
+
+Each figure is a weighted sum of the subjects' values. They are admitted one by one, unless with the earlier
+ones they would single out one or two subjects. All figures are then computed from the values' projection on
+those admitted: these stay exact, and the others tell nothing more.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pyfut.study import blocks
+from pyfut.study.labels import cross
+
+FEWEST = 3
+# A sum singles out two subjects if they make up this much of its variance; in a group of three it is 2/3.
+_SINGLED_OUT = 0.9
+_SLIGHT = 0.1
+_MOST_FIGURES = 1_000
+_NOTHING = 1e-9
+
+
+class Pooling:
+    """The `contrasts` are admitted first, and then each table's groups from the largest down.
+
+    Args:
+        individuals: Equal for the records of one subject.
+        contrasts: A weight for each record.
+        tables: Each record's group, or -1 for none.
+    """
+
+    def __init__(
+        self, individuals: np.ndarray, contrasts: Sequence[np.ndarray], tables: Sequence[np.ndarray] = ()
+    ) -> None:
+        contrasts = [np.ones(len(individuals)), *(row / np.abs(row).max() for row in contrasts if row.any())]
+        labels = [*(pd.factorize(row.round(9))[0] for row in contrasts), *(table + 1 for table in tables)]
+        # No figure tells apart the records of an atom. A unit is one subject's records in one atom.
+        self._atom_of = cross(*labels)
+        _, examples, self._sizes = np.unique(self._atom_of, return_index=True, return_counts=True)
+        _, units, records = np.unique(
+            cross(self._atom_of, individuals), return_index=True, return_counts=True
+        )
+        self._coefficients: np.ndarray | None = None
+        if _subjects(self._atom_of, individuals).min() >= FEWEST:
+            return
+        self._contrasts = np.array(contrasts)[:, examples]
+        self._tables = np.array([table[examples] for table in tables], int).reshape(-1, len(examples))
+        self._groups = _large_groups(tables, individuals)[:_MOST_FIGURES]
+        gram = sum(rows * self._sizes[atoms] @ rows.T for atoms, rows in self._blocks())
+        inverse = np.linalg.pinv(gram, _NOTHING, hermitian=True)
+        reach = np.concatenate([np.vecdot(rows.T @ inverse, rows.T) for _, rows in self._blocks()])
+        at_risk = reach[self._atom_of[units]] * records >= _SLIGHT
+        columns = self._rows(self._atom_of[units[at_risk]]) * np.sqrt(records[at_risk])
+        self._coefficients = _admitted(np.asarray(gram), columns)
+
+    def _rows(self, atoms: np.ndarray | slice) -> np.ndarray:
+        tables, groups = self._groups.T
+        return np.vstack([self._contrasts[:, atoms], self._tables[:, atoms][tables] == groups[:, None]])
+
+    def _blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
+        parts = blocks(len(self._sizes), len(self._contrasts) + len(self._groups))
+        return ((atoms, self._rows(atoms)) for atoms in parts)
+
+    def pooled(self, values: np.ndarray) -> np.ndarray:
+        """Values with the same admitted sums, from which to compute every figure."""
+        if self._coefficients is None:
+            return values
+        centre = values.mean()
+        totals = np.bincount(self._atom_of, values - centre)
+        along = self._coefficients @ sum(rows @ totals[atoms] for atoms, rows in self._blocks())
+        weights = along @ self._coefficients
+        return centre + np.concatenate([weights @ rows for _, rows in self._blocks()])[self._atom_of]
+
+    @cached_property
+    def _lost(self) -> np.ndarray:
+        probe = np.random.default_rng(0).normal(size=len(self._atom_of))
+        return probe - self.pooled(probe)
+
+    def changes(self, weights: np.ndarray) -> bool:
+        """Whether pooling changes the sum with these weights."""
+        return bool(abs(weights @ self._lost) > 1e-6 * np.abs(weights).max())
+
+    def changed(self, group_of: np.ndarray, n_groups: int) -> np.ndarray:
+        """Whether it changes each group's sum."""
+        return np.abs(np.bincount(group_of + 1, self._lost, n_groups + 1)[1:]) > 1e-6
+
+
+def _subjects(group_of: np.ndarray, individuals: np.ndarray) -> np.ndarray:
+    """How many each group has."""
+    return np.bincount(group_of[np.unique(cross(group_of, individuals), return_index=True)[1]])
+
+
+def _large_groups(tables: Sequence[np.ndarray], individuals: np.ndarray) -> np.ndarray:
+    """Rows of a table's number and a group's."""
+    found = []
+    for number, table in enumerate(tables):
+        sizes = _subjects(table + 1, individuals)[1:]
+        # Equal groups go by where their first subject stands, which no recoding changes.
+        groups = pd.unique(table[table >= 0])
+        groups = groups[np.argsort(-sizes[groups], kind="stable")]
+        found += [(number, group) for group in groups[sizes[groups] >= FEWEST]]
+    return np.array(found, int).reshape(-1, 2)
+
+
+def _admitted(gram: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Gram and Schmidt's basis, as combinations of the figures, without those that single anyone out.
+
+    `columns` holds the figures' weights for the subjects who are at any risk.
+    """
+    basis, along, rank = np.zeros_like(gram), np.empty_like(columns), 0
+    leverages = np.zeros(columns.shape[1])
+    for figure, products in enumerate(gram):
+        shared = basis[:rank] @ products
+        if (rest := products[figure] - shared @ shared) <= _NOTHING * products[figure]:
+            continue
+        along[rank] = (columns[figure] - shared @ along[:rank]) / np.sqrt(rest)
+        raised = leverages + along[rank] ** 2
+        if not _singles_out(along[: rank + 1], raised):
+            basis[rank] = -shared @ basis[:rank]
+            basis[rank, figure] += 1
+            basis[rank] /= np.sqrt(rest)
+            leverages, rank = raised, rank + 1
+    return basis[:rank]
+
+
+def _singles_out(along: np.ndarray, leverages: np.ndarray) -> bool:
+    """By the larger eigenvalue of each two subjects' part of the projection."""
+    if not len(leading := np.flatnonzero(leverages >= _SINGLED_OUT / 2)):
+        return False
+    between, own = along[:, leading].T @ along, leverages[leading, None]
+    between[np.arange(len(leading)), leading] = 0
+    return bool(((own + leverages) / 2 + np.hypot((own - leverages) / 2, between)).max() >= _SINGLED_OUT)
