@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 
 import pyfut
+from pyfut.execution import progress
 from pyfut.files import atomic_output
 from pyfut.presentation.plots.data import NothingToPlot, plot_data
 from pyfut.tables import tiles
@@ -127,3 +128,20 @@ def test_stepwise_reports_only_the_terms_that_entered(needs_r):
         trait = np.random.default_rng(seed).gamma(1.0, size=100)
         fit = pyfut.stepwise(studies.genotypes(seed, 100, 8), trait, family="gamma", permutations=0)
         assert [row.term for row in fit.coefficients] == fit.terms
+
+
+@pytest.mark.parametrize("method", ["forward_u", "gmdr", "scan", "stepwise"])
+def test_every_method_refuses_a_search_that_would_not_finish(method, request):
+    if method == "stepwise":
+        request.getfixturevalue("needs_r")
+    with pytest.raises(pyfut.InputError, match=r"would take about.*`markers`.*`max_hours`"):
+        getattr(pyfut, method)(FRAME, "trait", permutations=10**8, max_hours=0.01)
+
+
+def test_the_first_estimate_is_measured_and_counts_the_passes_to_come(monkeypatch, capsys):
+    ticks = iter(range(100))
+    monkeypatch.setattr(progress.time, "monotonic", lambda: next(ticks))
+    stage = progress.Progress("search", 12, progress.Forecast("66 pairs", "Use `screen`", passes=4))
+    for _ in range(12):
+        stage.advance(1)
+    assert capsys.readouterr().err == "pyfut: searching 66 pairs: about 46 seconds to go. Use `screen`.\n"

@@ -2,8 +2,9 @@
 
 import sys
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
+from pyfut.errors import LimitError
 from pyfut.execution.workers import inside_task
 from pyfut.notices import duration, say
 
@@ -11,9 +12,30 @@ QUIET_SECONDS = 1.0
 LONG_SECONDS = 20.0
 
 
+class Forecast(NamedTuple):
+    """A search that will be made in so many `passes`, and the ways to narrow it."""
+
+    size: str
+    remedies: str
+    passes: int = 1
+
+    def refuse_beyond(self, seconds_a_pass: float, max_hours: float) -> None:
+        if (seconds := seconds_a_pass * self.passes) > 3600 * max_hours:
+            raise LimitError(
+                f"The search covers {self.size} and would take about {duration(seconds)} on one core; the "
+                f"limit is {max_hours:g} hours. {self.remedies}, or raise `max_hours`."
+            )
+
+    def announce(self, seconds: float) -> None:
+        if seconds >= LONG_SECONDS and not inside_task():
+            say(f"searching {self.size}: about {duration(seconds)} to go. {self.remedies}.")
+
+
 class Progress:
-    def __init__(self, stage: str, total: float) -> None:
-        self._stage, self._total = stage, total
+    """With a `forecast`, this stage is the first of its passes."""
+
+    def __init__(self, stage: str, total: float, forecast: Forecast | None = None) -> None:
+        self._stage, self._total, self._forecast = stage, total, forecast
         self._done = self._restored = 0.0
         self._started = self._first_result_at = time.monotonic()
         self._first_results = 0.0
@@ -42,7 +64,10 @@ class Progress:
     def _estimate(self, pace: float) -> None:
         self._estimated = True
         remaining = pace * (self._total - self._done)
-        if remaining >= LONG_SECONDS:
+        if self._forecast:
+            self.close()
+            self._forecast.announce(remaining + pace * self._total * (self._forecast.passes - 1))
+        elif remaining >= LONG_SECONDS:
             self.close()
             say(f"{self._stage}: about {duration(remaining)} to go.")
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from pyfut.execution.checkpoint import Checkpoint
-from pyfut.execution.progress import Progress
+from pyfut.execution.progress import Forecast, Progress
 from pyfut.execution.workers import Task, Workers, available_cores
 from pyfut.files import PathLike
 
@@ -60,6 +60,7 @@ class Runner:
         *,
         enough: Callable[[np.ndarray], bool] = lambda _: False,
         local: bool = False,
+        forecast: Forecast | None = None,
     ) -> np.ndarray:
         """Run the chunks and combine their results in order.
 
@@ -67,11 +68,12 @@ class Runner:
             combine: Must give the same whether or not a leading run of its parts was combined before.
             enough: Sees each result once, and ends the stage by returning True.
             local: Keep to this process's threads, even when there is an executor.
+            forecast: Of the search that this stage begins, whose time its pace then gives.
         """
         done, parts = self._checkpoint.restore(stage) if self._checkpoint else (0, [])
         if parts and enough(parts[0]):
             return parts[0]
-        progress = Progress(stage, total)
+        progress = Progress(stage, total, forecast)
         remaining = iter(chunks)
         progress.skip(sum(share for share, _ in islice(remaining, done)))
         to_run, to_count = tee(remaining)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pyfut.execution import Runner, spans
+from pyfut.execution.progress import Forecast
 
 TIE = 1e-9
 """Statistics this close, relative to their size, are equal."""
@@ -45,6 +46,7 @@ def null_distribution(
     chunk_size: int,
     early_stop: int,
     local: bool = False,
+    forecast: Forecast | None = None,
 ) -> np.ndarray:
     """The statistics of `task(shared, start, stop)` for each permutation, one row each.
 
@@ -58,7 +60,9 @@ def null_distribution(
         return bool(early_stop and reached.min() >= early_stop)
 
     chunks = spans(permutations, chunk_size)
-    null = runner.reduce("permutations", task, shared, chunks, permutations, enough=enough, local=local)
+    null = runner.reduce(
+        "permutations", task, shared, chunks, permutations, enough=enough, local=local, forecast=forecast
+    )
     if not early_stop:
         return null
     running = np.cumsum(reaches(null, observed), axis=0).reshape(len(null), -1).min(axis=1)

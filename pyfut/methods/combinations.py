@@ -9,10 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyfut.cohort.factors import Factors
-from pyfut.cohort.options import Exhaustive
-from pyfut.errors import LimitError
-from pyfut.execution import available_cores, inside_task
-from pyfut.notices import duration, say
 from pyfut.tables.lanes import WIDTH
 from pyfut.tables.partitions import LEVELS, FactorLevels
 from pyfut.tables.tiles import Tiles, lane_bits, tiles_for
@@ -23,7 +19,6 @@ _JOB_WORK = 150_000_000
 # A job's work is counted in visits to a subject, and one cell of one fold costs about this many.
 _CELL_WORK = 25
 _VISITS_PER_SECOND = 2e9
-_LONG_SECONDS = 20
 
 
 class Job(NamedTuple):
@@ -142,14 +137,6 @@ class Space:
                 yield int(work), Job(heads, first, start, stop)
 
 
-def announce(options: Exhaustive, size: str, work: int, remedies: str) -> None:
-    """Say at once how long a long search will take, and refuse one that would not finish."""
-    seconds = min(work, 10**300) / _VISITS_PER_SECOND
-    if seconds > 3600 * options.max_hours:
-        raise LimitError(
-            f"The search covers {size} and would take about {duration(seconds)} on one core; the limit is "
-            f"{options.max_hours:g} hours. {remedies}, or raise `max_hours`."
-        )
-    cores = options.threads or available_cores()
-    if seconds / cores >= _LONG_SECONDS and not inside_task():
-        say(f"searching {size}: about {duration(seconds / cores)} on {cores} of this computer's cores.")
+def rough_seconds(work: float) -> float:
+    """On one core; good enough to refuse a search that would not finish."""
+    return min(work, 10**290) / _VISITS_PER_SECOND

@@ -12,6 +12,7 @@ from pyfut.cohort.cohort import Adjusted, Cohort, require_markers, with_markers
 from pyfut.cohort.options import PermutationOptions, SearchOptions
 from pyfut.errors import OptionError
 from pyfut.execution import Runner
+from pyfut.execution.progress import Forecast
 from pyfut.execution.workers import Task
 from pyfut.files import check_output
 from pyfut.inference.confirmation import confirmed
@@ -72,6 +73,7 @@ class Run:
         shared: Any,
         observed: np.ndarray | float,
         work: float,
+        forecast: Forecast | None = None,
         local: bool = False,
     ) -> np.ndarray:
         """The statistics of `task(shared, start, stop)` for each null draw, if any were asked for.
@@ -93,6 +95,7 @@ class Run:
             chunk_size=permutations_per_chunk(self.cohort.factors.n_subjects, work),
             early_stop=self.options.early_stop,
             local=local,
+            forecast=forecast and forecast._replace(passes=1),
         )
 
     @property

@@ -138,3 +138,16 @@ aic_drops <- function(responses, design, factors, categorical, family, interacti
   }
   list(drops = apply(responses, 1, function(y) tryCatch(drop_of(y), error = function(condition) Inf)))
 }
+
+time_of_fit <- function(y, design, factors, categorical, family, interactions) {
+  columns <- step_data(design, factors, categorical)
+  x <- model.matrix(~., list2DF(c(columns$covariates, columns$candidates)))
+  fitted_as <- if (family == "negbin") MASS::negative.binomial(1) else glm_family(family)
+  began <- Sys.time()
+  n_fits <- 0
+  while ((seconds <- as.numeric(Sys.time() - began, units = "secs")) < 0.2) {
+    glm.fit(x, y, family = fitted_as)
+    n_fits <- n_fits + 1
+  }
+  list(seconds = seconds / max(n_fits, 1))
+}

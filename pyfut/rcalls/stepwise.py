@@ -89,6 +89,11 @@ class StepProblem(NamedTuple):
             converged=bool(fit["converged"][0]),
         )
 
+    def seconds_a_fit(self, response: np.ndarray, n_entered: int) -> float:
+        """What R takes here to try one more factor in a model that holds so many."""
+        some = self._replace(factors=self.factors[:, :n_entered], categorical=self.categorical[:n_entered])
+        return float(some._call("time_of_fit", response)["seconds"][0])
+
     def column(self, row: Estimate) -> np.ndarray:
         """What a factor's coefficient multiplies."""
         parts = zip(self.factors.T[list(row.term)], row.levels, strict=True)

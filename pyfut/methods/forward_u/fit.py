@@ -6,9 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from pyfut.cohort.cohort import Cohort, adjust
-from pyfut.errors import OptionError
+from pyfut.errors import OptionError, counted
 from pyfut.execution.blas import serial_blas
+from pyfut.execution.progress import Forecast
 from pyfut.inference.permutation import TIE
+from pyfut.methods.combinations import rough_seconds
 from pyfut.methods.disclosure import pooling_of
 from pyfut.methods.forward_u.candidates import Candidates, environment_lanes
 from pyfut.methods.forward_u.options import ForwardUOptions
@@ -27,6 +29,8 @@ from pyfut.results.pooling import Pooling
 from pyfut.results.records import Factor, Group
 from pyfut.tables.partitions import Folds
 
+_REMEDIES = "Narrow it with `markers`, `region`, `early_stop` or fewer `permutations`"
+
 
 @serial_blas()
 def fit_forward_u(options: ForwardUOptions) -> ForwardUFindings:
@@ -39,12 +43,15 @@ def fit_forward_u(options: ForwardUOptions) -> ForwardUFindings:
     candidates, draws = Candidates.lay_out(factors), null.draws.centred()
     folds = [Folds.from_labels(labels) for labels in adjusted.subjects.folds]
     search = ForwardSearch(factors.panel.tiles, candidates.offered, draws, folds, options.max_steps)
+    work = factors.n_subjects * len(search.tiles) * options.repeats * folds[0].size
+    size = f"{counted(len(factors.searched), 'factor')} with {counted(options.permutations, 'permutation')}"
+    forecast = Forecast(size, _REMEDIES, 1 + options.permutations)
+    forecast.refuse_beyond(rough_seconds(work), options.max_hours)
     with run.runner() as runner:
         observed = cross_validate(search, draws.observed[None], choose_with(runner))
         n_steps, cv_u = int(observed.n_steps[0]), float(observed.statistics[0])
         splits = list(map(candidates.meaning, search_whole_data(search, n_steps, choose_with(runner))))
-        work = factors.n_subjects * len(search.tiles) * options.repeats * folds[0].size
-        permuted = run.permute(runner, permuted_statistics, search, cv_u, work)
+        permuted = run.permute(runner, permuted_statistics, search, cv_u, work, forecast)
 
     paths = observed.splits[:, 0, :, :n_steps].reshape(-1, n_steps)
     chosen = Counter(

@@ -9,8 +9,9 @@ import numpy as np
 from pyfut.cohort.cohort import Cohort, adjust
 from pyfut.errors import ModelError, OptionError, counted
 from pyfut.execution.blas import serial_blas
+from pyfut.execution.progress import Forecast
 from pyfut.inference.permutation import TIE, p_value
-from pyfut.methods.combinations import Space, announce
+from pyfut.methods.combinations import Space, rough_seconds
 from pyfut.methods.disclosure import pooling_of
 from pyfut.methods.gmdr.accuracy import FACTORS, NO_ACCURACY, PLAIN_TEST, TEST, TRAIN, UNCLASSIFIED
 from pyfut.methods.gmdr.options import HIGHEST_ORDER, GMDROptions
@@ -39,13 +40,14 @@ def fit_gmdr(options: GMDROptions) -> GMDRFindings:
     n_combinations = sum(map(searched.count, search.orders))
     size = f"{counted(n_combinations, 'combination')} of {counted(searched.n_factors, 'factor')}"
     size += f" with {counted(options.permutations, 'permutation')}"
-    announce(options, size, work * (1 + options.permutations), _REMEDIES)
+    forecast = Forecast(size, _REMEDIES, 1 + options.permutations)
+    forecast.refuse_beyond(rough_seconds(work), options.max_hours)
 
     with run.runner(search.space.forced, search.space.candidates) as runner:
-        rankings = observed_rankings(search, runner)
+        rankings = observed_rankings(search, runner, forecast)
         accuracies = rankings[:, :-1, 0, TEST].mean(axis=1)
         best = int(np.argmax(accuracies >= accuracies.max() * (1 - TIE)))
-        null = run.permute(runner, permuted_statistics, search, accuracies[best], work)
+        null = run.permute(runner, permuted_statistics, search, accuracies[best], work, forecast)
     [threshold] = search.thresholds(search.draws.observed[None])
     winners = [_wins(ranking, order)[0] for order, ranking in zip(search.orders, rankings, strict=True)]
     numbers = winners[best]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyfut.execution import Chunk, Runner, check_cancelled, spans
+from pyfut.execution.progress import Forecast
 from pyfut.inference.permutation import TIE
 from pyfut.inference.single_markers import best_few
 from pyfut.methods.combinations import Job, Space
@@ -75,16 +76,22 @@ class CellSearch:
         return work * self.folds.size + 10 * len(self.space.tiles) * space.n_subjects if self.screen else work
 
 
-def observed_rankings(search: CellSearch, runner: Runner) -> np.ndarray:
+def observed_rankings(search: CellSearch, runner: Runner, forecast: Forecast) -> np.ndarray:
     """The best records, as (order, each fold and then the whole data, place, record)."""
     n_sets = search.folds.size + 1
     if search.screen:
         chosen = _screened_markers(search, search.draws.observed)
         chunks = ((1, (markers, index)) for index, markers in enumerate(chosen))
-        by_set = runner.reduce("search", _observed_screened, search, chunks, n_sets)
+        by_set = runner.reduce("search", _observed_screened, search, chunks, n_sets, forecast=forecast)
         return by_set.transpose(1, 0, 2, 3)
     return runner.reduce(
-        "search", _observed_chunk, search, search.chunks(search.space), search.work(), _merged
+        "search",
+        _observed_chunk,
+        search,
+        search.chunks(search.space),
+        search.work(),
+        _merged,
+        forecast=forecast,
     )[:, 0]
 
 

@@ -36,7 +36,7 @@ def permutation_test(run: Run, runner: Runner, plan: Plan) -> dict[str, Any]:
         statistics(scan, scan.draws.observed[None]),
         scan.space.work(2, 1) + len(scan.space.tiles) * scan.space.n_subjects,
     )
-    null = run.permute(runner, permuted_statistics, scan, observed, work)
+    null = run.permute(runner, permuted_statistics, scan, observed, work, plan.forecast)
     combined = combined_statistics(observed, null) if len(null) else np.zeros(1)
     return permutation_fields("-log10 of the smallest p-value", combined[0], combined[1:])
 

@@ -9,11 +9,12 @@ import numpy as np
 
 from pyfut.cohort.cohort import Cohort
 from pyfut.errors import counted
+from pyfut.execution.progress import Forecast
 from pyfut.inference.linkage import Linkage, tags
 from pyfut.inference.loci import Loci
 from pyfut.inference.single_markers import best_few, damping
 from pyfut.inference.tails import SIGNIFICANT
-from pyfut.methods.combinations import Space, announce
+from pyfut.methods.combinations import Space, rough_seconds
 from pyfut.methods.scan.options import ScanOptions
 from pyfut.methods.scan.search import Scan
 from pyfut.scoring.draws import Draws
@@ -42,7 +43,7 @@ class Plan:
 
     @classmethod
     def of(cls, cohort: Cohort, options: ScanOptions) -> "Plan":
-        """Says how long the scan will take. Until the loci are known, any markers stand for a screen's."""
+        """Refuses one that would not finish. Until the loci are known, any markers stand for a screen's."""
         whole = Space.of(cohort.factors, options.candidates)
         markers = np.flatnonzero(whole.usable)[: whole.screened_size(options.screen)]
         if (
@@ -51,10 +52,17 @@ class Plan:
         ):
             markers = tags(cohort.factors)
         plan = cls(cohort, whole, markers, options)
-        sized = replace(whole, usable=plan._is_scanned)
-        work = sized.work(2, 1) * (1 + options.permutations if plan.permutes else 1)
-        announce(options, counted(count_pairs(sized)[0], "pair"), work, _REMEDIES)
+        plan.forecast.refuse_beyond(rough_seconds(plan._sized.work(2, 1)), options.max_hours)
         return plan
+
+    @property
+    def _sized(self) -> Space:
+        return replace(self.whole, usable=self._is_scanned)
+
+    @property
+    def forecast(self) -> Forecast:
+        passes = 1 + self.options.permutations * self.permutes
+        return Forecast(counted(count_pairs(self._sized)[0], "pair"), _REMEDIES, passes)
 
     def given(self, loci: Loci) -> "Plan":
         """With the best markers if there is a screen, and otherwise with the loci among the tags."""

@@ -85,7 +85,7 @@ def screen_pairs(
     floors = [
         floor_for(log(DEEPEST) - log_tests[0]) for log_tests in (counts.unanchored, counts.best_anchored)
     ]
-    rows = shortlist(scan, runner, "scanning pairs", floors[0])
+    rows = shortlist(scan, runner, "scanning pairs", floors[0], plan.forecast)
     parts: list[tuple[np.ndarray, ...]] = [(pairs_of(rows), least_log_p(factors, rows), rows[:, LINKED] > 0)]
     anchors = np.flatnonzero(np.isin(scan.numbers, counts.anchors))
     if len(anchors) and scan.space.count(2) > ALL_PAIRS_TESTED:

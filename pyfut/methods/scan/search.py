@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from pyfut.execution import Runner, check_cancelled
+from pyfut.execution.progress import Forecast
 from pyfut.inference.linkage import Linkage
 from pyfut.inference.single_markers import best_few, chi_squares, genotype_sums
 from pyfut.methods.combinations import Job, Space
@@ -77,7 +78,9 @@ def first_of_each(pairs: np.ndarray) -> np.ndarray:
     return np.unique(pairs[:, 0] << 32 | pairs[:, 1], return_index=True)[1]
 
 
-def shortlist(scan: Scan, runner: Runner, stage: str, floor: float) -> np.ndarray:
+def shortlist(
+    scan: Scan, runner: Runner, stage: str, floor: float, forecast: Forecast | None = None
+) -> np.ndarray:
     """Rows of the kernel's columns and then LINKED, for the pairs that lead in any statistic.
 
     All whose interaction statistic reaches `floor` are among them.
@@ -89,7 +92,9 @@ def shortlist(scan: Scan, runner: Runner, stage: str, floor: float) -> np.ndarra
     floors[INTERACTION] = min(floors[INTERACTION], floor)
     chunks = ((work, (job, floors)) for work, job in scan.jobs())
     combine = partial(_leading, scan.linkage.n_markers)
-    return runner.reduce(stage, listed_in_job, scan, chunks, scan.space.work(2, 1), combine)
+    return runner.reduce(
+        stage, listed_in_job, scan, chunks, scan.space.work(2, 1), combine, forecast=forecast
+    )
 
 
 def listed_in_job(scan: Scan, job: Job, floors: np.ndarray) -> np.ndarray:

@@ -6,8 +6,9 @@ import numpy as np
 
 from pyfut.cohort.cohort import Cohort, adjust
 from pyfut.cohort.factors import Factors
-from pyfut.errors import LimitError, OptionError
+from pyfut.errors import LimitError, OptionError, counted
 from pyfut.execution.blas import serial_blas
+from pyfut.execution.progress import Forecast
 from pyfut.methods.disclosure import pooling_of
 from pyfut.methods.run import Run, permutation_fields
 from pyfut.methods.stepwise.options import StepwiseOptions
@@ -27,6 +28,9 @@ MAX_FACTORS = 2_000
 _WORK = 4_000_000
 # glm stops while the mean of a group without cases is still this far from the edge of its range.
 _AT_EDGE = 1e-5
+# The chance that a chi-square exceeds 2, the price of a term in AIC.
+_ENTERING = 0.157
+_QUICK = 2_000_000
 
 
 @serial_blas()
@@ -35,6 +39,7 @@ def fit_stepwise(options: StepwiseOptions) -> StepwiseFindings:
     run = Run.searching("stepwise", adjust(options), options)
     factors, null = run.cohort.factors, run.cohort.null
     problem = _problem(factors, null, options)
+    forecast = _forecast(problem, null, options)
     path = problem.select(null.response)
 
     def drops(_: None, start: int, stop: int) -> np.ndarray:
@@ -42,7 +47,7 @@ def fit_stepwise(options: StepwiseOptions) -> StepwiseFindings:
 
     with run.runner() as runner:
         permuted = (
-            run.permute(runner, drops, None, path.aic_drop, _WORK, local=True)
+            run.permute(runner, drops, None, path.aic_drop, _WORK, forecast, local=True)
             if null.draws_responses
             else np.empty(0)
         )
@@ -68,6 +73,19 @@ def fit_stepwise(options: StepwiseOptions) -> StepwiseFindings:
         aic_path=[path.start_aic, *path.aics],
         coefficients=[_coefficient(row, [records[column] for column in row.term]) for row in estimates],
     )
+
+
+def _forecast(problem: StepProblem, null: NullModel, options: StepwiseOptions) -> Forecast:
+    """Each step fits every factor that is left, and chance alone lets some enter."""
+    n_subjects, n_factors = problem.factors.shape
+    size = f"{counted(n_factors, 'factor')} with {counted(options.permutations, 'permutation')}"
+    forecast = Forecast(size, "Narrow it with `markers` or fewer `permutations`", 1 + options.permutations)
+    n_steps = 1 + _ENTERING * n_factors
+    if (n_fits := n_steps * (n_factors - n_steps / 2)) * (n_subjects + 1_000) * forecast.passes > _QUICK:
+        seconds = n_fits * problem.seconds_a_fit(null.response, int(n_steps / 2) + 1)
+        forecast.refuse_beyond(seconds, options.max_hours)
+        forecast.announce(seconds * forecast.passes)
+    return forecast
 
 
 def _pooled(

@@ -1,6 +1,6 @@
 """The options of `stepwise`."""
 
-from pyfut.cohort.options import SearchOptions
+from pyfut.cohort.options import Exhaustive, SearchOptions
 from pyfut.options.declaration import option, redeclared
 from pyfut.options.kinds import SWITCH, choice
 
@@ -13,3 +13,4 @@ class StepwiseOptions(SearchOptions, section="search"):
         "additive",
     )
     permutations: int = redeclared(SearchOptions, "permutations", 0)
+    max_hours: float = redeclared(Exhaustive, "max_hours", 100)
