@@ -71,6 +71,9 @@ def judge_relatedness(
         return plain
     if isinstance(variables.kinship, GivenKinship):
         matrix = MatrixKinship(variables.kinship.matrix, variables.kinship.rows[rows])
+        if len(background.markers) >= FEWEST_FOR_KINSHIP:
+            sample = MarkerSample.of(background, rows, null.design)
+            plain = replace(plain, axes=sample.ancestry() if sample.spans_the_genome else nothing)
         return replace(plain, finding="kinship", effects=[*shared, matrix])
     if variables.kinship is not None:
         background = Background(variables.kinship)
@@ -85,19 +88,22 @@ def judge_relatedness(
 
     each = _one_of_each(subjects.individuals)
     sample = sample_of(each)
-    if not sample.spans_the_genome or not is_enough:
+
+    def too_few(markers: str) -> Relatedness:
         if options.asks_for_kinship:
             raise OptionError(
-                f"The genotypes in `kinship` need {FEWEST_FOR_KINSHIP} markers, spread over the genome."
+                f"The genotypes in `kinship` need {FEWEST_FOR_KINSHIP} common markers across the genome."
             )
         apart = _one_of_each(subjects.clusters if subjects.clusters is not None else subjects.individuals)
         if (
             sample.spans_the_genome
             and (sample if len(apart) == len(each) else sample_of(apart)).relatedness() > _STRONG
         ):
-            note = Note(_WITHHELD.format(counted(len(background.markers), "marker")), "withheld")
-            return replace(plain, finding="withheld", notes=[note])
+            return replace(plain, finding="withheld", notes=[Note(_WITHHELD.format(markers), "withheld")])
         return replace(plain, finding="unknown")
+
+    if not sample.spans_the_genome or not is_enough:
+        return too_few(counted(len(background.markers), "marker"))
 
     residuals = (np.bincount(subjects.individuals, null.pearson) / np.bincount(subjects.individuals))[
         subjects.individuals[each]
@@ -107,7 +113,7 @@ def judge_relatedness(
         return replace(plain, finding="unrelated")
     kinship, axes, notes = background.kinship(rows, subjects.individuals, options), nothing, []
     if len(kinship.markers) < FEWEST_FOR_KINSHIP // 2:
-        return replace(plain, finding="unknown")
+        return too_few(counted(len(kinship.markers), "common marker"))
     if is_related:
         place = np.searchsorted(subjects.individuals[each], subjects.individuals)
         axes = _sharpened(sample.ancestry()[:, place], kinship, design)

@@ -24,6 +24,7 @@ _SAME_AXIS = 0.7
 # Trend statistics are capped at their 1% point, so that a few true loci do not pass for many.
 _CAP, _CAPPED_MEAN = 6.635, 0.982
 _ENOUGH_TO_IDENTIFY = 100
+_BAND, _BANDS = 16, 24
 _FEWEST_REPEATS = 0.02
 _FIRST_DEGREE = 0.3
 _SCREENED_MARKERS = 128
@@ -165,6 +166,8 @@ def same_genotypes(calls: np.ndarray, rows: np.ndarray) -> np.ndarray | None:
     # Repeats may lack different calls, so markers that lack any serve only if the others are too few.
     if (is_complete := is_called.all(axis=1)).sum() >= _ENOUGH_TO_IDENTIFY:
         calls = calls[is_complete]
+    elif not is_complete.all() and len(calls) >= 2 * _BAND:
+        calls = _filled_from_repeats(calls)
     probes, middle = np.random.default_rng(0).integers(-(2**62), 2**62, len(calls)), len(calls) // 2
     halves = slice(middle), slice(middle, None)
     first, second = (np.einsum("m,ms->s", probes[half], calls[half])[rows] for half in halves)
@@ -179,3 +182,18 @@ def same_genotypes(calls: np.ndarray, rows: np.ndarray) -> np.ndarray | None:
         if labels.max() + 1 < (1 - _FEWEST_REPEATS) * len(labels) and n_told_apart >= 0.9 * (labels.max() + 1)
         else None
     )
+
+
+def _filled_from_repeats(calls: np.ndarray) -> np.ndarray:
+    """Rows that agree wherever both have a call lend each other theirs. Equal bands of markers find them."""
+    generator, by_row = np.random.default_rng(0), calls.T.copy()
+    for _ in range(_BANDS):
+        keys = (by_row[:, generator.choice(len(calls), _BAND, replace=False)] + 1) @ 4 ** np.arange(_BAND)
+        order = np.argsort(keys, kind="stable")
+        pairs = np.array([order[:-1], order[1:]])[:, np.diff(keys[order]) == 0]
+        one, other = by_row[pairs]
+        both = (one >= 0) & (other >= 0)
+        agree = ((one == other) | ~both).all(axis=1) & (2 * both.sum(axis=1) > len(calls))
+        for rows in pairs[:, agree]:
+            by_row[rows] = np.maximum(by_row[rows], np.maximum(one, other)[agree])
+    return by_row.T

@@ -1,8 +1,9 @@
 """The trait of the analysed subjects, with its covariates and its null model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,8 +17,10 @@ from pyfut.cohort.terms import exposure_levels
 from pyfut.errors import OptionError
 from pyfut.notices import Note
 from pyfut.scoring.design import build_design
+from pyfut.scoring.mixed.effects import SharedEffect
 from pyfut.scoring.null_model import SMALLEST_MEAN_STRATUM, NullModel, fit_null
 from pyfut.study import Markers
+from pyfut.study.labels import cross
 
 _BEYOND_KINSHIP = 0.01
 
@@ -29,7 +32,7 @@ class Trait:
     Attributes:
         covariates: Those of the user, and any that were added.
         null: With the whole kinship, if there is one.
-        curves: Splines of the binned exposures that the null model lacks, as (columns, subjects).
+        curves: What the null model lacks of the strata and the binned exposures, as (columns, subjects).
     """
 
     name: str
@@ -77,12 +80,14 @@ def fit_trait(
     isolates_markers: bool,
     judge: Callable[[NullModel], Relatedness],
 ) -> Trait:
+    further: dict[str, Any] = dict(curves)
+    if 0 < subjects.strata.max() < len(values) / SMALLEST_MEAN_STRATUM:
+        further["(strata)"] = pd.Categorical(subjects.strata)
+
     def fit(covariates: pd.DataFrame) -> NullModel:
         terms = covariates
         if isolates_markers:
-            terms = terms.assign(**exposure_levels(exposures, covariates), **curves)
-            if 0 < subjects.strata.max() < len(values) / SMALLEST_MEAN_STRATUM:
-                terms["(strata)"] = pd.Categorical(subjects.strata)
+            terms = terms.assign(**exposure_levels(exposures, covariates), **further)
         null = fit_null(
             values, terms, family=options.family, engine=options.engine, rank_normal=options.rank_normal
         )
@@ -92,14 +97,15 @@ def fit_trait(
     target = 1.0 if target_by is None else _centred_covariate(covariates, target_by)
     names = numbered(covariates)
     null = fit(covariates := _with_levels(covariates, names))
-    if further := numbered(covariates, null.pearson):
-        null = fit(covariates := _with_levels(covariates, further))
+    if more := numbered(covariates, null.pearson):
+        null = fit(covariates := _with_levels(covariates, more))
     notes = [
         Note(f"The covariate {name!r} holds whole numbers that enter as levels.", "levels")
-        for name in names + further
+        for name in names + more
     ]
 
     relatedness = judge(null)
+    relatedness = replace(relatedness, effects=[*_own_responses(subjects, exposures), *relatedness.effects])
     adjusted_for = _with_axes(covariates, relatedness.axes)
     null = _with_relatedness(null, relatedness, lambda: fit(adjusted_for))
     varying = [
@@ -108,11 +114,27 @@ def fit_trait(
     ]
     null = replace(null, target=target).stratified(subjects.strata, varying, subjects.clusters, options.seed)
     splines = np.empty((0, len(values)))
-    if curves and not isolates_markers:
-        splines = build_design(pd.DataFrame(curves), len(values)).matrix.T[1:]
+    if further and not isolates_markers:
+        splines = build_design(pd.DataFrame(further), len(values)).matrix.T[1:]
     return Trait(
         str(values.name), covariates, null, splines, relatedness, [*notes, *null.notes, *relatedness.notes]
     )
+
+
+def _own_responses(subjects: Subjects, exposures: Exposures) -> Iterator[SharedEffect]:
+    """Subjects differ in how they respond to an exposure, which their records would credit to a marker."""
+    individuals = subjects.individuals
+    if "subject" not in subjects.shared:
+        return
+    for factor, codes, values in zip(*exposures, strict=True):
+        cells = cross(individuals, codes)
+        if individuals.max() < cells.max() < len(cells) - 1:
+            yield SharedEffect(f"subject by {factor.name}", cells)
+        within = values - (np.bincount(individuals, values) / np.bincount(individuals))[individuals]
+        if len(factor.labels) > 2 and within.std() > 1e-9 * values.std():
+            yield SharedEffect(
+                f"slope on {factor.name}", individuals, (values - values.mean()) / values.std()
+            )
 
 
 def _with_relatedness(

@@ -31,6 +31,7 @@ _MOST_RECODED, _UNTAGGED = 50, 100
 # Loci enter while chance would give no more than this many as strong.
 _BY_CHANCE = 10
 _MOST_PROXIES = 20
+_SAME_LOCUS = 0.1
 _VALUES = np.array(list(CODINGS.values()), float)
 _HANDICAPS = 2 * np.log(CODING_SHARES[0] / CODING_SHARES)
 
@@ -142,11 +143,25 @@ def find_loci(
         on_chromosome, zip(numbers, makers, strict=True), cohort.trait.null.most_at_once(threads)
     )
     best, leads = (MarkerTests.joined(part[at] for part in found) for at in (0, 1))
-    best, leads = (
-        tests.take(np.argsort((tests.log_p + np.log(n_tests)).min(axis=1).round(9), kind="stable"))
-        for tests in (best, leads)
-    )
-    return Loci(strengths, best, leads, np.log(n_tests), multiplicity, [part[2] for part in found])
+
+    def ranked(tests: MarkerTests) -> MarkerTests:
+        return tests.take(np.argsort((tests.log_p + np.log(n_tests)).min(axis=1).round(9), kind="stable"))
+
+    leads = ranked(_across_chromosomes(cohort, ranked(leads)))
+    return Loci(strengths, ranked(best), leads, np.log(n_tests), multiplicity, [part[2] for part in found])
+
+
+def _across_chromosomes(cohort: Cohort, leads: MarkerTests) -> MarkerTests:
+    """Test again each lead that tags a stronger one elsewhere, as when the map is absent or wrong."""
+    rows, chromosomes = unit_rows(cohort.factors, leads.markers), cohort.chromosomes[leads.markers]
+    is_tag = np.tril((rows @ rows.T) ** 2 >= _SAME_LOCUS, -1)
+    for row in np.flatnonzero((is_tag & (chromosomes[:, None] != chromosomes)).any(axis=1)):
+        stronger = leads.markers[is_tag[row]]
+        again = marker_tests(cohort.factors, cohort.trait.null.regression, leads.markers[[row]], stronger)
+        if again.log_p.min() > leads.log_p[row].min():
+            for values, [new] in zip(leads, again, strict=True):
+                values[row] = new
+    return leads
 
 
 def marker_tests(

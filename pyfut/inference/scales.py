@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from math import log
 
 import numpy as np
@@ -23,22 +24,23 @@ class _RootScale(Poisson):
 def other_scales(regression: Regression) -> Iterator[Regression]:
     """The square root and the logarithm of the mean, unless that is the link.
 
-    A measurement has no natural zero, so it counts from the end of its range that its values crowd towards.
+    A measurement counts from 0 if it is positive, and also from the end of its range that it crowds towards.
     """
     y, fitted, predicted = regression.response, regression.fitted, regression.predicted
-    origin, sign = 0.0, 1.0
+    origins = [0.0] if y.min() > 0 or not regression.scale.is_linear else []
     if regression.scale.is_linear:
-        sign = 1.0 if np.mean((y - y.mean()) ** 3) >= 0 else -1.0
-        origin = y.min() if sign > 0 else y.max()
-    unit = sign / abs(y.mean() - origin)
-    moved = {
-        "response": (y - origin) * unit,
-        "predicted": predicted * unit,
-        "fitted": np.maximum((fitted - origin) * unit, 0.01),
-    }
-    for scale in (_RootScale(), Poisson()):
+        origins.append(y.min() if np.mean((y - y.mean()) ** 3) >= 0 else y.max())
+    for origin, scale in product(origins, (_RootScale(), Poisson())):
+        unit = 1 / (y.mean() - origin)
         if scale.link is not regression.scale.link:
-            yield replace(regression, scale=scale, family=scale, **moved)
+            yield replace(
+                regression,
+                scale=scale,
+                family=scale,
+                response=(y - origin) * unit,
+                predicted=predicted * unit,
+                fitted=np.maximum((fitted - origin) * unit, 0.01),
+            )
 
 
 def disappears(log_adjusted: np.ndarray, log_p: np.ndarray, log_p_elsewhere: np.ndarray) -> np.ndarray:

@@ -7,15 +7,17 @@ import numpy as np
 
 from pyfut.scoring.cumulants import saddlepoint_roots
 from pyfut.scoring.regression import LINK_RIDGE, Refit, Regression, variance_factors
-from pyfut.scoring.solver import FOR_TESTS, solve
+from pyfut.scoring.solver import FOR_TESTS, Solution, solve
 
 # A direction counts as a degree of freedom when it carries this much of one subject's variance.
 _LEAST_INFORMATION = 0.01
 # Nearer the centre than this, the normal distribution serves.
 _CENTRAL = 1.5
+# Beyond this, one step from the null fit no longer gives an effect and its standard error.
+_LARGE = 3.0
 # Keeps a cell without cases finite.
 _CELL_RIDGE = 0.03
-_FOR_CELLS = FOR_TESTS._replace(tolerance=1e-3)
+_ROUGHLY = FOR_TESTS._replace(tolerance=1e-3)
 
 
 class ContrastTests(NamedTuple):
@@ -23,7 +25,7 @@ class ContrastTests(NamedTuple):
 
     Attributes:
         z: The normal deviate with the contrast's tail; 0 where the data cannot show it.
-        estimates, errors: Of its coefficient, one step from the null fit; NaN where z is 0 for that cause.
+        estimates, errors: Of its coefficient; NaN where z is 0 for that cause.
         correlations: Between the contrasts.
         omnibus, df: The chi-square of all the cells together.
         direction: The weights of the cells' columns along which that lies.
@@ -95,10 +97,16 @@ def contrast_tests(
     )
     information = np.where(is_shown, information, np.nan)[:, :n_named]
     lengths = np.sqrt(np.maximum(alone[:, :n_named], 1e-300))
+    estimates, errors = sums[:, :n_named] / information, deviations[:, :n_named] / information
+    for place, tests in enumerate(map(np.flatnonzero, (np.abs(plain[:, :n_named]) > _LARGE).T)):
+        if len(tests):
+            further, wider = _refitted(regression, fit, rows[tests, place], counted, tests)
+            estimates[tests, place] *= further
+            errors[tests, place] *= wider
     return ContrastTests(
         z=z[:, :n_named],
-        estimates=sums[:, :n_named] / information,
-        errors=deviations[:, :n_named] / information,
+        estimates=estimates,
+        errors=errors,
         correlations=independent[:, :n_named, :n_named] / lengths[:, None] / lengths[..., None],
         omnibus=(roots[:, n_named:] ** 2).sum(axis=1),
         df=df,
@@ -106,23 +114,52 @@ def contrast_tests(
     )
 
 
+def _extended(
+    regression: Regression,
+    fit: Refit,
+    columns: np.ndarray,
+    counted: np.ndarray | None,
+    tests: np.ndarray,
+    ridge: float,
+) -> Solution:
+    """Some of the tests' fits, taken on with further columns."""
+    regressors = np.hstack([_of(fit.regressors, tests), columns])
+    ridges = np.repeat([LINK_RIDGE, ridge], [fit.regressors.shape[1], columns.shape[1]])
+    start = np.pad(_of(fit.coefficients, tests), ((0, 0), (0, columns.shape[1])))
+    some = None if counted is None else counted[tests]
+    return solve(regression.scale, regression.response, regressors, _ROUGHLY, ridges, start, some)
+
+
+def _of(values: np.ndarray, tests: np.ndarray) -> np.ndarray:
+    return values[tests if len(values) > 1 else 0 * tests]
+
+
 def _likelihood_roots(
     regression: Regression, fit: Refit, cells: np.ndarray, counted: np.ndarray | None, tests: np.ndarray
 ) -> np.ndarray:
     """Of all the cells. With few cases, no single direction holds what they show together."""
+    means = _of(fit.mean, tests), _extended(regression, fit, cells[tests], counted, tests, _CELL_RIDGE).mean
+    gains = np.subtract(*(regression.scale.deviance(regression.response, mean) for mean in means))
+    return np.sqrt(np.maximum((gains if counted is None else gains * counted[tests]).sum(axis=1), 0))
 
-    def of_tests(values: np.ndarray) -> np.ndarray:
-        return np.broadcast_to(values, (len(cells), *values.shape[1:]))[tests]
 
-    regressors, some = (
-        np.hstack([of_tests(fit.regressors), cells[tests]]),
-        None if counted is None else counted[tests],
-    )
-    ridge = np.repeat([LINK_RIDGE, _CELL_RIDGE], [fit.regressors.shape[1], cells.shape[1]])
-    start, y = np.pad(of_tests(fit.coefficients), ((0, 0), (0, cells.shape[1]))), regression.response
-    mean = solve(regression.scale, y, regressors, _FOR_CELLS, ridge, start, some).mean
-    gains = regression.scale.deviance(y, of_tests(fit.mean)) - regression.scale.deviance(y, mean)
-    return np.sqrt(np.maximum((gains if some is None else gains * some).sum(axis=1), 0))
+def _refitted(
+    regression: Regression, fit: Refit, rows: np.ndarray, counted: np.ndarray | None, tests: np.ndarray
+) -> tuple[np.ndarray | float, np.ndarray]:
+    """By what factors a residualised row's coefficient and standard error change if it is fitted in full."""
+    weights, scale = _of(fit.weights, tests), regression.scale
+    information = np.vecdot(rows**2, weights)
+    if scale.is_linear:
+        residuals = _of(fit.contributions, tests)
+        explained = np.vecdot(rows, residuals) ** 2 / information / np.vecdot(residuals, residuals)
+        return 1.0, np.sqrt(np.maximum(1 - explained, 1e-12))
+    full = _extended(regression, fit, rows[:, None], counted, tests, LINK_RIDGE)
+    means = np.array([_of(fit.mean, tests), full.mean])
+    residuals = (regression.response - means) * (weights > 0)
+    before, after = np.vecdot(residuals, residuals) / np.vecdot(scale.variance(means), weights > 0)
+    spread = np.linalg.inv(full.information)[:, -1, -1] * (1 if regression.is_bernoulli else after / before)
+    one_step = np.vecdot(rows, residuals[0] * scale.gain(means[0])) / information
+    return full.coefficients[:, -1] / one_step, np.sqrt(spread * information)
 
 
 def _ratio(regression: Regression) -> float:

@@ -103,9 +103,8 @@ class TestedPairs:
                 for scale, values in zip(self.scales[1:], log_p[1:], strict=True)
             }
             for scale in other_scales(self.scales[0]):
-                others[scale.scale.link.name] = interaction_tests(
-                    self.cohort, scale, self.pairs[rows], threads
-                ).log_p.min(axis=1)
+                there = interaction_tests(self.cohort, scale, self.pairs[rows], threads).log_p.min(axis=1)
+                others[scale.scale.link.name] = np.maximum(there, others.get(scale.scale.link.name, -np.inf))
             weakest = np.array(list(others.values()))
             is_gone = disappears(adjusted[0, rows], log_p[0, rows], weakest.max(axis=0))
             names[rows[is_gone]] = np.array(list(others), object)[weakest.argmax(axis=0)[is_gone]]

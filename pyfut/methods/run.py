@@ -152,7 +152,7 @@ class Run:
         mixed = self.cohort.trait.null.mixed
         if mixed is None or self.cohort.trait.relatedness.finding != "kinship":
             return []
-        if mixed.problem.kinship is None:
+        if mixed.problem.kinship is None or (self.cohort.chromosomes < 0).all():
             text = "The kinship was used as given, so no chromosome was left out of it."
         elif self.tests_by_chromosome:
             text = (

@@ -221,6 +221,5 @@ def without_p_values(value: Any) -> Any:
     if not isinstance(value, Record):
         return value
     names, ends = value.keys(), ("p_value", "q_value", "interacting", "additive_on")
-    return replace(
-        value, **{name: None if name.endswith(ends) else without_p_values(value[name]) for name in names}
-    )
+    changes = {name: None if name.endswith(ends) else without_p_values(value[name]) for name in names}
+    return replace(value, **changes | ({"changes_direction": False} if "changes_direction" in value else {}))

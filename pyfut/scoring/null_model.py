@@ -109,6 +109,15 @@ class NullModel:
             null._refitted(response, self.design), notes=[*self.notes, _on_outliers(response, self.response)]
         )
 
+    def tamed_like(self, other: "NullModel") -> "NullModel":
+        """The model with the outliers of one that knows more, such as a rare locus of large effect."""
+        if np.array_equal(self.response, other.response):
+            return self
+        null, mixed = self._refitted(other.response, self.design), self.mixed
+        return (
+            null if mixed is None else null.with_random_effects(mixed.problem.effects, mixed.problem.typical)
+        )
+
     def _refitted(self, response: np.ndarray, design: np.ndarray) -> "NullModel":
         """The family's own parameters stay."""
         centre = response.mean() if self.family.is_linear else 0.0

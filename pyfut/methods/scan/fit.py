@@ -12,9 +12,9 @@ from pyfut.errors import FileError, OptionError
 from pyfut.execution import Runner
 from pyfut.execution.blas import serial_blas
 from pyfut.files import check_output
-from pyfut.inference.loci import Loci, find_loci, genotype_columns, proxies
+from pyfut.inference.loci import Loci, MarkerTests, find_loci, genotype_columns, marker_tests, proxies
 from pyfut.inference.single_markers import CODINGS
-from pyfut.inference.tails import probability
+from pyfut.inference.tails import SIGNIFICANT, probability
 from pyfut.inference.tested_pairs import headlines, smallest
 from pyfut.methods.disclosure import pair_contrasts
 from pyfut.methods.run import Run, permutation_fields
@@ -28,6 +28,7 @@ from pyfut.methods.scan.result import Locus, MarkerTest, ScanFindings
 from pyfut.methods.scan.screen import screen_pairs
 from pyfut.notices import Note
 from pyfut.results.tsv import write_tsv
+from pyfut.scoring.null_model import NullModel
 
 
 @serial_blas()
@@ -48,12 +49,26 @@ def fit_scan(options: ScanOptions) -> ScanFindings:
         find_peaks(cohort, scales, candidates, counts, is_linked, options) for is_linked in (False, True)
     )
 
+    run, loci = _with_true_effects(run, loci, null)
     findings = _findings(run, plan, loci, unlinked, linked, counts, association, significance)
     if tabulate:
         write_tsv(marker_rows(cohort.factors, loci.extras), options.all_markers or "", findings.sources)
     if options.all_pairs and not run.is_withheld:
         write_tsv(pair_rows(plan, null, scales), options.all_pairs, findings.sources)
     return run.published(findings)
+
+
+def _with_true_effects(run: Run, loci: Loci, given_loci: NullModel) -> tuple[Run, Loci]:
+    """Carriers of a rare locus may have been taken for outliers. Its test stands, but not its effect."""
+    cohort, null = run.cohort, run.cohort.trait.null.tamed_like(given_loci)
+    if null is cohort.trait.null:
+        return run, loci
+    leads = loci.leads.markers
+    again = MarkerTests.joined(
+        marker_tests(cohort.factors, null.regression, leads[[at]], leads[:at]) for at in range(len(leads))
+    )
+    loci = replace(loci, leads=loci.leads._replace(estimates=again.estimates, errors=again.errors))
+    return replace(run, cohort=replace(cohort, trait=replace(cohort.trait, null=null))), loci
 
 
 def _started(options: ScanOptions) -> Run:
@@ -94,7 +109,8 @@ def _findings(
         for numbers, pair in zip(unlinked.tested.pairs, pairs, strict=True)
         if pair.interacting != "no"
     ]
-    is_confirmed = bool(len(loci.significant) or found)
+    is_associated = bool(found) or (significance["p_value"] or 0) <= SIGNIFICANT
+    is_confirmed = is_associated and bool(len(loci.significant) or found) and not run.is_withheld
     # Without a finding, the model is the best that there is.
     held = found if is_confirmed else [association.numbers] * (len(association.numbers) - 1)
 
@@ -110,7 +126,7 @@ def _findings(
         **shared,
         **significance,
         **headlines(unlinked.tested.scales, pairs),
-        confirmed_factors=shared["factors"] if is_confirmed and not run.is_withheld else [],
+        confirmed_factors=shared["factors"] if is_confirmed else [],
         inference="permutation" if plan.permutes else "analytic",
         model="pair" if held else "main effects",
         terms=model.terms,
@@ -120,7 +136,7 @@ def _findings(
         linked_pairs=linked_pairs,
         pair_details=list(map(factors.record, np.union1d(unlinked.tested.pairs, linked.tested.pairs))),
         markers=[_marker(factors, loci, row) for row in range(min(plan.options.top, len(loci.best.markers)))],
-        loci=[_locus(factors, loci, row) for row in range(len(loci.listed))],
+        loci=[_locus(factors, loci, row) for row in range(0 if run.is_withheld else len(loci.listed))],
         relatedness_corrected=run.cohort.trait.null.mixed is not None,
     )
 
@@ -152,7 +168,11 @@ def _locus(factors: Factors, loci: Loci, row: int) -> Locus:
 
 
 def _notes(plan: Plan) -> list[Note]:
-    notes = []
+    notes, options = [], plan.options
+    if plan.cohort.trait.relatedness.finding == "withheld" and (options.all_markers or options.all_pairs):
+        notes.append(
+            Note("The complete tables were not written, since their p-values are withheld.", "no-tables")
+        )
     if not plan.is_whole and not plan.options.screen:
         text = f"Pairs were scanned among {len(plan.markers):,} tags, which nearly repeat every other marker."
         notes.append(Note(text, "tags"))

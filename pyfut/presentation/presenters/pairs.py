@@ -24,7 +24,8 @@ def interaction_answer(result: ScanFindings | ReplicationFindings, adjustment: s
         if best and best.additive_on:
             grounds += f" On {_scale(best.additive_on)} their effects add."
     else:
-        grounds = f"No pair departs clearly from its main effects ({evidence})."
+        way = " in discovery's direction" if "fixed-contrasts" in result.note_codes else ""
+        grounds = f"No pair departs clearly from its main effects{way} ({evidence})."
     if (additive := result.additive_interaction_p_value) is not None:
         which = f" for {names}" if best and best.additive_p_value == additive else ""
         grounds += f" On {_scale('identity')}, p = {p_text(additive)}{which}."

@@ -46,7 +46,12 @@ class ReplicationPresenter(AnalysisPresenter[ReplicationFindings]):
 
     def grounds(self, names: str, evidence: str) -> str:
         verb = "predicts" if is_significant(self.result.p_value) else "does not clearly predict"
-        return f"The fixed model of {names} {verb} {self.result.trait} in this cohort (one-sided {evidence})."
+        grounds = (
+            f"The fixed model of {names} {verb} {self.result.trait} in this cohort (one-sided {evidence})."
+        )
+        if is_significant(self.result.p_value) and len(self.result.factors) > 1:
+            grounds += " One factor alone can give that."
+        return grounds
 
     def interaction(self) -> Answer:
         return interaction_answer(self.result)

@@ -25,6 +25,8 @@ def pair_map(result: ScanFindings) -> PlotData:
     best = result.pairs[:MOST_PAIRS]
     if not best:
         raise NothingToPlot("The scan had no unlinked pair to test.")
+    if result.relatedness == "withheld":
+        raise NothingToPlot("The pairs' p-values are withheld.")
     named = {name for pair in best for name in pair.factors}
     factors = sorted((factor for factor in result.pair_details if factor.name in named), key=_genome_order)
     ends = {one.name: {"y": y, "name": one.name, "place": _place(one)} for y, one in enumerate(factors)}
@@ -60,6 +62,14 @@ class ScanPresenter(AnalysisPresenter[ScanFindings]):
         "interaction": data.interaction,
         "null": data.null,
     }
+
+    def association(self) -> Answer:
+        result = self.result
+        if result.p_value is None or is_significant(result.p_value) or not result.confirmed_factors:
+            return super().association()
+        return "Through the interaction below.", (
+            f"The wider search for any association falls short on its own (p = {p_text(result.p_value)})."
+        )
 
     def interaction(self) -> Answer:
         result = self.result

@@ -29,16 +29,24 @@ class RandomEffect(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class SharedEffect:
-    """One value for all who have the same label: a family, a cage, or a subject's records."""
+    """One value for all who have the same label: a family, a cage, or a subject's records.
+
+    With `values` of unit mean square, it is a slope on them.
+    """
 
     name: str
     labels: np.ndarray
+    values: np.ndarray | float = 1.0
 
     def times(self, rows: np.ndarray) -> np.ndarray:
-        return np.array([np.bincount(self.labels, row)[self.labels] for row in rows], np.float32)
+        sums = (np.bincount(self.labels, row * self.values)[self.labels] for row in rows)
+        return np.array([row * self.values for row in sums], np.float32)
 
     def matrix(self) -> np.ndarray:
-        return (self.labels[:, None] == self.labels).astype(np.float32)
+        matrix = (self.labels[:, None] == self.labels).astype(np.float32)
+        if np.ndim(self.values):
+            matrix *= np.outer(self.values, self.values)
+        return matrix
 
 
 @dataclass(frozen=True, eq=False)

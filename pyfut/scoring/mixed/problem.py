@@ -10,7 +10,6 @@ covariates out. REML's matrix P is then simply M times the inverse of V.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
@@ -74,11 +73,17 @@ class MixedProblem:
 def nonnegative_step(curvature: np.ndarray, slope: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """The step to the top of a quadratic, among variances that are not negative. The noise comes first."""
     lowest = np.eye(len(shares))[0] * LEAST_NOISE - shares
-    steps = []
-    for is_free in map(np.array, product([True, False], repeat=len(shares))):
+    is_free = np.ones(len(shares), bool)
+    for _ in range(4 * len(shares)):
         step = np.where(is_free, 0.0, lowest)
         wanted = (slope - curvature @ step)[is_free]
         # Effects that the data cannot tell apart share their part evenly.
         step[is_free] = np.linalg.lstsq(curvature[np.ix_(is_free, is_free)], wanted, 1e-5)[0]
-        steps += [step] if (step >= lowest - 1e-12).all() else []
-    return max(steps, key=lambda step: slope @ step - step @ curvature @ step / 2)
+        pull = np.where(is_free, 0.0, slope - curvature @ step)
+        if (step < lowest - 1e-12).any():
+            is_free[(step - lowest).argmin()] = False
+        elif pull.max() > 1e-9 * np.abs(slope).max():
+            is_free[pull.argmax()] = True
+        else:
+            break
+    return np.maximum(step, lowest)
