@@ -28,9 +28,21 @@ class Genotypes(Protocol):
 
 @dataclass(frozen=True)
 class ArrayGenotypes:
-    """Calls held in memory, as int8 (markers, subjects)."""
+    """Calls held in memory, as int8 (markers, subjects).
+
+    Attributes:
+        expected: The dosages from which the calls are best guesses, as float32 with NaN, if there are any.
+    """
 
     calls: np.ndarray
+    expected: np.ndarray | None = None
+
+    @classmethod
+    def of_dosages(cls, dosages: np.ndarray) -> "ArrayGenotypes":
+        """From expected copies between 0 and 2, as (markers, subjects) with NaN where missing."""
+        dosages = np.ascontiguousarray(dosages, np.float32)
+        calls = np.rint(np.nan_to_num(dosages, nan=MISSING)).astype(np.int8)
+        return cls(calls, dosages if (np.abs(dosages - calls) > 0).any() else None)
 
     def read(self, markers: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray(self.calls[markers])

@@ -50,6 +50,7 @@ class Study:
         table: Set if the markers are columns of a table, where a phenotype can look like a marker.
         row_labels: The index of the DataFrame that was read, by which its own columns are recognised.
         x_copies: If any calls on X are haploid: 1 where they are, 2 where diploid, NaN without calls.
+        cross: The kind of experimental cross, if the data say: "f2", "bc", "riself", "risib" or "dh".
         is_regrouped: Whether the records are in an order that the user has not seen.
     """
 
@@ -66,6 +67,7 @@ class Study:
     row_labels: pd.Index | None = None
     parents: np.ndarray | None = None
     x_copies: np.ndarray | None = None
+    cross: str | None = None
     is_regrouped: bool = False
 
     @property
