@@ -11,7 +11,7 @@ def optional(module: str, what: str) -> Any:
         return import_module(module)
     except ImportError:
         raise SetupError(
-            f"Reading {what} needs {module}: pip install {module}. It has no Windows build; there, convert "
-            "the file with plink2 --make-bed.",
+            f"Reading {what} needs {module}: pip install {module}. Where it has no build, as on Windows, "
+            "convert the file with plink2 --make-bed.",
             module,
         ) from None

@@ -82,6 +82,10 @@ def multiallelic_note(names: Any) -> str:
     return f"Left out {counted(len(names), 'marker')} with more than two alleles: {listing(names, 3)}."
 
 
+def dosages_note(n_markers: int) -> str:
+    return f"Kept the dosages of {counted(n_markers, 'marker')}." if n_markers else ""
+
+
 def finished(study: Study, name: str, multiallelic: np.ndarray | None = None) -> Study:
     """A study just read from a genotype file, with unique marker names and only biallelic markers."""
     markers, notes = with_unique_names(study.markers)

@@ -51,6 +51,7 @@ class Study:
         row_labels: The index of the DataFrame that was read, by which its own columns are recognised.
         x_copies: If any calls on X are haploid: 1 where they are, 2 where diploid, NaN without calls.
         cross: The kind of experimental cross, if the data say: "f2", "bc", "riself", "risib" or "dh".
+        parts: The genotype files, if they were several.
         is_regrouped: Whether the records are in an order that the user has not seen.
     """
 
@@ -68,6 +69,7 @@ class Study:
     parents: np.ndarray | None = None
     x_copies: np.ndarray | None = None
     cross: str | None = None
+    parts: tuple[Path, ...] = ()
     is_regrouped: bool = False
 
     @property
@@ -101,6 +103,17 @@ class Study:
     @property
     def n_markers(self) -> int:
         return len(self.markers)
+
+    def id_order(self, *ties: np.ndarray) -> np.ndarray:
+        """The rows by ID, and then by the last of `ties` first. Random draws follow this order.
+
+        Shorter IDs come first, so that subjects numbered 1, 2, ... draw what they would draw without IDs.
+        """
+        if self.ids is None:
+            return np.arange(self.n_samples)
+        ids = self.ids.astype(str)
+        families = [] if self.family_ids is None else [self.family_ids.astype(str)]
+        return np.lexsort((*ties, *families, ids, np.strings.str_len(ids)))
 
     def noting(self, *notes: str) -> "Study":
         """The same study with more notes; empty ones are skipped."""

@@ -7,33 +7,36 @@ import numpy as np
 
 from pyfut.errors import FileError, counted
 from pyfut.readers.formats.plink import plink_study, read_fam, read_variants
+from pyfut.readers.formats.stamps import StampedFile
 from pyfut.readers.paths import companion
 from pyfut.readers.variants import finished
 from pyfut.readers.words import MissingCodes
-from pyfut.study import Study
+from pyfut.study import Genotypes, Study
 
 _MARKER_MAJOR, _SUBJECT_MAJOR = b"\x6c\x1b\x01", b"\x6c\x1b\x00"
 
 
 @dataclass(frozen=True)
-class BedGenotypes:
+class BedGenotypes(Genotypes):
     """Holds no open file, so it can go to any thread or process."""
 
-    path: Path
+    file: StampedFile
     n_subjects: int
     n_markers: int
 
     def read(self, markers: np.ndarray) -> np.ndarray:
         from bed_reader import open_bed
 
+        path = self.file.unchanged()
         try:
-            bed = open_bed(self.path, iid_count=self.n_subjects, sid_count=self.n_markers, num_threads=1)
+            bed = open_bed(path, iid_count=self.n_subjects, sid_count=self.n_markers, num_threads=1)
             return bed.read(np.s_[:, markers], dtype="int8", order="F").T
         except (OSError, ValueError) as error:
-            raise FileError(f"{self.path} has moved or changed since it was opened ({error}).") from None
+            raise FileError(f"Cannot read {path.name}: {error}. Copy or write it again.") from None
 
 
 def read_bed(path: Path, missing: MissingCodes) -> Study:
+    stamped = StampedFile.of(path)
     with path.open("rb") as file:
         magic = file.read(3)
     if magic not in (_MARKER_MAJOR, _SUBJECT_MAJOR):
@@ -62,5 +65,5 @@ def read_bed(path: Path, missing: MissingCodes) -> Study:
             raise FileError(
                 f"{path.name} holds more calls than {described} explain. Was a line deleted from one?"
             )
-    genotypes = BedGenotypes(path, len(samples), len(markers))
+    genotypes = BedGenotypes(stamped, len(samples), len(markers))
     return finished(plink_study(samples, genotypes, markers, path, bim, fam), path.name)

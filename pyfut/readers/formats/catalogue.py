@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from pyfut.files import PathLike
 from pyfut.readers.formats.bed import read_bed
+from pyfut.readers.formats.bgen import read_bgen
 from pyfut.readers.formats.ped import read_ped
 from pyfut.readers.formats.pgen import read_pgen
-from pyfut.readers.formats.vcf import is_vcf, read_vcf
+from pyfut.readers.formats.vcf import read_vcf
+from pyfut.readers.formats.vcf_records import is_vcf
 from pyfut.readers.paths import beside, companion, locate
 from pyfut.readers.words import MissingCodes
 from pyfut.study import Study
@@ -34,6 +36,7 @@ class Format(NamedTuple):
 FORMATS = (
     Format(read_bed, (".bed",), (".bim", ".fam")),
     Format(read_pgen, (".pgen",), (".pvar", ".psam")),
+    Format(read_bgen, (".bgen",), (".sample",)),
     Format(read_ped, (".ped",), (".map",)),
     Format(lambda path, _: read_vcf(path), (".vcf", ".vcf.gz", ".bcf"), recognises=is_vcf),
 )
