@@ -10,6 +10,7 @@ import pandas as pd
 
 from pyfut.cohort.ancestry import principal_components
 from pyfut.cohort.background import Background
+from pyfut.cohort.crosses import FlankingMarkers
 from pyfut.cohort.donors import alike_subjects
 from pyfut.cohort.environment import Exposures, code_exposures, without_new_levels
 from pyfut.cohort.factors import Factors
@@ -110,6 +111,9 @@ def adjust(
         variables = without_new_levels(variables, known_environment)
     background = Background(variables.background())
     subjects = choose_subjects(variables, background, options, n_folds, repeats)
+    flanking = FlankingMarkers(background.study)
+    variables = replace(variables, study=flanking.completing(variables.study))
+    background = Background(flanking.completing(background.study))
     exposed = _columns(variables.environment, subjects.rows)
     exposures, on_exposures = code_exposures(exposed, len(subjects.rows), options.bins, known_environment)
     covariates, on_covariates = _covariates(variables, background, subjects, options)

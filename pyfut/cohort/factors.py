@@ -85,6 +85,38 @@ class Factors:
         codes[~is_marker] = self.exposures.codes[numbers[~is_marker] - len(self.panel)]
         return codes
 
+    def is_uncertain(self, numbers: Sequence[int] | np.ndarray) -> np.ndarray:
+        """Whether each factor's levels only stand for dosages or probabilities."""
+        return self._is_uncertain[np.asarray(numbers, np.int64)]
+
+    @cached_property
+    def _is_uncertain(self) -> np.ndarray:
+        return np.pad(self.panel.n_uncertain > 0, (0, len(self.exposures.factors)))
+
+    def probabilities(self, number: int) -> np.ndarray:
+        """Of each of a factor's levels, as (levels, subjects)."""
+        if self.is_uncertain([number])[0]:
+            return self.panel.probabilities(np.array([number]))[0]
+        return (self.codes([number]) == np.arange(self.n_levels(number))[:, None]).astype(float)
+
+    def expected(self, markers: Sequence[int] | np.ndarray, codings: np.ndarray) -> np.ndarray:
+        """The expectation of each row of values by genotype, as (markers, codings, subjects)."""
+        markers = np.asarray(markers, np.int64)
+        values = codings[:, self.codes(markers)].transpose(1, 0, 2)
+        if (is_uncertain := self.is_uncertain(markers)).any():
+            values[is_uncertain] = codings @ self.panel.probabilities(markers[is_uncertain])
+        return values
+
+    def remoteness(self, terms: np.ndarray) -> list[np.ndarray]:
+        """That of `ArrayGenotypes` as (terms, subjects), for each place that has inferred calls."""
+        markers = np.unique(terms[self.is_marker(terms)])
+        if not len(inferred := markers[self.panel.is_inferred[markers]]):
+            return []
+        if (grades := self.panel.source.load(inferred).remoteness) is None:
+            return []
+        rows = np.where(np.isin(terms, inferred), np.searchsorted(inferred, terms), -1)
+        return [place for place in np.pad(grades, ((0, 1), (0, 0)))[rows.T] if place.any()]
+
     def observed(self, terms: np.ndarray) -> np.ndarray | None:
         """For each row of factor numbers, the subjects who have all its calls; None if all have."""
         markers = np.unique(terms[self.is_marker(terms)])

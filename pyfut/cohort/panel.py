@@ -12,15 +12,16 @@ from pyfut.execution import Runner
 from pyfut.notices import Note
 from pyfut.options.kinds import byte_count
 from pyfut.results.records import Factor
-from pyfut.study import Genotypes, Markers, SelectedGenotypes, Study
+from pyfut.study import ArrayGenotypes, Genotypes, Markers, SelectedGenotypes, Study, blocks
 from pyfut.tables.cells import marker_tables
 from pyfut.tables.encoding import Donors, encode
 from pyfut.tables.lanes import WIDTH
-from pyfut.tables.partitions import Folds
+from pyfut.tables.partitions import LEVELS, Folds
 from pyfut.tables.random import stream_key
 from pyfut.tables.tiles import Tiles, tiles_for
 
 _BLOCK_CALLS = 8_000_000
+_STEPS_PER_COPY = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,10 @@ class Panel:
 
     Attributes:
         counts: Subjects by genotype, as (3, markers), after missing calls were drawn.
-        signatures: Two numbers per marker that stand for its calls, whichever allele is counted.
+        copies: The sum of each marker's dosages, or of its calls where it has none.
+        n_uncertain: The subjects whose call stands for a dosage, and is not equal to it.
+        is_inferred: Whether a marker of a cross has calls that come from its neighbours.
+        signatures: Two numbers per marker that stand for its calls and dosages, whichever allele is counted.
         first_copy: For each marker, the first with the same calls.
         source: The calls as they were read.
     """
@@ -37,6 +41,9 @@ class Panel:
     markers: Markers
     tiles: Tiles
     counts: np.ndarray
+    copies: np.ndarray
+    n_uncertain: np.ndarray
+    is_inferred: np.ndarray
     n_missing: np.ndarray
     too_often_missing: np.ndarray
     constant: np.ndarray
@@ -62,7 +69,28 @@ class Panel:
         return self.first_copy != np.arange(len(self))
 
     def frequencies(self, markers: Any = slice(None)) -> np.ndarray:
-        return (self.counts[1, markers] + 2 * self.counts[2, markers]) / (2 * self.tiles.shape[1])
+        return self.copies[markers] / (2 * self.tiles.shape[1])
+
+    def probabilities(self, markers: np.ndarray) -> np.ndarray:
+        """Of each genotype, as (markers, 3, subjects). A missing call counts as the one drawn for it."""
+        distinct, positions = np.unique(markers, return_inverse=True)
+        probabilities = self.source.load(distinct).probabilities()
+        if self.n_missing[distinct].any():
+            drawn = self.tiles.calls(distinct)[:, None] == np.arange(LEVELS)[:, None]
+            probabilities = np.where(np.isnan(probabilities), drawn, probabilities)
+        return probabilities[positions]
+
+    def centred(self, markers: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """The expectation of each marker's `values` by genotype, less the mean, in single precision."""
+        means = np.vecdot(values, self.counts[:, markers].T) / self.tiles.shape[1]
+        rows, uncertain = (
+            self.tiles.valued(markers, values - means[:, None]),
+            np.flatnonzero(self.n_uncertain[markers]),
+        )
+        for some in (uncertain[block] for block in blocks(len(uncertain), LEVELS * rows.shape[1])):
+            expected = (values[some, None] @ self.probabilities(markers[some]))[:, 0]
+            rows[some] = expected - expected.mean(axis=1, keepdims=True)
+        return rows
 
     def factor(self, marker: int) -> Factor:
         markers = self.markers
@@ -114,7 +142,32 @@ class Panel:
         if self.n_drawn:
             text = f"{counted(self.n_drawn, 'missing call')} drawn from the markers' genotype frequencies."
             notes.append(Note(text, "drawn-calls"))
+        if n_imputed := int((self.usable & (self.n_uncertain > 0) & ~self.is_inferred).sum()):
+            text = (
+                f"For {counted(n_imputed, 'marker')}, tests used the dosages, and searches the nearest calls."
+            )
+            notes.append(Note(text, "dosages"))
+        if n_inferred := int(self.is_inferred.sum()):
+            text = (
+                f"In this cross, the missing calls of {counted(n_inferred, 'marker')} were inferred from the"
+            )
+            notes.append(
+                Note(f"{text} markers beside them, and tested as probabilities.", "flanking-markers")
+            )
         return notes
+
+
+def _doubts(loaded: ArrayGenotypes, rows: np.ndarray, probe: np.ndarray, n_lanes: int) -> np.ndarray:
+    """By lane, the dosages' departures from the calls: signature, sum, number, and number inferred."""
+    doubts = np.zeros((4, n_lanes), np.int64)
+    if loaded.expected is None:
+        return doubts
+    for block in blocks(*loaded.calls.shape):
+        excess = np.nan_to_num((loaded.expected[block] - loaded.calls[block]).take(rows, axis=1), copy=False)
+        steps = np.rint(excess * _STEPS_PER_COPY).astype(np.int64)
+        doubts[:3, block] = np.abs(steps) @ probe, steps.sum(axis=1), np.count_nonzero(excess, axis=1)
+    doubts[3] = doubts[2] * (loaded.remoteness is not None)
+    return doubts
 
 
 def build_panel(
@@ -146,18 +199,20 @@ def build_panel(
     probes[1] = np.random.default_rng(0).integers(-(2**63), 2**63, n_subjects)
 
     def read_block(_: None, start: int, stop: int) -> np.ndarray:
-        calls = study.genotypes.read(np.arange(start * WIDTH, min(stop * WIDTH, n_markers)))
-        n_missing = encode(calls, rows, donors, most_missing, tiles.words[start:stop])
+        loaded = study.genotypes.load(np.arange(start * WIDTH, min(stop * WIDTH, n_markers)))
+        n_missing = encode(loaded.calls, rows, donors, most_missing, tiles.words[start:stop])
         counts, sums = marker_tables(tiles.words[start:stop], probes, Folds.single(n_subjects))[:, 0]
         tiles.release()
-        return np.vstack([n_missing, counts, sums[1], np.minimum(sums[0], sums[2])]).T
+        doubts = _doubts(loaded, rows, probes[1], len(n_missing))
+        return np.vstack([n_missing, counts, sums[1] + doubts[0], np.minimum(sums[0], sums[2]), doubts[1:]]).T
 
     block = max(1, _BLOCK_CALLS // (WIDTH * study.n_samples))
-    summary = np.empty((6, 0), np.int64)
+    summary = np.empty((9, 0), np.int64)
     if n_markers:
         with Runner(options.threads) as runner:
             summary = runner.collect("reading genotypes", read_block, None, n_tiles, block)[:n_markers].T
-    n_missing, counts, signatures = summary[0], summary[1:4], summary[4:]
+    n_missing, counts, signatures = summary[0], summary[1:4], summary[4:6]
+    excess, n_uncertain, is_inferred = summary[6:]
     too_often_missing = n_missing > most_missing
     constant = ~too_often_missing & (counts.max(axis=0) == n_subjects)
     varied = np.flatnonzero(~too_often_missing & ~constant)
@@ -168,6 +223,9 @@ def build_panel(
         study.markers,
         tiles.frozen(),
         counts,
+        counts[1] + 2 * counts[2] + excess / _STEPS_PER_COPY,
+        n_uncertain,
+        is_inferred > 0,
         n_missing,
         too_often_missing,
         constant,

@@ -6,11 +6,9 @@ from math import comb, log, prod
 import numpy as np
 
 from pyfut.cohort.cohort import Cohort
-from pyfut.inference.score_test import contrast_tests
 from pyfut.inference.single_markers import CODING_SHARES, CODINGS
 from pyfut.inference.tails import SIGNIFICANT, log_p_values
-from pyfut.inference.term_tests import Coded, indicators, products
-from pyfut.results import groups
+from pyfut.inference.term_tests import Coded, cell_columns, factor_tests, products
 
 # The shares of the error rate for a factor's own effect, and for all that it adds to the others' cells.
 _SHARES = np.array([0.7, 0.3])
@@ -50,20 +48,18 @@ def _log_p(cohort: Cohort, number: int, others: list[int]) -> tuple[float, float
     factors, regression = cohort.factors, cohort.null.of_scores
     own, codes = Coded.of(factors, np.array([number])), factors.codes(others)
     if prod(map(factors.n_levels, [number, *others])) <= _MOST_CELLS:
-        cell_of = groups.cell_numbers(codes)
-        nuisance = indicators(cell_of[None], cell_of.max() + 1)
+        nuisance = cell_columns(factors, others)
     else:
-        nuisance = np.hstack(
-            [own.levels[:, :0], *map(indicators, codes[:, None], map(factors.n_levels, others))]
-        )
+        nuisance = np.hstack([own.levels[:, :0], *(factors.probabilities(one)[None, 1:] for one in others)])
     if factors.is_marker(number):
         regression = regression.with_covariates(cohort.trait.curves)
-        contrasts, shares = _VALUES[:, own.codes[0]][None], CODING_SHARES
+        contrasts, shares = factors.expected([number], _VALUES), CODING_SHARES
     else:
         contrasts, shares = own.trend[:, None], np.ones(1)
     cells = np.hstack([own.levels, products(own.levels, nuisance)]) if others else own.levels
-    found = contrast_tests(
-        regression, nuisance, contrasts, cells, [own.classes, *codes[:, None]] if others else []
+    classes = [own.classes, *codes[:, None]] if others else []
+    found = factor_tests(
+        factors, np.array([[number, *others]]), regression, nuisance, contrasts, cells, classes, given=others
     )
     return float((log_p_values(found.z[0] ** 2, 1) - np.log(shares)).min()), float(
         log_p_values(found.omnibus, found.df)[0]

@@ -4,12 +4,14 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import combinations
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
 from pyfut.cohort.cohort import Cohort
-from pyfut.inference.term_tests import Coded, indicators, lower_terms
-from pyfut.scoring.regression import LINK_RIDGE, Regression
+from pyfut.cohort.factors import Factors
+from pyfut.inference.term_tests import Coded, cell_probabilities, lower_terms
+from pyfut.scoring.regression import LINK_RIDGE, Refit, Regression
 
 # A weak prior on each cell's log odds or log rate, as adding half a case would be.
 _CELL_RIDGE = 0.2
@@ -17,6 +19,8 @@ _FEWEST_IN_CELL = 5
 # One-sided 1% for each of the two opposite effects, which allows for looking at several.
 _CLEAR_EFFECT = 2.326
 _SAME_VARIABLE = 0.6
+_SIGNS = (1, -1, -1, 1)
+_TINY = np.finfo(float).tiny
 
 
 @dataclass(frozen=True)
@@ -29,12 +33,27 @@ class Effect:
     changes_direction: bool = False
 
 
+class _Cells(NamedTuple):
+    """Each cell's adjusted level on the regression's scale, its variance, and its size (0 if unusable).
+
+    `covariances` are between the cells, by their flat numbers, where subjects may lie in several.
+    """
+
+    means: np.ndarray
+    variances: np.ndarray
+    sizes: np.ndarray
+    covariances: np.ndarray | None
+
+    def shared(self, first: np.ndarray, second: np.ndarray) -> np.ndarray | float:
+        return 0.0 if self.covariances is None else self.covariances[first, second]
+
+
 def interaction_effect(cohort: Cohort, regression: Regression, pair: np.ndarray, df: int) -> Effect:
     """The clearest difference of differences, with Scheffé's interval over the pair's contrasts."""
     from scipy.special import chdtri
 
     factors = [cohort.factors.record(number) for number in pair]
-    means, variances, sizes = _cell_effects(cohort, regression, pair)
+    means, variances, sizes, _ = cells = _cell_effects(cohort, regression, pair)
     if df == 0 or min(means.shape) < 2:
         return Effect()
     rows, columns = (np.array(list(combinations(range(size), 2))).T for size in means.shape)
@@ -42,8 +61,13 @@ def interaction_effect(cohort: Cohort, regression: Regression, pair: np.ndarray,
     def corners(table: np.ndarray) -> np.ndarray:
         return np.array([table[np.ix_(row, column)] for row in rows for column in columns])
 
-    estimates = np.tensordot([1, -1, -1, 1], corners(means), 1)
-    errors, smallest = np.sqrt(corners(variances).sum(axis=0)), corners(sizes).min(axis=0)
+    estimates, numbers = np.tensordot(_SIGNS, corners(means), 1), np.arange(means.size).reshape(means.shape)
+    shared = sum(
+        one * other * cells.shared(first, second)
+        for (one, first), (other, second) in combinations(zip(_SIGNS, corners(numbers), strict=True), 2)
+    )
+    errors = np.sqrt(np.maximum(corners(variances).sum(axis=0) + 2 * shared, _TINY))
+    smallest = corners(sizes).min(axis=0)
     eligible = smallest >= max(1, min(_FEWEST_IN_CELL, smallest.max()))
     if not eligible.any():
         return Effect()
@@ -55,8 +79,7 @@ def interaction_effect(cohort: Cohort, regression: Regression, pair: np.ndarray,
         f"{factor.name} {factor.labels[high]} against {factor.labels[low]}"
         for factor, (low, high) in zip(factors, (rows[:, row], columns[:, column]), strict=True)
     )
-    variances = np.where(sizes >= _FEWEST_IN_CELL, variances, np.inf)
-    reverses = _reverses(means, variances) or _reverses(means.T, variances.T)
+    reverses = _reverses(cells, numbers) or _reverses(cells, numbers.T)
     return Effect(
         float(estimate),
         float(errors[row, column]),
@@ -67,31 +90,20 @@ def interaction_effect(cohort: Cohort, regression: Regression, pair: np.ndarray,
     )
 
 
-def _cell_effects(
-    cohort: Cohort, regression: Regression, pair: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each cell's adjusted level on the regression's scale, its variance, and its size (0 if unusable)."""
+def _cell_effects(cohort: Cohort, regression: Regression, pair: np.ndarray) -> _Cells:
     factors, places = cohort.factors, [Coded.of(cohort.factors, pair[[at]]) for at in range(len(pair))]
     shape, counted = tuple(factors.n_levels(number) for number in pair), factors.observed(pair[None])
-    cell_of, n_cells = np.ravel_multi_index([place.codes[0] for place in places], shape), prod(shape)
-    regression = replace(regression, base=_apart_from(regression.base, factors.codes(pair)))
+    cells, n_cells = cell_probabilities(factors, pair), prod(shape)
+    regression = replace(regression, base=_apart_from(regression.base, factors, pair))
     # The cells hold the factors' own effects.
     further = lower_terms(cohort, pair, places)[:, sum(shape) - len(shape) :]
-    columns = np.hstack(
-        [
-            further if not factors.is_marker(pair).all() else further[:, :0],
-            indicators(cell_of[None] + 1, n_cells + 1),
-        ]
-    )
+    columns = np.hstack([further if not factors.is_marker(pair).all() else further[:, :0], cells])
     ridge = np.full(len(regression.base) + columns.shape[1], LINK_RIDGE)
     ridge[-n_cells:] = prior = 0 if regression.scale.is_linear else _CELL_RIDGE
-    fitted, unshrunk = regression.refit(columns, counted, ridge), 1.0
-    seen, expected = (
-        np.bincount(cell_of, values[0], n_cells) for values in (fitted.contributions**2, fitted.variances)
-    )
-    spread, weight = (
-        np.maximum(seen, expected) + prior,
-        np.bincount(cell_of, np.broadcast_to(fitted.weights[0], cell_of.shape), n_cells) + prior,
+    fitted, unshrunk, inflation = regression.refit(columns, counted, ridge), 1.0, 1.0
+    seen, expected, weight = (
+        cells[0] ** 2 @ np.broadcast_to(values[0], factors.n_subjects)
+        for values in (fitted.contributions**2, fitted.variances, fitted.weights)
     )
     if regression.mixed is not None:
         contrast = reduce(np.multiply, [np.array(place.codes - place.codes.mean()) for place in places])
@@ -99,35 +111,49 @@ def _cell_effects(
             float(regression.mixed.squares(contrast)[0] / max(np.vecdot(contrast, contrast)[0], 1e-9)) or 1.0
         )
         left = ratio * regression.mixed.attenuation
-        spread, unshrunk = spread * ratio / left**2, 1 / left if regression.scale.is_linear else 1.0
-    variances = np.divide(spread, weight**2, out=np.full(n_cells, np.inf), where=weight > 0)
-    variances = np.maximum(variances, np.finfo(float).tiny)
-    included = np.ones(len(cell_of)) if counted is None else counted[0]
-    sizes = np.bincount(cell_of, included, n_cells)
+        inflation, unshrunk = ratio / left**2, 1 / left if regression.scale.is_linear else 1.0
+    covariances = None
+    if factors.is_uncertain(pair).any():
+        excess = np.maximum(seen / np.maximum(expected, _TINY), 1) @ cells[0]
+        penalty = np.diag(ridge * (not regression.scale.is_linear))
+        covariances = inflation * _sandwich(fitted, excess, penalty)[-n_cells:, -n_cells:]
+        variances = covariances.diagonal()
+    else:
+        spread, weight = inflation * (np.maximum(seen, expected) + prior), weight + prior
+        variances = np.divide(spread, weight**2, out=np.full(n_cells, np.inf), where=weight > 0)
+    members = cells[0] if counted is None else cells[0] * counted
+    sizes = members.sum(axis=1)
     if not regression.scale.is_linear:
         # A cell with no cases, or only cases, has no finite level: its estimate would be the prior's.
-        totals = np.bincount(cell_of, regression.response * included, n_cells)
-        sizes[(totals == 0) | ((totals == sizes) & regression.scale.is_binary)] = 0
-    return (
-        unshrunk * fitted.coefficients[0, -n_cells:].reshape(shape),
-        variances.reshape(shape),
-        sizes.reshape(shape),
+        totals = members @ regression.response
+        sizes[(totals < 0.5 * regression.response[regression.response > 0].min())] = 0
+        sizes[(sizes - totals < 0.5) & regression.scale.is_binary] = 0
+    means = unshrunk * fitted.coefficients[0, -n_cells:]
+    return _Cells(
+        means.reshape(shape), np.maximum(variances, _TINY).reshape(shape), sizes.reshape(shape), covariances
     )
 
 
-def _apart_from(base: np.ndarray, codes: np.ndarray) -> np.ndarray:
+def _sandwich(fitted: Refit, excess: np.ndarray, penalty: np.ndarray) -> np.ndarray:
+    """The coefficients' covariance, with each subject's variance raised by its `excess`."""
+    influence = np.linalg.solve(fitted.information[0] + penalty, fitted.regressors[0])
+    from_prior = np.linalg.solve(fitted.information[0] + penalty, np.sqrt(penalty))
+    return (influence * fitted.variances[0] * excess) @ influence.T + from_prior @ from_prior.T
+
+
+def _apart_from(base: np.ndarray, factors: Factors, pair: np.ndarray) -> np.ndarray:
     """Take a factor's levels out of any covariate that mostly is that factor, so cells keep its effect."""
     base = base.copy()
-    for levels in codes:
-        sizes = np.maximum(np.bincount(levels), 1)
-        for column in base[1:]:
-            between = (np.bincount(levels, column) / sizes)[levels]
-            if between.var() > _SAME_VARIABLE * column.var():
-                column -= between
+    for levels in map(factors.probabilities, pair):
+        between = np.linalg.lstsq(levels @ levels.T, levels @ base[1:].T)[0].T @ levels
+        base[1:] -= between * (between.var(axis=1) > _SAME_VARIABLE * base[1:].var(axis=1))[:, None]
     return base
 
 
-def _reverses(means: np.ndarray, variances: np.ndarray) -> bool:
-    """Whether the step between two rows is clearly up in one column and clearly down in another."""
-    z = (means[:, None] - means) / np.sqrt(variances[:, None] + variances)
+def _reverses(cells: _Cells, numbers: np.ndarray) -> bool:
+    """Whether the step between two rows of cells is clearly up in one column and clearly down in another."""
+    means = cells.means.ravel()[numbers]
+    variances = np.where(cells.sizes >= _FEWEST_IN_CELL, cells.variances, np.inf).ravel()[numbers]
+    spreads = variances[:, None] + variances - 2 * cells.shared(numbers[:, None], numbers)
+    z = (means[:, None] - means) / np.sqrt(np.maximum(spreads, _TINY))
     return bool(((z.max(axis=2) > _CLEAR_EFFECT) & (z.min(axis=2) < -_CLEAR_EFFECT)).any())

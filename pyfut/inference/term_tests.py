@@ -4,10 +4,10 @@ Three tests share the error rate: the product of the factors' trends, that of ca
 and all the cells together.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from itertools import combinations, permutations
-from math import prod
+from math import log, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,13 +16,17 @@ from pyfut.cohort.cohort import Cohort
 from pyfut.cohort.factors import Factors
 from pyfut.execution import in_threads
 from pyfut.inference.score_test import ContrastTests, contrast_tests
+from pyfut.inference.selective_typing import is_typed_by_trait, likelihood_ratios
 from pyfut.inference.tails import log_p_values
 from pyfut.scoring.regression import Regression
+from pyfut.tables.partitions import LEVELS
 
 TESTS = ("trend", "carriers", "cells")
 _AMONG_MARKERS, _WITH_EXPOSURE = np.array([0.35, 0.15, 0.5]), np.array([0.7, 0.1, 0.2])
 _BATCH_VALUES = 400_000
 _SAME_TEST = 0.99
+# The likelihood is slow to fit, and cannot matter to a pair that is this far from significant.
+_CAPPED_BELOW = 0.1
 # The variance of an unbinned exposure's subjects is judged between these quantiles, finest at the ends.
 _VARIANCE_CUTS = [0.005, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98, 0.995]
 
@@ -39,8 +43,58 @@ def products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     )
 
 
+def cell_probabilities(factors: Factors, numbers: Sequence[int] | np.ndarray) -> np.ndarray:
+    """Of each combination of some factors' levels, as (1, cells, subjects)."""
+    own = [factors.probabilities(number)[None] for number in numbers]
+    return reduce(products, own, np.ones((1, 1, factors.n_subjects)))
+
+
+def cell_columns(factors: Factors, numbers: Sequence[int] | np.ndarray) -> np.ndarray:
+    """A column for each cell that occurs but the first."""
+    cells = cell_probabilities(factors, numbers)
+    return cells[:, np.flatnonzero(cells[0].any(axis=1))[1:]]
+
+
+def factor_tests(
+    factors: Factors,
+    terms: np.ndarray,
+    regression: Regression,
+    nuisance: np.ndarray,
+    contrasts: np.ndarray,
+    cells: np.ndarray | None = None,
+    classes: Sequence[np.ndarray] = (),
+    counted: np.ndarray | None = None,
+    given: Sequence[int] = (),
+) -> ContrastTests:
+    """`contrast_tests` of some terms. Subjects far from a typed marker get their own mean and variance.
+
+    A cross is often typed only at the trait's extremes, and the typed carry most of a contrast's weight.
+    There a `given` marker's effect also looks larger, and a neighbour would be credited with the difference.
+    """
+    typing = [(grades, np.ones((1, 1, factors.n_subjects))) for grades in factors.remoteness(terms)]
+    for marker in _inferred_beside(factors, terms, given):
+        slopes = factors.expected([marker], np.array([[1.0, 1, 1], [0, 1, 2]]))
+        typing += [(grades, slopes) for grades in factors.remoteness(np.array([[marker]]))]
+    for grades, columns in typing:
+        own = products(grades[:, None] == np.flatnonzero(np.bincount(grades.ravel()))[1:, None], columns)
+        nuisance = np.hstack([np.broadcast_to(one, (len(terms), *one.shape[1:])) for one in (nuisance, own)])
+        classes = [grades, *classes]
+    return contrast_tests(regression, nuisance, contrasts, cells, classes, counted)
+
+
+def _inferred_beside(factors: Factors, terms: np.ndarray, given: Sequence[int]) -> list[int]:
+    """Those of the `given` factors that have inferred calls, and share a chromosome with the terms."""
+    panel = factors.panel
+    inferred = [number for number in given if factors.is_marker(number) and panel.is_inferred[number]]
+    chromosomes = panel.markers.chromosomes[terms[factors.is_marker(terms)]]
+    return [marker for marker in inferred if panel.markers.chromosomes[marker] in chromosomes]
+
+
 class Coded(NamedTuple):
-    """One place of some terms, whose factors there have the same levels. Arrays are by term and subject."""
+    """One place of some terms, whose factors there have the same levels. Arrays are by term and subject.
+
+    `levels`, `trend` and `carrier` are expectations where the `codes` are uncertain.
+    """
 
     codes: np.ndarray
     levels: np.ndarray
@@ -49,18 +103,29 @@ class Coded(NamedTuple):
     classes: np.ndarray
 
     @classmethod
-    def of(cls, factors: Factors, numbers: np.ndarray) -> "Coded":
+    def of(cls, factors: Factors, numbers: np.ndarray, supposed: np.ndarray | None = None) -> "Coded":
+        """With `supposed`, the markers have those calls for certain."""
         distinct, positions = np.unique(numbers, return_inverse=True)
-        codes = factors.codes(distinct)[positions]
+        codes = factors.codes(distinct)[positions] if supposed is None else supposed
         levels = indicators(codes, factors.n_levels(numbers[0]))
         if factors.is_marker(numbers[0]):
-            carrier = codes > (factors.panel.frequencies(numbers) > 0.5)[:, None]
-            return cls(codes, levels, codes.astype(float), carrier.astype(float), codes)
+            is_common = (factors.panel.frequencies(numbers) > 0.5)[:, None]
+            trend, carrier = codes.astype(float), (codes > is_common).astype(float)
+            if supposed is None and (rows := factors.is_uncertain(numbers)).any():
+                levels[rows] = factors.panel.probabilities(numbers[rows])[:, 1:]
+                one, two = levels[rows].swapaxes(0, 1)
+                trend[rows], carrier[rows] = one + 2 * two, two + one * ~is_common[rows]
+            return cls(codes, levels, trend, carrier, codes)
         values, classes = factors.exposures.values[numbers[0] - len(factors.panel)], codes
         if factors.record(numbers[0]).kind == "binned":
             classes = np.searchsorted(np.unique(np.quantile(values, _VARIANCE_CUTS)), values)[None]
         trend = np.broadcast_to((values - values.mean()) / (values.std() or 1), codes.shape)
         return cls(codes, levels, trend, trend, classes)
+
+    @property
+    def probabilities(self) -> np.ndarray:
+        """Of every level, the first included."""
+        return np.hstack([1 - self.levels.sum(axis=1, keepdims=True), self.levels])
 
 
 class TermTests(NamedTuple):
@@ -94,7 +159,7 @@ def lower_terms(cohort: Cohort, term: np.ndarray, places: list[Coded]) -> np.nda
     Without the latter, a covariate that goes with one factor and interacts with another passes for the term.
     """
     own = [place.levels for place in places]
-    columns = [reduce(products, some) for size in range(1, len(own)) for some in combinations(own, size)]
+    columns = _own_effects(places)
     basis = cohort.trait.covariate_basis(
         tuple(cohort.factors.name(number) for number in term if not cohort.factors.is_marker(number))
     )
@@ -106,6 +171,11 @@ def lower_terms(cohort: Cohort, term: np.ndarray, places: list[Coded]) -> np.nda
         columns += [products(own[one], expected[other]) for one, other in permutations(range(len(own)), 2)]
         columns.append(reduce(products, [rows[:, :1] for rows in expected]))
     return np.hstack(columns)
+
+
+def _own_effects(places: list[Coded]) -> list[np.ndarray]:
+    own = [place.levels for place in places]
+    return [reduce(products, some) for size in range(1, len(own)) for some in combinations(own, size)]
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:
@@ -126,7 +196,45 @@ def given_contrasts(
     nuisance, classes = lower_terms(cohort, terms[0], places), [place.classes for place in places]
     if given is not None:
         nuisance = np.hstack([nuisance, np.broadcast_to(given, (len(terms), *given.shape))])
-    return contrast_tests(regression, nuisance, contrasts, cells, classes, cohort.factors.observed(terms))
+    counted = cohort.factors.observed(terms)
+    return factor_tests(cohort.factors, terms, regression, nuisance, contrasts, cells, classes, counted)
+
+
+def _tested_columns(places: list[Coded]) -> list[np.ndarray]:
+    """Those of each of TESTS."""
+    own = ((place.trend[:, None], place.carrier[:, None], place.levels) for place in places)
+    return [reduce(products, columns) for columns in zip(*own, strict=True)]
+
+
+def capped(
+    cohort: Cohort,
+    regression: Regression,
+    terms: np.ndarray,
+    statistics: np.ndarray,
+    df: np.ndarray | int,
+    columns_of: Callable[[list[Coded]], list[np.ndarray]],
+) -> np.ndarray:
+    """Signed chi-squares by term and test, none above its likelihood ratio if typing followed the trait."""
+    factors, statistics = cohort.factors, statistics.copy()
+    if not (regression.scale.is_linear and not regression.family.is_binary):
+        return statistics
+    is_selected = [is_typed_by_trait(grades, regression.response) for grades in factors.remoteness(terms)]
+    if not np.any(is_selected):
+        return statistics
+    is_promising = log_p_values(np.abs(statistics), df).min(axis=1) < log(_CAPPED_BELOW)
+    # Without the listed loci, whose probabilities would depend on the trait too.
+    base = cohort.trait.null.regression.base
+    for row in np.flatnonzero(np.any(is_selected, axis=0) & is_promising):
+        markers = terms[row, factors.is_marker(terms[row])]
+        genotypes = np.indices([LEVELS] * len(markers)).reshape(len(markers), -1, 1)
+        supposed = dict(zip(markers, genotypes.repeat(factors.n_subjects, axis=2), strict=True))
+        count = genotypes.shape[1]
+        places = [Coded.of(factors, np.full(count, number), supposed.get(number)) for number in terms[row]]
+        null = np.hstack([np.broadcast_to(base, (count, *base.shape)), *_own_effects(places)])
+        prior = cell_probabilities(factors, markers)[0]
+        most = likelihood_ratios(regression.response, prior, null, columns_of(places))
+        statistics[row] = np.clip(statistics[row], -most, most)
+    return statistics
 
 
 def interaction_tests(
@@ -138,11 +246,12 @@ def interaction_tests(
 ) -> TermTests:
     def test(rows: np.ndarray) -> TermTests:
         places = [Coded.of(cohort.factors, numbers) for numbers in terms[rows].T]
-        contrasts = reduce(np.multiply, [np.stack([place.trend, place.carrier], axis=1) for place in places])
-        cells = reduce(products, [place.levels for place in places])
+        trend, carriers, cells = _tested_columns(places)
+        contrasts = np.hstack([trend, carriers])
         found = given_contrasts(cohort, regression, terms[rows], places, contrasts, cells, given)
         statistics = np.column_stack([found.z * np.abs(found.z), found.omnibus])
         df = np.column_stack([~np.isnan(found.errors), found.df])
+        statistics = capped(cohort, regression, terms[rows], statistics, df, _tested_columns)
         shares = _shares(found, cohort.factors.is_marker(terms[rows[0]]).all())
         log_p = np.where(
             shares > 0, log_p_values(np.abs(statistics), df) - np.log(np.maximum(shares, 1e-9)), np.inf

@@ -8,13 +8,20 @@ from typing import Any
 import numpy as np
 
 from pyfut.inference.loci import genotype_columns
-from pyfut.inference.score_test import contrast_tests
 from pyfut.inference.tails import SIGNIFICANT, log_p_values, probability
-from pyfut.inference.term_tests import TESTS, Coded, given_contrasts
+from pyfut.inference.term_tests import (
+    TESTS,
+    Coded,
+    capped,
+    factor_tests,
+    given_contrasts,
+    indicators,
+)
 from pyfut.inference.tested_pairs import TestedPairs, headlines
 from pyfut.methods.model import Model
 from pyfut.methods.run import Run
 from pyfut.results.records import Pair
+from pyfut.tables.partitions import LEVELS
 
 # Beyond this many factors, the model's cells are too many to test as a whole.
 _MOST_TOGETHER = 10
@@ -50,8 +57,12 @@ def replicated_interaction(
     if is_whole and not tested.linked.any() and predicted.any():
         places = [Coded.of(factors, np.array([number])) for number in numbers]
         nuisance, classes = np.hstack([place.levels for place in places]), [place.classes for place in places]
+        # The predictions follow the calls, so what those add to the dosages is no interaction either.
+        for codes in factors.codes(numbers)[factors.is_uncertain(numbers)]:
+            nuisance = np.hstack([nuisance, indicators(codes[None], LEVELS)])
+        contrast = (predicted / predicted.std())[None, None]
         for name, scale in zip(("interaction_p_value", "additive_interaction_p_value"), scales, strict=False):
-            z = contrast_tests(scale, nuisance, (predicted / predicted.std())[None, None], classes=classes).z
+            z = factor_tests(factors, np.array([numbers]), scale, nuisance, contrast, classes=classes).z
             fields[name] = min(fields[name], probability(log_p_values(z**2, 1).item() + log_tests))
         if fields["interacting"] == "no" and fields["interaction_p_value"] <= SIGNIFICANT:
             is_on_both = (fields["additive_interaction_p_value"] or 0) <= SIGNIFICANT
@@ -65,11 +76,17 @@ def _fix_contrast(tested: TestedPairs, row: int, term: np.ndarray, pair: Pair) -
 
     cohort, weights = tested.cohort, np.array(pair.weights)
     places = [Coded.of(cohort.factors, term[[at]]) for at in range(len(term))]
-    contrast = weights[places[0].codes, places[1].codes]
-    if pair.test != "cells" and not cohort.factors.is_marker(term[1]):
-        # The exposure enters unbinned.
-        contrast = weights[places[0].codes, 1] * places[1].trend
+
+    def contrast_of(places: list[Coded]) -> list[np.ndarray]:
+        first, second = (place.probabilities for place in places)
+        if pair.test != "cells" and not cohort.factors.is_marker(term[1]):
+            # The exposure enters unbinned.
+            return [(weights[:, 1] @ first * places[1].trend)[:, None]]
+        return [(weights.T @ first * second).sum(axis=1, keepdims=True)]
+
     for scale, tests in zip(tested.scales, tested.tests, strict=True):
-        z = given_contrasts(cohort, scale, term[None], places, contrast[:, None]).z.item()
+        z = given_contrasts(cohort, scale, term[None], places, contrast_of(places)[0]).z
+        statistic = capped(cohort, scale, term[None], z * np.abs(z), 1, contrast_of).item()
         tests.log_p[row], column = np.inf, TESTS.index(pair.test)
-        tests.log_p[row, column], tests.statistics[row, column] = log_ndtr(-z), z * abs(z)
+        tests.log_p[row, column] = log_ndtr(-np.sign(statistic) * np.sqrt(abs(statistic)))
+        tests.statistics[row, column] = statistic

@@ -12,7 +12,7 @@ from pyfut.methods.replication.options import Orienting
 from pyfut.notices import Note
 from pyfut.options.kinds import name_list
 from pyfut.results.records import Factor
-from pyfut.study import ArrayGenotypes, Markers, Study
+from pyfut.study import Markers, Study
 
 _COMPLEMENT = {"A": "T", "T": "A", "C": "G", "G": "C"}
 # Standard errors by which two frequencies must differ to suggest a swap: p = 0.001.
@@ -60,21 +60,22 @@ class Orientation:
         self, factors: Sequence[Factor], study: Study, judges: Any = slice(None)
     ) -> tuple[Study, list[Note]]:
         """The model's markers, counted and labelled as in it. Frequencies are judged in the `judges`."""
-        calls, notes = study.genotypes.read(np.arange(study.n_markers)).copy(), []
+        genotypes, notes = study.genotypes.load(np.arange(study.n_markers)), []
+        dosages, is_swapped = genotypes.dosages()[:, judges].astype(float), np.zeros(study.n_markers, bool)
         markers = replace(
             study.markers, counted=study.markers.counted.copy(), other=study.markers.other.copy()
         )
         for factor in (factor for factor in factors if factor.kind == "marker"):
             [row] = np.flatnonzero(markers.names == factor.name).tolist()
-            calls[row], note = self._aligned(factor, study.markers, row, calls[row], judges)
+            is_swapped[row], note = self._aligned(factor, study.markers, row, dosages[row])
             markers.counted[row], markers.other[row] = factor.counted or "", factor.other or ""
             notes += [Note(note, "alleles-matched")] if note else []
-        return replace(study, genotypes=ArrayGenotypes(calls), markers=markers), notes
+        return replace(study, genotypes=genotypes.flipped(is_swapped), markers=markers), notes
 
     def _aligned(
-        self, factor: Factor, markers: Markers, row: int, calls: np.ndarray, judges: Any
-    ) -> tuple[np.ndarray, str | None]:
-        """The calls as copies of the model's counted allele, and a note on what it took."""
+        self, factor: Factor, markers: Markers, row: int, dosages: np.ndarray
+    ) -> tuple[bool, str | None]:
+        """Whether the model counts the other allele, and a note on what it took to tell."""
         name, here = factor.name, (markers.counted[row].upper() or None, markers.other[row].upper() or None)
         there = (factor.counted and factor.counted.upper(), factor.other and factor.other.upper())
         is_settled = name in self.flip or name in self.keep
@@ -91,10 +92,10 @@ class Orientation:
                 f"stands for {there[0]}, and otherwise in `flip`."
             )
         swapped = bool(swapped) != (name in self.flip)
-        calls = np.where(calls < 0, calls, 2 - calls) if swapped else calls
         if not is_settled and not _letters_settle(there, here):
-            self._check_frequency(factor, calls[judges][calls[judges] >= 0])
-        return calls, f"{name!r} was matched to the model by allele{strand}." if swapped or strand else None
+            known = dosages[~np.isnan(dosages)]
+            self._check_frequency(factor, 2 - known if swapped else known)
+        return swapped, f"{name!r} was matched to the model by allele{strand}." if swapped or strand else None
 
     def _check_frequency(self, factor: Factor, calls: np.ndarray) -> None:
         if not len(calls) or factor.frequency is None:

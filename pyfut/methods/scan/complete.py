@@ -12,9 +12,9 @@ import pandas as pd
 from pyfut.cohort.cohort import Cohort
 from pyfut.cohort.factors import Factors
 from pyfut.execution import in_threads
-from pyfut.inference.score_test import ContrastTests, contrast_tests
+from pyfut.inference.score_test import ContrastTests
 from pyfut.inference.tails import log_p_values
-from pyfut.inference.term_tests import TESTS, Coded, interaction_tests
+from pyfut.inference.term_tests import TESTS, Coded, factor_tests, interaction_tests
 from pyfut.methods.scan.kernels import INTERACTION
 from pyfut.methods.scan.options import ScanOptions
 from pyfut.methods.scan.plan import Plan
@@ -25,18 +25,19 @@ from pyfut.scoring.regression import Regression
 from pyfut.study import blocks
 
 _ROWS_AT_A_TIME = 50_000
+_COPIES = np.array([[0.0, 1.0, 2.0]])
 
 
 def marker_columns(cohort: Cohort, regression: Regression, markers: np.ndarray) -> pd.DataFrame:
     """Each marker's trend and, as in GEM, its product with each exposure and the two together."""
     factors, parts, nothing = cohort.factors, [], np.empty((1, 0, cohort.factors.n_subjects))
-    width = (
-        len(regression.base) + 4 if factors.exposures.factors or factors.panel.n_missing[markers].any() else 4
-    )
+    is_refitted = (factors.panel.n_missing[markers] + factors.panel.is_inferred[markers]).any()
+    width = len(regression.base) + 4 if factors.exposures.factors or is_refitted else 4
     for part in blocks(len(markers), width * factors.n_subjects):
         some, codes = markers[part], factors.codes(markers[part])
-        counted, trend = factors.observed(some[:, None]), codes[:, None].astype(float)
-        own = contrast_tests(regression, nothing, trend, counted=counted)
+        counted, trend = factors.observed(some[:, None]), factors.expected(some, _COPIES)
+        test = partial(factor_tests, factors, some[:, None], regression, counted=counted)
+        own = test(nothing, trend)
         columns = {
             "n": factors.n_subjects - factors.panel.n_missing[some],
             **_estimate("", own),
@@ -47,7 +48,7 @@ def marker_columns(cohort: Cohort, regression: Regression, markers: np.ndarray) 
             unit = factors.exposures.values[number - len(factors.panel)].std()
             products = trend * (exposure.trend[:, None] * unit if unit else exposure.levels)
             named, cells = (products, None) if unit else (products[:, :0], products)
-            found = contrast_tests(regression, trend, named, cells, [codes, exposure.classes], counted)
+            found = test(trend, named, cells, [codes, exposure.classes])
             statistic, df = (found.z[:, 0] ** 2, 1) if unit else (found.omnibus, found.df)
             columns |= _estimate(f"{name}_interaction_", found) if unit else {}
             columns[f"{name}_interaction_p_value"] = _p(statistic, df)
