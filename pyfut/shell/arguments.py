@@ -83,7 +83,7 @@ COMMANDS = {
     ),
 }
 _POSITIONALS = {
-    "data": "a genotype file, or one table of traits and markers",
+    "data": "a genotype file or a table of traits and markers; or several, of the same subjects",
     "fit": "a result that --out saved",
 }
 _ALIASES = {("report", "out"): ["--report"], ("predict", "out"): ["--tsv"], ("scores", "out"): ["--tsv"]}
@@ -143,7 +143,10 @@ def _add_options(parser: ArgumentParser, name: str) -> None:
     needed = [f"{flag(key)} {declared[key].kind.word}" for key in command.required]
     parser.usage = " ".join(["pyfut", name, *map(str.upper, command.positionals), *needed, "[options]"])
     for positional in command.positionals:
-        parser.add_argument(positional, metavar=positional.upper(), help=_POSITIONALS[positional])
+        count = "+" if positional == "data" else None
+        parser.add_argument(
+            positional, nargs=count, metavar=positional.upper(), help=_POSITIONALS[positional]
+        )
     present = {one.section for one in declared.values()}
     sections = {title: parser.add_argument_group(title) for title in SECTIONS if title in present}
     for key, one in declared.items():
