@@ -12,6 +12,7 @@ pack_arguments <- function(arguments) {
   for (name in names(arguments)[duplicated(names(arguments))]) {
     abort("`", name, "` was given twice.")
   }
+  arguments <- from_pulled_genotypes(with_cross_phenotypes(arguments))
   packed <- Map(pack_option, arguments, as.character(names(arguments)))
   if (is_numeric_matrix(arguments[["data"]])) {
     labels <- list(ids = row_ids(arguments[["data"]]), marker_names = colnames(arguments[["data"]]))
@@ -31,6 +32,9 @@ pack_option <- function(value, name) {
   }
   if (name == "data") {
     return(pack_data(value))
+  }
+  if (name == "map" && inherits(value, "map")) {
+    return(pack_frame(map_frame(value)))
   }
   if (name == "clusters" && (NCOL(value) > 1 || is_few_names(value))) {
     return(if (NCOL(value) > 1) pack_frame(as_columns(value, name)) else pack_setting(value, name))
@@ -72,6 +76,8 @@ as_columns <- function(value, name) {
 pack_data <- function(data) {
   if (inherits(data, "pyfut_study")) {
     study_handle(data)
+  } else if (inherits(data, "cross")) {
+    pack_cross(data)
   } else if (is_numeric_matrix(data)) {
     if (is.object(data)) unclass(data) else data # NumPy reads R's own memory.
   } else if (is.data.frame(data) || is.matrix(data)) {
@@ -79,7 +85,7 @@ pack_data <- function(data) {
   } else if (is.character(data) && length(data) > 0) {
     pack_setting(path.expand(data), "data")
   } else {
-    abort("`data` must be a data frame, a matrix, a file path or a study, not ", class(data)[1], ".")
+    abort("`data` must be a data frame, a matrix, file paths, a cross or a study, not ", class(data)[1], ".")
   }
 }
 

@@ -60,13 +60,20 @@ with_marker_names <- function(arguments) {
   markers <- arguments[["markers"]]
   if (is.numeric(markers) || is.logical(markers)) {
     data <- arguments[["data"]]
-    chosen <- (if (inherits(data, "pyfut_study")) data$markers else colnames(data))[markers]
+    chosen <- marker_names(data)[markers]
     if (length(chosen) == 0 || anyNA(chosen)) {
       abort("`markers` as positions must pick named columns of `data`. Give names or a pattern.")
     }
     arguments$markers <- chosen
   }
   arguments
+}
+
+marker_names <- function(data) {
+  if (inherits(data, "cross")) {
+    return(map_frame(cross_map(data))$marker)
+  }
+  if (inherits(data, "pyfut_study")) data$markers else colnames(data)
 }
 
 with_formula <- function(arguments, formula) {
@@ -134,7 +141,7 @@ table_source <- function(arguments, formula, outside) {
 }
 
 study_source <- function(arguments, formula) {
-  marker_filters <- c("markers", "exclude", "region", "min_maf", "max_missing")
+  marker_filters <- c("markers", "exclude", "region", "min_maf", "min_info", "max_missing")
   is_reading <- names(arguments) %in% c("data", setdiff(ask("reading_options"), marker_filters))
   study <- new_study("read", arguments[is_reading])
   variables <- all.vars(formula)

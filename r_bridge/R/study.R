@@ -3,18 +3,20 @@
 #' Reads genotypes and phenotypes once, matched by ID, for use in several analyses. Large genotype files stay
 #' on disk. A study restored with [readRDS()] reads its files again when it is next used.
 #'
-#' @param data A table, PLINK or VCF file, a data frame, or a matrix of subjects by markers coded 0, 1, 2.
+#' @param data A table, PLINK, VCF or BGEN file, or several of the same subjects; a data frame; an R/qtl
+#'   cross; or a matrix of subjects by markers, of dosages or coded 0, 1, 2 or as by `qtl::pull.geno()`.
 #' @param ... Other options, by name:
-#'   * `exclude`, `region` (such as `"6:25-34Mb"`), `min_maf`, `max_missing`: leave markers out.
+#'   * `exclude`, `region` (such as `"6:25-34Mb"`), `min_maf`, `min_info`, `max_missing`: leave markers out.
 #'   * `subjects`, `exclude_subjects` (IDs, or logical values), `max_subject_missing`: choose subjects.
 #'   * `id_column`: the column of subject IDs.
 #'   * `missing`: further codes for a missing value, such as 999.
 #' @param pheno A file or a data frame of traits and covariates, with an ID column or row names; or a list of
 #'   them.
-#' @param map A file or a data frame of marker positions.
+#' @param map A file or a data frame of marker positions, or an R/qtl map.
 #' @param markers Names, patterns such as `"rs*"`, or column positions. By default, all genotype columns.
 #' @return A `pyfut_study`: a list with `n_samples`, `markers`, `ids`, `family_ids`, `notes` and the data
-#'   frame `phenotypes`. [as.matrix()] gives the genotypes, and [as.data.frame()] everything in one table.
+#'   frame `phenotypes`. [as.matrix()] gives the genotypes or dosages, and [as.data.frame()] everything in
+#'   one table.
 #' @examples
 #' file <- tempfile(fileext = ".csv")
 #' write.csv(as.data.frame(simulate_study(n_samples = 200)), file, row.names = FALSE)
@@ -76,6 +78,7 @@ print.pyfut_study <- function(x, ...) {
 #' @export
 as.matrix.pyfut_study <- function(x, ...) {
   calls <- ask("genotypes", list(data = x))
+  calls[is.nan(calls)] <- NA
   dimnames(calls) <- list(if (length(x$ids) > 0) x$ids, x$markers)
   calls
 }

@@ -7,11 +7,12 @@
 read_study(data, ..., pheno = NULL, map = NULL, markers = NULL)
 }
 \arguments{
-\item{data}{A table, PLINK or VCF file, a data frame, or a matrix of subjects by markers coded 0, 1, 2.}
+\item{data}{A table, PLINK, VCF or BGEN file, or several of the same subjects; a data frame; an R/qtl
+cross; or a matrix of subjects by markers, of dosages or coded 0, 1, 2 or as by \code{qtl::pull.geno()}.}
 
 \item{...}{Other options, by name:
 \itemize{
-\item \code{exclude}, \code{region} (such as \code{"6:25-34Mb"}), \code{min_maf}, \code{max_missing}: leave markers out.
+\item \code{exclude}, \code{region} (such as \code{"6:25-34Mb"}), \code{min_maf}, \code{min_info}, \code{max_missing}: leave markers out.
 \item \code{subjects}, \code{exclude_subjects} (IDs, or logical values), \code{max_subject_missing}: choose subjects.
 \item \code{id_column}: the column of subject IDs.
 \item \code{missing}: further codes for a missing value, such as 999.
@@ -20,13 +21,14 @@ read_study(data, ..., pheno = NULL, map = NULL, markers = NULL)
 \item{pheno}{A file or a data frame of traits and covariates, with an ID column or row names; or a list of
 them.}
 
-\item{map}{A file or a data frame of marker positions.}
+\item{map}{A file or a data frame of marker positions, or an R/qtl map.}
 
 \item{markers}{Names, patterns such as \code{"rs*"}, or column positions. By default, all genotype columns.}
 }
 \value{
 A \code{pyfut_study}: a list with \code{n_samples}, \code{markers}, \code{ids}, \code{family_ids}, \code{notes} and the data
-frame \code{phenotypes}. \code{\link[=as.matrix]{as.matrix()}} gives the genotypes, and \code{\link[=as.data.frame]{as.data.frame()}} everything in one table.
+frame \code{phenotypes}. \code{\link[=as.matrix]{as.matrix()}} gives the genotypes or dosages, and \code{\link[=as.data.frame]{as.data.frame()}} everything in
+one table.
 }
 \description{
 Reads genotypes and phenotypes once, matched by ID, for use in several analyses. Large genotype files stay
