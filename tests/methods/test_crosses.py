@@ -195,12 +195,13 @@ def test_the_likelihood_ratio_is_that_of_the_mixture():
     )
 
 
-@pytest.mark.parametrize(("design", "tails"), [("f2", "both"), ("bc", "upper")])
+@pytest.mark.parametrize(("design", "tails"), [("f2", "both"), ("bc", "upper"), ("f2", "cases")])
 def test_tests_keep_their_level_beside_large_loci_under_selective_typing(design, tails):
     pairs, singles = [], []
     for seed in range(40):
         truth, markers = bred(seed, design, 300)
         trait = 0.7 * (truth[2] + truth[8]) / truth[2].std() + studies.noise(seed, 300)
+        trait = 1.0 * (trait > np.quantile(trait, 0.8)) if tails == "cases" else trait
         cohort = cohort_of(study_of(typed_by_trait(truth, trait, tails), markers, trait, cross=design))
         regression = cohort.trait.null.given(genotype_columns(cohort.factors, [2, 8])).regression
         pairs.append(interaction_tests(cohort, regression, np.array([[2, 8]]), 1).log_p.min())
