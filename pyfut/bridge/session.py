@@ -137,8 +137,10 @@ def _described(study: Study) -> dict[str, Any]:
 
 
 def _genotypes(data: Study) -> np.ndarray:
-    calls = data.genotypes.read(np.arange(len(data.markers))).T
-    return np.where(calls < 0, np.int32(R_MISSING_INTEGER), calls)
+    loaded = data.genotypes.load(np.arange(len(data.markers)))
+    if loaded.expected is not None:
+        return loaded.expected.T.astype(float)
+    return np.where(loaded.calls < 0, np.int32(R_MISSING_INTEGER), loaded.calls).T
 
 
 def _scores(**arguments: Any) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyfut.bridge.crosses import cross_study
 from pyfut.readers.words import R_MISSING_INTEGER
 
 # So many integer columns side by side are genotypes, whose NA the readers know; that saves a copy.
@@ -21,6 +22,8 @@ def from_r(value: Any) -> Any:
         return [from_r(item) for item in value]
     if not isinstance(value, dict):
         return value
+    if "cross" in value:
+        return cross_study(value)
     if "runs" in value:
         return _frame(value)
     return pd.Series(_values(value["column"]), _index(value["ids"]), name=value["name"])

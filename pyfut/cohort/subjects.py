@@ -125,19 +125,12 @@ def _complete_rows(variables: Variables) -> tuple[np.ndarray, list[Note]]:
 
 
 def _in_id_order(variables: Variables) -> np.ndarray:
-    """Shorter IDs first, so that subjects numbered 1, 2, ... draw what they would draw without IDs.
-
-    A subject's records follow their values: those that tie are alike to the analysis.
-    """
+    """A subject's records follow their values: those that tie are alike to the analysis."""
     study = variables.study
-    if study.ids is None:
-        return np.arange(study.n_samples)
-    ids = study.ids.astype(str)
-    families = [] if study.family_ids is None else [study.family_ids.astype(str)]
     frames = (variables.clusters, variables.labels, variables.environment, variables.covariates)
     columns = [variables.trait, *(frame[name] for frame in frames for name in frame)]
     values = [pd.factorize(one, sort=True)[0] for one in columns if one is not None and study.has_repeats]
-    return np.lexsort((*values, *families, ids, np.strings.str_len(ids)))
+    return study.id_order(*values)
 
 
 def _individuals(background: Background, rows: np.ndarray) -> tuple[np.ndarray, list[Note]]:

@@ -18,9 +18,10 @@ from pyfut.cohort.panel import Panel
 from pyfut.execution import check_cancelled, in_threads
 from pyfut.inference.linkage import PROXY_R_SQUARED, unit_rows
 from pyfut.inference.multiplicity import Multiplicity
-from pyfut.inference.score_test import contrast_tests
+from pyfut.inference.selective_typing import typing_inflation
 from pyfut.inference.single_markers import CODING_SHARES, CODINGS, best_few, marker_statistics
 from pyfut.inference.tails import LISTED_Q, SIGNIFICANT, log_p_values, log_q_values
+from pyfut.inference.term_tests import factor_tests
 from pyfut.scoring.null_model import NullModel
 from pyfut.scoring.regression import Regression
 from pyfut.study import blocks
@@ -138,8 +139,10 @@ def marker_tests(
     nuisance, parts = genotype_columns(factors, given)[None], []
     for part in blocks(len(markers), 2 * len(CODINGS) * factors.n_subjects):
         some = markers[part]
-        contrasts = _VALUES[:, factors.codes(some)].transpose(1, 0, 2)
-        found = contrast_tests(regression, nuisance, contrasts, counted=factors.observed(some[:, None]))
+        contrasts, counted = factors.expected(some, _VALUES), factors.observed(some[:, None])
+        found = factor_tests(
+            factors, some[:, None], regression, nuisance, contrasts, counted=counted, given=given
+        )
         # With two genotypes, every coding is the additive one.
         shares = np.where(factors.n_present(some)[:, None] < 3, np.eye(len(CODINGS))[0], CODING_SHARES)
         log_p = np.where(shares > 0, log_p_values(found.z**2, 1) - np.log(np.maximum(shares, 1e-9)), np.inf)
@@ -149,9 +152,8 @@ def marker_tests(
 
 def genotype_columns(factors: Factors, markers: Any) -> np.ndarray:
     """Rows that span some markers' codominant effects, none of them constant."""
-    codes = factors.codes(markers)
-    rows = np.vstack([codes, (codes == 1)[factors.n_present(np.array(markers, int)) == 3]])
-    return rows.astype(float)
+    copies, heterozygous = factors.expected(markers, _VALUES[[0, 3]]).swapaxes(0, 1)
+    return np.vstack([copies, heterozygous[factors.n_present(np.array(markers, int)) == 3]])
 
 
 def _selected(
@@ -166,13 +168,15 @@ def _selected(
     recoded = recoded[best_few(gains.max(axis=0)[recoded], _MOST_RECODED)]
     owners = markers[np.append(np.arange(len(markers)), recoded)]
     codings = np.append(np.zeros(len(markers), int), gains.argmax(axis=0)[recoded])
-    scores, left, right = regression.halves(_centred(panel, owners, _VALUES[codings]))
+    rows = panel.centred(owners, _VALUES[codings])
+    inflation = typing_inflation(regression, rows, panel.is_inferred[owners])
+    scores, left, right = regression.halves(rows)
     variances = np.vecdot(left, right).astype(float)
     floors, scores = 1e-3 * variances + 1e-2, scores.astype(float)
 
     def statistics() -> np.ndarray:
         found = np.divide(scores**2, variances, out=np.zeros_like(scores), where=variances > floors)
-        return (found / unexplained - _HANDICAPS[codings]).astype(np.float32)
+        return (found / (unexplained * inflation) - _HANDICAPS[codings]).astype(np.float32)
 
     n_free, unexplained = left.shape[1] - len(regression.base), 1.0
     ranked, explained = owners[np.argsort(-statistics(), kind="stable")], 0.0
@@ -186,7 +190,7 @@ def _selected(
         if now[best] < entry:
             break
         leads.append(int(owners[best]))
-        pair = regression.halves(_centred(panel, owners[[best, best]], _VALUES[[0, 3]]))
+        pair = regression.halves(panel.centred(owners[[best, best]], _VALUES[[0, 3]]))
         for kept, new in zip((own_scores, own_left, own_right), pair, strict=True):
             kept.extend(new)
         gram = np.array(own_left, float) @ np.array(own_right, float).T
@@ -204,11 +208,6 @@ def _selected(
     if len(leads) > 1:
         leads = _needed(leads, root @ root.T, np.array(own_scores, float), entry * unexplained)
     return pd.unique(ranked), np.array(leads, np.int64)
-
-
-def _centred(panel: Panel, markers: np.ndarray, values: np.ndarray) -> np.ndarray:
-    means = np.vecdot(values, panel.counts[:, markers].T) / panel.tiles.shape[1]
-    return panel.tiles.valued(markers, values - means[:, None])
 
 
 def _needed(leads: list[int], gram: np.ndarray, scores: np.ndarray, least: float) -> list[int]:

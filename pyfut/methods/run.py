@@ -53,6 +53,7 @@ class Run:
     def provenance(self) -> dict[str, Any]:
         variables, factors, null = self.cohort.variables, self.cohort.factors, self.cohort.null
         named = {"covariates": list(variables.covariates), "environment": list(variables.environment)}
+        named |= {"data": [part.name for part in variables.study.parts]} if variables.study.parts else {}
         data = (null.scores, factors.panel.signatures, factors.panel.counts, factors.exposures.codes)
         grouping = (null.strata, self.cohort.subjects.folds, "" if null.clusters is None else null.clusters)
         options = self.options.record() | named | self.context

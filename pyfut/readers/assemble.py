@@ -11,6 +11,8 @@ from pyfut.options.declaration import taking
 from pyfut.readers import selection
 from pyfut.readers.joining import join_map, join_phenotypes
 from pyfut.readers.options import Reading, ReadOptions
+from pyfut.readers.quality import well_imputed
+from pyfut.readers.several import open_data
 from pyfut.readers.sources import Opener
 from pyfut.readers.variants import with_sex_chromosomes
 from pyfut.readers.words import MissingCodes, spell
@@ -28,7 +30,7 @@ def missing_codes(options: Reading) -> MissingCodes:
 def load_study(options: Reading) -> Study:
     """The whole study, with its phenotype tables and map."""
     data, opener = options.data, Opener(options.id_column, missing_codes(options))
-    study = opener.study(data, options.marker_names, options.ids)
+    study = open_data(opener, data, options.marker_names, options.ids)
     tables = (
         options.pheno
         if isinstance(options.pheno, list | tuple)
@@ -83,7 +85,7 @@ def narrow(
         study = study.take_subjects(rows)
     if options.min_maf or max_missing is not None:
         study = selection.filter_markers(study, options.min_maf or 0.0, max_missing)
-    return study, rows
+    return well_imputed(study, options.min_info) if options.min_info else study, rows
 
 
 @taking(ReadOptions)

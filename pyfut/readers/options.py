@@ -19,7 +19,7 @@ class Source(Options, kw_only=False):
     data: object = option(
         Kind(lambda _, data: data, None),
         'a study, a genotype file, a table (text, spreadsheet or DataFrame; "book.xlsx#name" picks a sheet), '
-        "or an array of subjects by markers",
+        "a list of such files of the same subjects, or an array of subjects by markers",
         recorded=False,
     )
 
@@ -56,6 +56,7 @@ class Selection(Options, section="markers"):
         "such as 6, 6:25000000-34000000, 6:25-34Mb or 6:10-40cM, ends included",
     )
     min_maf: float | None = option(real(0, 0.5), "drop markers whose minor allele is rarer than this")
+    min_info: float | None = option(real(0, 1), "drop imputed markers of a lower quality, MaCH's r-squared")
 
 
 class ReadOptions(Reading, Selection, section="markers"):

@@ -21,7 +21,7 @@ from pyfut.readers.sources import is_path
 from pyfut.readers.subjects import SubjectIds, match
 from pyfut.readers.table import spelt
 from pyfut.readers.variants import chromosome_name
-from pyfut.study import SelectedGenotypes, Study, blocks
+from pyfut.study import ArrayGenotypes, SelectedGenotypes, Study, blocks
 
 _POSITION = r"(\d[\d,_]*(?:\.\d+)?(?:e\+?\d+)?) ?(bp|kb|mb|cm)?"
 _REGION = re.compile(rf"([^:]+)(?:: ?{_POSITION}(?: ?(-|\.\.) ?(?:{_POSITION})?)?)?", re.IGNORECASE)
@@ -235,24 +235,23 @@ def listed_subjects(study: Study, given: Any, option: str) -> tuple[np.ndarray, 
     )
 
 
-def _call_blocks(study: Study) -> Iterator[tuple[slice, np.ndarray]]:
+def _genotype_blocks(study: Study) -> Iterator[tuple[slice, ArrayGenotypes]]:
     for block in blocks(study.n_markers, study.n_samples // 8):
-        yield block, study.genotypes.read(np.arange(block.start, block.stop))
+        yield block, study.genotypes.load(np.arange(block.start, block.stop))
 
 
 def missing_shares(study: Study) -> np.ndarray:
     """Each subject's share of missing calls."""
     missing = np.zeros(study.n_samples)
-    for _, calls in _call_blocks(study):
-        missing += (calls < 0).sum(axis=0, dtype=np.int32)
+    for _, genotypes in _genotype_blocks(study):
+        missing += (genotypes.calls < 0).sum(axis=0, dtype=np.int32)
     return missing / max(1, study.n_markers)
 
 
 def filter_markers(study: Study, min_maf: float, max_missing: float | None) -> Study:
     called, copies = np.zeros((2, study.n_markers))
-    for block, calls in _call_blocks(study.one_per_subject()):
-        called[block] = (calls >= 0).sum(axis=1, dtype=np.int32)
-        copies[block] = np.maximum(calls, 0).sum(axis=1, dtype=np.int32)
+    for block, genotypes in _genotype_blocks(study.one_per_subject()):
+        called[block], copies[block] = (genotypes.calls >= 0).sum(axis=1, dtype=np.int32), genotypes.copies()
     sparse = (study.n_subjects - called) / study.n_subjects > (1 if max_missing is None else max_missing)
     rare = ~sparse & (np.minimum(copies, 2 * called - copies) / np.maximum(2 * called, 1) < min_maf)
     if study.n_markers and (sparse | rare).all():

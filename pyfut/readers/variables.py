@@ -257,11 +257,11 @@ class _Finder:
                 raise InputError(study.faults[name])
             return name, values_of(study.phenotypes[name]).copy()
         row = np.flatnonzero(source.markers.names == name)[:1]
-        calls = source.genotypes.read(row)[0]
+        copies = source.genotypes.load(row).dosages()[0].astype(float)
         if study.table and study.table.factors is not None and name in study.table.factors:
-            return self._from_values(name, study.table.factors[name].where(calls >= 0), None, option, label)
+            return self._from_values(name, study.table.factors[name].where(copies >= 0), None, option, label)
         lowest = study.table.lowest_code if study.table and not source.markers.counted[row[0]] else 0
-        return name, np.where(calls < 0, np.nan, calls + float(lowest))
+        return name, copies + lowest
 
 
 def _array(given: Any, option: str) -> Any:

@@ -95,6 +95,7 @@ def solve(
     mean = family.mean(np.full((1, n_subjects), coefficients[0, 0]))
     if start is not None:
         coefficients, mean = start, mean_at(start)
+    longest, earlier = np.full((n_fits, 1), _LONGEST_STEP), np.zeros_like(coefficients)
     for _ in range(precision.iterations):
         gain = family.gain(mean) if counted is None else family.gain(mean) * counted
         weights = family.curvature(y, mean) if precision.is_newton else gain * family.link.slope(mean)
@@ -109,7 +110,12 @@ def solve(
             deviance = family.deviance(y, mean).sum()
         else:
             deviance = None
-            step /= np.maximum(np.abs(step).max(axis=1, keepdims=True) / _LONGEST_STEP, 1)
+            excess = np.abs(step).max(axis=1, keepdims=True) / longest
+            # Two shortened steps that undo each other could do so for ever.
+            halving = np.where((excess > 1) & (np.vecdot(step, earlier)[:, None] < 0), 2, 1)
+            longest /= halving
+            step /= np.maximum(excess * halving, 1)
+            earlier = step * (excess > 1)
         scale = 1 if deviance is None else deviance + 0.1
         is_done = (gradient * step).sum(axis=1).max() < precision.tolerance * scale
         mean = mean_at(coefficients + step)

@@ -13,6 +13,7 @@ from pyfut.presentation.spelling import command_line, flag, respelled
 from pyfut.presentation.text import summary
 from pyfut.readers.assemble import read
 from pyfut.readers.options import Reading, ReadOptions
+from pyfut.readers.selection import as_list
 from pyfut.results.tsv import tsv_text
 from pyfut.shell.arguments import COMMANDS
 from pyfut.shell.outputs import Outputs, say_notes, unused_path
@@ -26,7 +27,7 @@ def execute(command: str, given: dict[str, Any]) -> None:
 
 
 def _analyse(command: str, given: dict[str, Any]) -> None:
-    files = [given[name] for name in COMMANDS[command].positionals]
+    files = [file for name in COMMANDS[command].positionals for file in as_list(given[name])]
     line = command_line(command, files, given, COMMANDS[command].declared(slice(1)))
     outputs = Outputs.take(command, given)
     outputs.check_choices(api.RESULTS[command])

@@ -17,6 +17,7 @@ from pyfut.options.declaration import Option
 from pyfut.options.kinds import first_or_chosen
 from pyfut.presentation.spelling import flag, respelled
 from pyfut.readers.formats.catalogue import SET_ENDINGS
+from pyfut.readers.selection import as_list
 from pyfut.shell.arguments import COMMANDS
 
 _IMAGE_FORMATS = (".png", ".pdf", ".svg", ".eps", ".tif", ".tiff", ".jpg")
@@ -106,8 +107,8 @@ def _possible_inputs(declared: dict[str, Option], options: dict[str, Any]) -> li
     values = [value for name, value in options.items() if name in may_be_read]
     words = [word for value in values for word in (value if isinstance(value, list) else [value])]
     words += [word.rpartition("#")[0] for word in words]  # book.xlsx#sheet
-    data = options.get("data", "")
-    words += [stem + suffix for stem in (data, os.path.splitext(data)[0]) for suffix in SET_ENDINGS]
+    stems = [stem for file in as_list(options.get("data", [])) for stem in (file, os.path.splitext(file)[0])]
+    words += [stem + suffix for stem in stems for suffix in SET_ENDINGS]
     return [Path(os.path.expanduser(word)) for word in words]
 
 

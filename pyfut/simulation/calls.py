@@ -16,13 +16,13 @@ from pyfut.simulation.inheritance import (
 )
 from pyfut.simulation.scenario import Scenario
 from pyfut.simulation.subjects import SimulatedSubjects
-from pyfut.study import MISSING
+from pyfut.study import MISSING, Genotypes
 
 CHUNK_CALLS = 2**19
 
 
 @dataclass(frozen=True, eq=False)
-class SimulatedGenotypes:
+class SimulatedGenotypes(Genotypes):
     """Calls drawn a chunk at a time, each from its own seed: any order of reading gives the same ones."""
 
     scenario: Scenario

@@ -9,8 +9,8 @@ analyse <- function(request, arguments) {
 #' cross-validation, and tests the whole search by permutation. The p-value tests association; for
 #' interaction, see [scan_loci()].
 #'
-#' @param data A data frame, a matrix of subjects by markers coded 0, 1, 2, a file path, or a study from
-#'   [read_study()] or [simulate_study()]. A formula may come first, with the data second.
+#' @param data A data frame, a matrix of subjects by markers coded 0, 1, 2, file paths, an R/qtl cross, or a
+#'   study from [read_study()] or [simulate_study()]. A formula may come first, with the data second.
 #' @param trait A column name, one value per subject, or a formula.
 #' @param ... Further options, by name; see the section below.
 #' @param formula `trait ~ covariates`, or `trait ~ 1` for none. Terms such as `log(y)`, `factor(site)`,

@@ -124,6 +124,7 @@ pip_command <- function(requirement) {
 optional_packages <- function() {
   c(
     rpy2 = if (getRversion() < "4.5.0") "rpy2==3.5.17" else "rpy2>=3.5.17",
+    bgen = "bgen>=1.10",
     cyvcf2 = "cyvcf2>=0.31",
     pgenlib = "pgenlib>=0.91"
   )

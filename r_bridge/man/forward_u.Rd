@@ -22,8 +22,8 @@ forward_u(
 )
 }
 \arguments{
-\item{data}{A data frame, a matrix of subjects by markers coded 0, 1, 2, a file path, or a study from
-\code{\link[=read_study]{read_study()}} or \code{\link[=simulate_study]{simulate_study()}}. A formula may come first, with the data second.}
+\item{data}{A data frame, a matrix of subjects by markers coded 0, 1, 2, file paths, an R/qtl cross, or a
+study from \code{\link[=read_study]{read_study()}} or \code{\link[=simulate_study]{simulate_study()}}. A formula may come first, with the data second.}
 
 \item{trait}{A column name, one value per subject, or a formula.}
 

@@ -55,8 +55,10 @@ def test_vcf_rules(tmp_path):
     ]
     study = read_vcf(tmp_path, "abc", records)
     assert list(study.markers.names) == ["X:5", "rs2", "rs2#2"]
-    assert calls_of(study).T.tolist() == [[2, -1, 0], [-1, 1, -1], [0, -1, 2]]
-    assert all(part in str(study) for part in ("2 haploid", "1 half-missing", "1 polyploid", "2 fractional"))
+    assert calls_of(study).T.tolist() == [[2, -1, 0], [-1, 1, -1], [0, 2, 2]]
+    assert all(
+        part in str(study) for part in ("2 haploid", "1 half-missing", "1 polyploid", "dosages of 1 marker")
+    )
     with pytest.raises(InputError, match="variant 2 is malformed"):
         read_vcf(tmp_path, "abc", [records[0], records[1][:-8]])
 

@@ -11,12 +11,11 @@ from pyfut.cohort.cohort import Cohort
 from pyfut.cohort.factors import Factors
 from pyfut.inference.linkage import PROXY_R_SQUARED, Overlaps, leaders
 from pyfut.inference.tails import LISTED_Q, SIGNIFICANT, log_q_values, probability
-from pyfut.inference.term_tests import indicators, interaction_tests
+from pyfut.inference.term_tests import cell_columns, interaction_tests
 from pyfut.inference.tested_pairs import TestedPairs
 from pyfut.methods.scan.options import ScanOptions
 from pyfut.methods.scan.plan import PairCounts
 from pyfut.methods.scan.screen import ALL_PAIRS_TESTED, DEEPEST, Shortlist
-from pyfut.results import groups
 from pyfut.results.records import Pair
 from pyfut.scoring.regression import Regression
 
@@ -135,10 +134,7 @@ def _independent(
 
 def _retest(tested: TestedPairs, rows: np.ndarray, given: np.ndarray, threads: int | None) -> None:
     """Keep for each of the `rows` the weaker of its test and its test given the cells of some other pairs."""
-    factors, columns = tested.cohort.factors, []
-    for pair in tested.pairs[given]:
-        cell_of = groups.cell_numbers(factors.codes(pair))
-        columns.append(indicators(cell_of[None], cell_of.max() + 1)[0])
+    columns = [cell_columns(tested.cohort.factors, pair)[0] for pair in tested.pairs[given]]
     for scale, tests in zip(tested.scales, tested.tests, strict=True):
         again = interaction_tests(tested.cohort, scale, tested.pairs[rows], threads, np.vstack(columns))
         is_weaker = again.log_p.min(axis=1) > tests.log_p[rows].min(axis=1)

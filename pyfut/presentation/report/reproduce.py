@@ -19,12 +19,14 @@ def command(shown: AnalysisPresenter) -> str:
         for name, value in result.provenance["options"].items()
         if name not in defaults or value != defaults[name]
     }
-    data, *others = result.provenance["inputs"] or [PLACEHOLDER]
-    others = [name for name in others if not _goes_with(name, data) and name not in _named(options)]
-    maps = [name for name in others if PurePath(name).suffix.lower() in SET_ENDINGS]
+    first, *others = result.provenance["inputs"] or [PLACEHOLDER]
+    data = options.get("data", [first])
+    others = [name for name in others if not any(_goes_with(name, file) for file in data)]
+    others = [name for name in others if name not in _named(options)]
+    maps = [name for name in others if PurePath(name).suffix.lower() in (".map", ".bim")]
     tables = [name for name in others if name not in maps]
     options = {"pheno": tables, "map": maps[:1]} | options
-    return command_line(result.method, [*shown.inputs, data], options, declared)
+    return command_line(result.method, [*shown.inputs, *data], options, declared)
 
 
 def _named(options: dict[str, Any]) -> list[Any]:
