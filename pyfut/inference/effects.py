@@ -11,6 +11,7 @@ import numpy as np
 from pyfut.cohort.cohort import Cohort
 from pyfut.cohort.factors import Factors
 from pyfut.inference.term_tests import Coded, cell_probabilities, lower_terms
+from pyfut.results.pooling import FEWEST
 from pyfut.scoring.regression import LINK_RIDGE, Refit, Regression
 
 # A weak prior on each cell's log odds or log rate, as adding half a case would be.
@@ -31,6 +32,7 @@ class Effect:
     ci_high: float | None = None
     contrast: str | None = None
     changes_direction: bool = False
+    corners: list[list[int]] | None = None
 
 
 class _Cells(NamedTuple):
@@ -68,7 +70,7 @@ def interaction_effect(cohort: Cohort, regression: Regression, pair: np.ndarray,
     )
     errors = np.sqrt(np.maximum(corners(variances).sum(axis=0) + 2 * shared, _TINY))
     smallest = corners(sizes).min(axis=0)
-    eligible = smallest >= max(1, min(_FEWEST_IN_CELL, smallest.max()))
+    eligible = smallest >= max(FEWEST, min(_FEWEST_IN_CELL, smallest.max()))
     if not eligible.any():
         return Effect()
     row, column = np.unravel_index(
@@ -87,6 +89,7 @@ def interaction_effect(cohort: Cohort, regression: Regression, pair: np.ndarray,
         float(estimate + margin),
         f"{one}, in {other}",
         reverses,
+        [rows[:, row].tolist(), columns[:, column].tolist()],
     )
 
 

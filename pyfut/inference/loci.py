@@ -21,8 +21,8 @@ from pyfut.inference.multiplicity import Multiplicity
 from pyfut.inference.selective_typing import typing_inflation
 from pyfut.inference.single_markers import CODING_SHARES, CODINGS, best_few, marker_statistics
 from pyfut.inference.tails import LISTED_Q, SIGNIFICANT, log_p_values, log_q_values
-from pyfut.results.pooling import FEWEST
 from pyfut.inference.term_tests import factor_tests
+from pyfut.results.pooling import FEWEST
 from pyfut.scoring.null_model import NullModel
 from pyfut.scoring.regression import Regression
 from pyfut.study import blocks

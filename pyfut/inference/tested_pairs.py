@@ -153,6 +153,7 @@ class TestedPairs:
             ci_low=effect.ci_low,
             ci_high=effect.ci_high,
             contrast=effect.contrast,
+            corners=effect.corners,
             changes_direction=effect.changes_direction and bool(is_significant[0]),
             additive_p_value=adjusted[1],
             additive_unadjusted_p_value=unadjusted[1],
@@ -161,6 +162,7 @@ class TestedPairs:
             additive_ci_low=additive.ci_low,
             additive_ci_high=additive.ci_high,
             additive_contrast=additive.contrast,
+            additive_corners=additive.corners,
             linked=bool(self.linked[row]),
         )
 

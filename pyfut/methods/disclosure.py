@@ -41,7 +41,7 @@ def pair_contrasts(factors: Factors, numbers: Sequence[int], pairs: Sequence[Pai
         tables = [_beyond_margins(table, sizes) for table in tables]
         for corners in filter(None, (pair.corners, pair.additive_corners)):
             tables.append(np.zeros(sizes.shape))
-            tables[-1][np.ix_(*corners)] = [[1, -1], [-1, 1]] / sizes[np.ix_(*corners)]
+            tables[-1][np.ix_(*corners)] = [[1, -1], [-1, 1]] / np.maximum(sizes[np.ix_(*corners)], 1)
         contrasts += [table[cells] for table in tables]
     return contrasts
 

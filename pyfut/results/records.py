@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -174,6 +174,7 @@ class Pair(Record):
     additive_corners: list[list[int]] | None = None
     linked: bool
     proxies: list[list[str]] = field(default_factory=list)
+    for_programs: ClassVar = ("weights", "corners", "additive_corners")
 
     def agreements(self) -> Iterator[tuple[str, bool]]:
         for name in ("factors", "chromosomes", "base_pairs", "centimorgans"):

@@ -44,14 +44,16 @@ def additive_loci(replicate: Replicate, bed: str | None) -> Figures:
 
 
 def planted_pairs(replicate: Replicate, bed: str | None) -> Figures:
-    """Each pair lies on two chromosomes, and half of the pairs hold one of the additive loci."""
+    """Pairs of typed markers on two chromosomes. Half of them hold one next to an additive locus."""
     (whole, study), generator = _typed(bed), np.random.default_rng(replicate.study_seed)
     trait, loci = _additive(whole, generator)
     chromosomes = whole.positions["chr"].to_numpy()
-    first = np.append(loci[: PAIRS // 2], generator.choice(len(chromosomes), PAIRS // 2))
-    second = np.array([generator.choice(np.flatnonzero(chromosomes != chromosomes[one])) for one in first])
-    trait += whole.standard(first) * whole.standard(second) @ generator.choice([-0.17, 0.17], PAIRS)
-    fit, number = pyfut.scan(study, trait, permutations=0, top=1, threads=1), _numbers(bed)
+    number = _numbers(bed)
+    typed = np.array([number[name] for name in study.markers.names])
+    first = np.append(typed[np.searchsorted(typed, loci[: PAIRS // 2])], generator.choice(typed, PAIRS // 2))
+    second = np.array([generator.choice(typed[chromosomes[typed] != chromosomes[one]]) for one in first])
+    trait += whole.standard(first) * whole.standard(second) @ generator.choice([-0.2, 0.2], PAIRS)
+    fit = pyfut.scan(study, trait, permutations=0, top=1, threads=1)
 
     def tagged(name: str, planted: np.ndarray) -> np.ndarray:
         return (whole.standard(number[name]) @ whole.standard(planted) / SUBJECTS) ** 2 >= _SAME_LOCUS

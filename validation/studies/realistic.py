@@ -73,7 +73,7 @@ def signals(suite: Suite) -> Outcome:
 def genomes(suite: Suite) -> Outcome:
     """Traits on 900 subjects typed at 800 markers. Twenty additive loci, mostly untyped, give half the
     variance. In 400 such traits `interaction_p_value` must reject between 0.02 and 0.08. Another 60 traits
-    also hold ten interacting pairs; of the pairs listed at q = 0.1, at most 0.13 may be false. A pair is
+    also hold ten pairs of 3% each; of the pairs listed at q = 0.1, at most 0.13 may be false. A pair is
     true if both its markers have r² of 0.1 with a planted pair's.
     """
     beds, rows = {"mice" if suite.mice else "pedigree": _bed(suite)}, []

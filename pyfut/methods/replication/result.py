@@ -57,5 +57,5 @@ class ReplicationFindings(Grouped):
 
     table_makers: ClassVar = {
         "groups": group_table,
-        "pairs": lambda fit: frame(fit.pairs, without=["weights"]),
+        "pairs": lambda fit: frame(fit.pairs, without=Pair.for_programs),
     }

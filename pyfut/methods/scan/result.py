@@ -95,8 +95,8 @@ class ScanFindings(Model):
 
     isolates_markers = True
     table_makers: ClassVar = {
-        "pairs": lambda fit: frame(fit.pairs, without=["weights"]),
-        "linked_pairs": lambda fit: frame(fit.linked_pairs, without=["weights"]),
+        "pairs": lambda fit: frame(fit.pairs, without=Pair.for_programs),
+        "linked_pairs": lambda fit: frame(fit.linked_pairs, without=Pair.for_programs),
         "markers": lambda fit: frame(fit.markers),
         "groups": Grouped.group_table,
         "loci": lambda fit: frame(fit.loci),
