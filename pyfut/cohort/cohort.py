@@ -131,6 +131,8 @@ def adjust(
 def _clusterings(given: Any) -> Sequence[Any]:
     if given is None or given is False:
         return []
+    if isinstance(given, pd.DataFrame):
+        given = [column for _, column in given.items()]
     names_columns = isinstance(given, list | tuple) and len(given) <= MOST_CLUSTERINGS
     return given if names_columns else [given]
 

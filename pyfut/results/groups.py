@@ -54,7 +54,7 @@ def summarise(
         published(null.response) / present,
         published(abs(scores)),
     )
-    squares = total((null.scores - (total(null.scores) / present)[group_of]) ** 2)
+    squares = total((null.scores - np.append(total(null.scores) / present, 0)[group_of]) ** 2)
     squares = np.where(is_pooled, (sizes - 1) * null.scores.var(), squares)
     if null.family.is_binary:
         trait_means = np.clip(trait_means, 0, 1)

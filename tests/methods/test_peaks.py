@@ -7,7 +7,7 @@ import statsmodels.api as sm
 
 import pyfut
 from pyfut.inference.multiplicity import Multiplicity
-from pyfut.methods.scan import candidates, screen
+from pyfut.methods.scan import contenders, screen
 from tests.methods import studies
 from tests.methods.test_scan import cohort_of
 
@@ -45,7 +45,7 @@ def test_the_screen_loses_no_significant_peak(seed, monkeypatch):
     calls, positions, trait = cross(seed)
     fast = pyfut.scan(calls, trait, map=positions, permutations=0)
     monkeypatch.setattr(screen, "floor_for", lambda log_p: -np.inf)
-    monkeypatch.setattr(candidates, "ALL_PAIRS_TESTED", 10**9)
+    monkeypatch.setattr(contenders, "ALL_PAIRS_TESTED", 10**9)
     exact = pyfut.scan(calls, trait, map=positions, permutations=0)
     assert [pair.factors for pair in significant(fast)] == [pair.factors for pair in significant(exact)] != []
 

@@ -11,7 +11,7 @@ from pyfut.inference.linkage import PROXY_R_SQUARED, Overlaps
 from pyfut.inference.tails import LISTED_Q, SIGNIFICANT, log_q_values, probability
 from pyfut.inference.term_tests import cell_columns, interaction_tests
 from pyfut.inference.tested_pairs import TestedPairs
-from pyfut.methods.scan.candidates import Candidates
+from pyfut.methods.scan.contenders import Contenders
 from pyfut.methods.scan.options import ScanOptions
 from pyfut.methods.scan.plan import PairCounts
 from pyfut.methods.scan.screen import DEEPEST, Shortlist
@@ -40,17 +40,17 @@ def find_peaks(
     linked: bool,
     options: ScanOptions,
 ) -> Peaks:
-    """Test ever weaker candidates, until none could be listed. Those that are, and the `top`, remain."""
-    candidates, depth = Candidates(cohort, scales, shortlist, counts, linked, options), _FIRST_DEPTH
+    """Test ever weaker contenders, until none could be listed. Those that are, and the `top`, remain."""
+    contenders, depth = Contenders(cohort, scales, shortlist, counts, linked, options), _FIRST_DEPTH
     while True:
-        candidates.test_down_to(depth)
-        peaks, proxies = _independent(candidates.tested, depth, options, is_conditional=not linked)
+        contenders.test_down_to(depth)
+        peaks, proxies = _independent(contenders.tested, depth, options, is_conditional=not linked)
         log_q = log_q_values(counts.log_by_chance(peaks.log_adjusted[0]))
         # A weaker peak could be listed only if it were one of ten times as many as chance gives.
         by_chance = np.exp(counts.log_by_chance(np.log(depth)))
         if (
             linked
-            or candidates.are_all_tested
+            or contenders.are_all_tested
             or depth >= DEEPEST
             or LISTED_Q * 1.5 * (peaks.log_adjusted[0] <= log(depth)).sum() < by_chance
         ):

@@ -19,7 +19,7 @@ _FIRST_CLUMPS, _LINKED_CLUMPS = 100, 30
 _BEYOND_LEADER = 1.4
 
 
-class Candidates:
+class Contenders:
     """The linked or the unlinked pairs of a shortlist. `tested` grows as weaker ones are asked for."""
 
     def __init__(
