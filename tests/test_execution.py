@@ -19,10 +19,11 @@ from tests.methods import studies
 
 CALLS, TRAIT = studies.genotypes(0, 300, 40), studies.noise(0, 300)
 LONG_RUN = """
-import sys, pyfut
+import signal, sys, pyfut
 from pyfut.execution import checkpoint
 from tests.test_execution import CALLS, TRAIT
 checkpoint.SAVE_EVERY_SECONDS = 0.0
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
 pyfut.forward_u(CALLS, TRAIT, permutations=int(sys.argv[1]), checkpoint=sys.argv[2])
 """
 
