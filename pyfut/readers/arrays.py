@@ -4,62 +4,61 @@ import numpy as np
 import pandas as pd
 
 from pyfut.errors import InputError, counted
-from pyfut.readers.dosages import (
-    DOSAGE_MARGIN,
-    MISSING_GENOTYPE_CODES,
-    dosage_note,
-    hard_calls,
-    zero_can_be_heterozygous,
-)
+from pyfut.readers.census import Census
+from pyfut.readers.codings import COUNTS, DOSAGE, Coding
+from pyfut.readers.dosages import as_dosages, is_dosage
+from pyfut.readers.table import from_frame
 from pyfut.readers.words import R_MISSING_INTEGER, MissingCodes, numeric_codes
-from pyfut.study import ArrayGenotypes, Markers, Study, blocks
+from pyfut.study import MISSING, ArrayGenotypes, Markers, Study, blocks
 
-# One below -1, so that it is still negative when -1/0/1 is shifted to 0/1/2.
-_ABSENT = -2
-_BED_READER_MISSING = -127
+# With bed-reader's code, and R's.
+_NO_CALLS = (-9, 9, -1, -127, R_MISSING_INTEGER)
+_SAMPLED_MARKERS, _SAMPLED_SUBJECTS = 200, 2_000
 
 
 def default_names(count: int) -> np.ndarray:
     return np.array([f"snp{number}" for number in range(1, count + 1)], dtype=object)
 
 
-def read_array(values: np.ndarray, names: np.ndarray, missing: MissingCodes) -> Study:
+def read_array(values: np.ndarray, names: np.ndarray, missing: MissingCodes, given: Coding | None) -> Study:
     n_subjects, n_markers = values.shape
-    calls = np.empty((n_markers, n_subjects), np.int8)
-    declared = numeric_codes(missing)
-    codes = [*MISSING_GENOTYPE_CODES, _BED_READER_MISSING, R_MISSING_INTEGER, *declared]
-    fractional = uncertain = 0
-    has_minus_one = False
+    coding, declared = given or _coding_of(values, missing), numeric_codes(missing)
+    labels = (COUNTS if coding is DOSAGE else coding).labels
+    copies = {code: call for label, call in labels.items() for code in numeric_codes((label,))}
+    copies = {code: call for code, call in copies.items() if given or code not in declared}
+    may_be_dosages = coding is DOSAGE or (coding is COUNTS and not given)
+    calls, dosages = np.full((n_markers, n_subjects), MISSING, np.int8), None
     for block in blocks(n_markers, n_subjects):
         part = values[:, block].T
-        with np.errstate(invalid="ignore"):
-            whole = part.astype(np.int8)
-        odd = (whole != part) | (whole > 2) | (whole < -1)
-        if declared:
-            odd |= np.isin(part, declared)
-        if odd.any():
-            rest = part[odd].astype(float)
-            rest[np.isin(rest, codes)] = np.nan
-            if (wrong := (rest > 2 + DOSAGE_MARGIN) | (rest < -1 - DOSAGE_MARGIN)).any():
-                marker, subject = np.argwhere(odd)[np.argmax(wrong)]
-                raise InputError(
-                    f"The array has {part[marker, subject]:g} in row {subject + 1} of "
-                    f"{names[block][marker]!r}, which is not a genotype. Give subjects in rows and markers "
-                    "in columns, coded 0/1/2 or -1/0/1, and name any code for a missing call in `missing`."
-                )
-            whole[odd] = rounded = hard_calls(rest, _ABSENT)
-            fractional += int((~np.isnan(rest)).sum())
-            uncertain += int((~np.isnan(rest) & (rounded == _ABSENT)).sum())
-        has_minus_one = has_minus_one or bool((whole == -1).any())
-        calls[block] = whole
-    coding = "0/1/2, with -1 for a missing call" if has_minus_one else "0/1/2"
-    if has_minus_one and calls.max() < 2 and zero_can_be_heterozygous(calls[:: 1 + n_markers // 200]):
-        calls += 1
-        coding = "-1/0/1"
-    study = Study(
-        ArrayGenotypes(calls), Markers.unmapped(names), pd.DataFrame(index=pd.RangeIndex(n_subjects))
-    )
+        calls[block] = sum(((part == code) * np.int8(call + 1) for code, call in copies.items()), np.int8(-1))
+        if not (odd := calls[block] < 0).any():
+            continue
+        rest = part[odd].astype(float)
+        rest[np.isin(rest, [*_NO_CALLS, *declared])] = np.nan
+        if (wrong := ~np.isnan(rest) & ~(is_dosage(rest) & may_be_dosages)).any():
+            marker, subject = np.argwhere(odd)[np.argmax(wrong)]
+            raise InputError(
+                f"The array has {part[marker, subject]:g} in row {subject + 1} of {names[block][marker]!r}, "
+                f"which is not a genotype coded {coding.name}. Give subjects in rows and markers in columns, "
+                "name any code for a missing call in `missing`, or give the `genotype_coding`."
+            )
+        if not np.isnan(rest).all():
+            dosages = np.full(calls.shape, np.nan, np.float32) if dosages is None else dosages
+            dosages[block][odd] = as_dosages(rest)
+    if dosages is not None:
+        np.copyto(dosages, calls, where=calls >= 0)
+    genotypes = ArrayGenotypes(calls) if dosages is None else ArrayGenotypes.of_dosages(dosages)
+    how = (coding if dosages is None else DOSAGE).name
+    study = Study(genotypes, Markers.unmapped(names), pd.DataFrame(index=pd.RangeIndex(n_subjects)))
     return study.noting(
-        f"Read {counted(n_subjects, 'subject')} and {counted(n_markers, 'marker')} coded {coding}.",
-        dosage_note(fractional, uncertain),
+        f"Read {counted(n_subjects, 'subject')} and {counted(n_markers, 'marker')} coded {how}."
     )
+
+
+def _coding_of(values: np.ndarray, missing: MissingCodes) -> Coding:
+    """As for a table, from a sample. Every cell is then held to it."""
+    sample = values[:: 1 + len(values) // _SAMPLED_SUBJECTS, :: 1 + values.shape[1] // _SAMPLED_MARKERS]
+    sample = np.where(np.isin(sample, _NO_CALLS[-2:]), np.nan, sample)
+    table = from_frame(pd.DataFrame(sample), "the array", missing)
+    coding = Census(table, np.arange(sample.shape[1])).number_coding(np.ones(sample.shape[1], bool))[0]
+    return coding if coding.labels else COUNTS

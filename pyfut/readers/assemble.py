@@ -9,8 +9,12 @@ import numpy as np
 from pyfut.errors import OptionError
 from pyfut.options.declaration import taking
 from pyfut.readers import selection
+from pyfut.readers.codings import coding_named
+from pyfut.readers.combined import TableRules
 from pyfut.readers.joining import join_map, join_phenotypes
+from pyfut.readers.listening import told
 from pyfut.readers.options import Reading, ReadOptions
+from pyfut.readers.records import require_same_genotypes
 from pyfut.readers.sources import Opener
 from pyfut.readers.variants import with_sex_chromosomes
 from pyfut.readers.words import MissingCodes, spell
@@ -25,22 +29,28 @@ def missing_codes(options: Reading) -> MissingCodes:
     )
 
 
+def _opener(options: Reading) -> Opener:
+    coding = None if options.genotype_coding is None else coding_named(options.genotype_coding)
+    rules = TableRules(options.id_column, coding, _selects_subjects(options))
+    is_list = isinstance(options.pheno, list | tuple)
+    pheno: Any = options.pheno if is_list else [] if options.pheno is None else [options.pheno]
+    return Opener(rules, missing_codes(options), pheno, options.map)
+
+
+def _selects_subjects(options: Reading) -> bool:
+    return options.subjects is not None or options.exclude_subjects is not None
+
+
 def load_study(options: Reading) -> Study:
     """The whole study, with its phenotype tables and map."""
-    data, opener = options.data, Opener(options.id_column, missing_codes(options))
+    data, opener = options.data, _opener(options)
     study = opener.study(data, options.marker_names, options.ids)
-    tables = (
-        options.pheno
-        if isinstance(options.pheno, list | tuple)
-        else []
-        if options.pheno is None
-        else [options.pheno]
-    )
-    for table in tables:
-        study = join_phenotypes(study, table, opener)
+    for table in opener.pheno:
+        study = join_phenotypes(told(study), table, opener)
     if options.map is not None:
-        study = join_map(study, options.map, opener)
-    if tables or not isinstance(data, Study):
+        study = join_map(told(study), options.map, opener)
+    told(study)
+    if opener.pheno or not isinstance(data, Study):
         opener.check_id_column()
     return study if study is data else with_sex_chromosomes(study)
 
@@ -81,6 +91,8 @@ def narrow(
     rows = None if keep.all() else np.flatnonzero(keep)
     if rows is not None:
         study = study.take_subjects(rows)
+    if study.table is not None and _selects_subjects(options):
+        require_same_genotypes(study, lambda row: f"Row {np.flatnonzero(keep)[row] + 1}")
     if options.min_maf or max_missing is not None:
         study = selection.filter_markers(study, options.min_maf or 0.0, max_missing)
     return study, rows

@@ -2,299 +2,131 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from enum import IntEnum
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
 
-import numpy as np
+from pyfut.errors import OptionError, counted
+from pyfut.study import MISSING
 
-from pyfut.errors import counted
-from pyfut.readers.dosages import (
-    DOSAGE_MARGIN,
-    MISSING_GENOTYPE_CODES,
-    dosage_note,
-    hard_calls,
-    zero_can_be_heterozygous,
+# What a cell is, where it is no number of copies.
+STRAY, HALF, PARTIAL, THIRD_ALLELE = -2, -3, -4, -5
+ANY_FRACTION = "+0.125"
+FRACTIONS = dict.fromkeys((ANY_FRACTION, "0.5", "1.5"), 1)
+_NO_NUMBER, _NO_ALLELE = ("", "-", "--", "-9", "9", "-1"), frozenset("0N.?-")
+_NO_CALL = re.compile(r"|0|-9|-+|\?+|[0N.?-][ /|]?[0N.?-]|N|NO ?CALL|NC|UNDETERMINED|U|NA/NA", re.IGNORECASE)
+_USUAL = re.compile(r"[ACGT]+|[BID0-4N.?+-]|DEL|INS")
+_PAIR = re.compile(
+    rf"(?i)({_USUAL.pattern}) ?[:_ ] ?({_USUAL.pattern})|([\w.?*+-]+) ?[/|] ?([\w.?*+-]+)"
+    r"|([A-Z0?+-])([A-Z0?+-])|(\d[ACGT])(\d[ACGT])|(?=([ACGT]))([ACGT])"
 )
-from pyfut.readers.table import Table
-from pyfut.readers.words import Words
-from pyfut.study import MISSING, blocks
+_IUPAC = dict(zip("ACGTRYSWKM", ("AA", "CC", "GG", "TT", "AG", "CT", "CG", "AT", "GT", "AC"), strict=True))
+
+# What each of a column's distinct cells is, and its counted and other allele.
+Meanings = tuple[list[int], tuple[str, str]]
 
 
-class Coding(IntEnum):
-    NONE = 0
-    COUNTS = 1
-    INDICES = 2
-    PAIRS = 3
-    DIGITS = 4
-    CROSS = 5
-    BASES = 6
+@dataclass(frozen=True, eq=False)
+class Coding:
+    """Fixed `labels` for the calls, or else a way to `split` a cell into whichever two alleles a marker has.
 
-
-CODING_NAMES = ("", "0/1/2", "0/0, 0/1, 1/1", "as pairs of alleles", "11/12/22", "A/H/B", "by one base")
-
-# What a cell shows. A column shows the union of its cells.
-ZERO, ONE, TWO, MINUS_ONE, FRACTION, LETTERS, TWO_DIGITS, TWO_UNLIKE_DIGITS = (1 << bit for bit in range(8))
-SLASHED, SLASHED_01, SLASHED_2, SHOWS_A, SHOWS_H, SHOWS_B, SHOWS_GT, SHOWS_C = (
-    1 << bit for bit in range(8, 16)
-)
-# The codings that a cell rules out lie above these bits.
-_RULES_OUT = 16
-ANYTHING = (1 << _RULES_OUT) - 1
-_EVERY_CODING = sum(1 << coding for coding in Coding if coding)
-
-_NO_CALLS = frozenset(
-    {
-        "00",
-        "0 0",
-        "N",
-        "NN",
-        "N/N",
-        "N N",
-        "./.",
-        ".|.",
-        "-/-",
-        "??",
-        "?/?",
-        "---",
-        "NOCALL",
-        "NO CALL",
-        "NC",
-        "UNDETERMINED",
-        "U",
-        "NA/NA",
-    }
-)
-_ALLELE = r"[ACGT]+|[BID0-4N.?-]|DEL|INS"
-_SEPARATED = re.compile(rf"({_ALLELE}) ?[/|:_ ] ?({_ALLELE})")
-_JOINED = re.compile(r"([ACGTBID0N?-])([ACGTBID0N?-])|([1-4])([1-4])")
-_NUMBERED_LABEL = re.compile(r"[0-9][0-9]")  # as most IDs are, and no genotype in text
-_UNCALLED_ALLELES = frozenset("0N.?")
-_IUPAC = {"R": "AG", "Y": "CT", "S": "CG", "W": "AT", "K": "GT", "M": "AC"} | {
-    base: base * 2 for base in "ACGT"
-}
-_LETTER_FLAGS = {"A": SHOWS_A, "H": SHOWS_H, "B": SHOWS_B, "C": SHOWS_C, "G": SHOWS_GT, "T": SHOWS_GT}
-_CROSS_COUNTS = {"A": 0, "H": 1, "B": 2, "C": MISSING, "D": MISSING}
-_SHOWN_BY_NUMBER = {0: ZERO, 1: ONE, 2: TWO, -1: MINUS_ONE} | dict.fromkeys(MISSING_GENOTYPE_CODES, 0)
-
-
-def count_alleles(first: np.ndarray, second: np.ndarray, alleles: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Copies of the allele that sorts last, from (subjects, markers) positions in `alleles`; 0 is none.
-
-    Returns the calls as (markers, subjects), the counted and other alleles, and which markers have a third.
-    """
-    called = (first > 0) & (second > 0)
-    high = np.where(called, np.maximum(first, second), 0).max(axis=0)
-    low = np.minimum(np.where(called, np.minimum(first, second), len(alleles)).min(axis=0), high)
-    third = (called & (((first != low) & (first != high)) | ((second != low) & (second != high)))).any(axis=0)
-    calls = np.where(called, (first == high).astype(np.int8) + (second == high), np.int8(MISSING))
-    return calls.T, alleles[high], alleles[np.where(low < high, low, 0)], third
-
-
-class _Lexicon:
-    """What each word would be under each coding."""
-
-    def __init__(self, words: Words) -> None:
-        numbers = words.numbers
-        self.shows = np.zeros(len(numbers), np.uint32)
-        self.counts = np.full(len(numbers), MISSING, np.int8)
-        self.allowed = np.where(words.absent, _EVERY_CODING, 0).astype(np.uint32)
-        self.pairs: dict[int, tuple[str, str]] = {}
-        dosage = np.abs(numbers - 1) <= 1 + DOSAGE_MARGIN
-        self.shows[dosage], self.counts[dosage] = FRACTION, hard_calls(numbers[dosage])
-        self.allowed[dosage] = 1 << Coding.COUNTS
-        for number, shown in _SHOWN_BY_NUMBER.items():
-            self.shows[numbers == number], self.allowed[numbers == number] = shown, 1 << Coding.COUNTS
-        self.allowed[(numbers == 0) | (numbers == -9)] = _EVERY_CODING
-        maybe = np.isnan(numbers) & ~words.absent
-        maybe[maybe] = ~np.fromiter(map(bool, map(_NUMBERED_LABEL.search, words.text[maybe])), bool)
-        for at in np.flatnonzero(maybe | np.isin(numbers, np.arange(11, 45))).tolist():
-            self._learn(at, words.text[at].upper())
-        self._respect_case(words.text)
-        self.shows |= (self.allowed ^ _EVERY_CODING) << _RULES_OUT
-
-    def _learn(self, at: int, word: str) -> None:
-        if word in _NO_CALLS:
-            self.allowed[at] = _EVERY_CODING
-        elif len(word) == 1:
-            self.shows[at] = _LETTER_FLAGS.get(word, 0)
-            if word in _CROSS_COUNTS:
-                self.counts[at] = _CROSS_COUNTS[word]
-                self.allowed[at] |= 1 << Coding.CROSS
-            if word in _IUPAC:
-                self.pairs[at] = _IUPAC[word][0], _IUPAC[word][1]
-                self.allowed[at] |= 1 << Coding.BASES
-            if word in "ACGT":  # among pairs, a haploid call
-                self.allowed[at] |= 1 << Coding.PAIRS
-        elif found := _SEPARATED.fullmatch(word) or _JOINED.fullmatch(word):
-            one, two = filter(None, found.groups())
-            self.pairs[at] = one, two
-            self.allowed[at] = 1 << (Coding.DIGITS if word.isdigit() else Coding.PAIRS)
-            if word.isdigit():
-                self.shows[at] = TWO_DIGITS if one == two else TWO_DIGITS | TWO_UNLIKE_DIGITS
-            elif re.fullmatch(r"[0-4.]{2}", one + two):
-                self.allowed[at] |= 1 << Coding.INDICES
-                self.counts[at] = MISSING if "." in one + two else (one != "0") + (two != "0")
-                self.shows[at] = SLASHED | (SLASHED_01 if {one, two} == {"0", "1"} else 0)
-                self.shows[at] |= SLASHED_2 if max(one, two) >= "2" else 0
-            else:
-                self.shows[at] = LETTERS
-            if found.re is _JOINED and "-" in word:  # half a call; a deletion is written A/-
-                self.pairs[at] = one.replace("-", "0"), two.replace("-", "0")
-
-    def _respect_case(self, text: np.ndarray) -> None:
-        """In the textbook's AA, Aa and aa, letter case is all that tells the alleles apart."""
-        letters = {at: pair for at, pair in self.pairs.items() if self.shows[at] & LETTERS}
-        if all(one == two for one, two in letters.values()) and any(
-            text[at][0] != text[at][-1] for at in letters
-        ):
-            self.pairs |= {at: (text[at][0], text[at][-1]) for at in letters}
-
-    def allele_codes(self) -> tuple[np.ndarray, np.ndarray]:
-        """The alleles in order, and each word's two positions among them."""
-        alleles = [
-            "",
-            *sorted({allele for pair in self.pairs.values() for allele in pair} - _UNCALLED_ALLELES),
-        ]
-        position = {allele: at for at, allele in enumerate(alleles)}
-        codes = np.zeros((2, len(self.shows)), np.min_scalar_type(len(alleles)))
-        for at, pair in self.pairs.items():
-            codes[:, at] = [position.get(allele, 0) for allele in pair]
-        return np.array(alleles, dtype=object), codes
-
-
-@dataclass(frozen=True)
-class Decoded:
-    """Calls as (markers, subjects), with each marker's alleles and whether it has more than two."""
-
-    calls: np.ndarray
-    counted: np.ndarray
-    other: np.ndarray
-    multiallelic: np.ndarray
-
-
-class Codings:
-    """The coding under which each column of a table can be read, if any, and what the column shows.
-
-    `likely` marks the columns that settle what the table as a whole means by -1, 0/0 and single letters.
+    `telling` are the calls that show a column to be in this coding, and not just to fit it.
     """
 
-    def __init__(self, table: Table, likely: np.ndarray) -> None:
-        self._table, self._lexicon = table, _Lexicon(table.words)
-        self.shown = np.zeros(len(table.columns), np.uint32)
-        for block in self._blocks(len(table.columns)):
-            self.shown[block] = np.bitwise_or.reduce(self._lexicon.shows[table.cells[:, block]], axis=0)
+    name: str
+    labels: dict[str, int] = field(default_factory=dict)
+    telling: tuple[int, ...] = (1,)
+    alleles: tuple[str, str] = ("", "")
+    split: Callable[[str], Sequence[str]] | None = None
 
-        def votes(flags: int, coding: Coding) -> int:
-            return int((likely & self.shows(flags) & self._fits(coding)).sum())
+    def read(self, cells: Sequence[str]) -> Meanings:
+        if self.split:
+            return _by_alleles(cells, list(map(self.split, cells)))
+        other = _uncalled if self.alleles[0] else lambda cell: MISSING if cell in _NO_NUMBER else STRAY
+        return [self.labels.get(one, self.labels.get(one.upper(), other(one))) for one in cells], self.alleles
 
-        by_allele = votes(LETTERS | SLASHED_2, Coding.PAIRS) > votes(SLASHED_01, Coding.INDICES)
-        crossed = votes(SHOWS_H | SHOWS_B, Coding.CROSS) >= votes(SHOWS_GT, Coding.BASES)
-        order = [Coding.COUNTS, *([] if by_allele else [Coding.INDICES]), Coding.DIGITS]
-        order += [Coding.CROSS, Coding.BASES] if crossed else [Coding.BASES, Coding.CROSS]
-        order.append(Coding.PAIRS)
-        self.of = np.select([self._fits(coding) for coding in order], order, Coding.NONE)
-        # A bare 0 is a missing call among letters, but could be a haploid call among indices.
-        self.of[(self.of == Coding.INDICES) & self.shows(ZERO)] = Coding.NONE
-        counts = likely & (self.of == Coding.COUNTS)
-        negative, two = counts & self.shows(MINUS_ONE), counts & self.shows(TWO)
-        self.centred = bool(negative.sum() > two.sum() and not (negative & two).any())
-        if self.centred:
-            sample = table.words.numbers[table.cells[:, np.flatnonzero(negative)[:200]]]
-            self.centred = zero_can_be_heterozygous(sample.T)
-        self.minus_one_is_missing = not self.centred and bool(
-            (negative & two).any() or negative.sum() > two.sum()
+
+def _uncalled(cell: str) -> int:
+    return MISSING if _NO_CALL.fullmatch(cell) else PARTIAL if re.fullmatch(r"(?i)not \w\w?", cell) else STRAY
+
+
+def _by_alleles(cells: Sequence[str], pairs: list[Sequence[str]]) -> Meanings:
+    """Count the allele that sorts last."""
+    called = (pair for cell, pair in zip(cells, pairs, strict=True) if _uncalled(cell) == STRAY)
+    seen = Counter(allele for pair in called for allele in pair)
+    known = sorted(seen.keys() - _NO_ALLELE, key=lambda one: (not _USUAL.fullmatch(one), -seen[one], one))
+    if len(known) == 1 and ("-" in seen or "+" in seen):
+        known.append("-")  # A- beside AA is a deletion; beside AA and AG it is half a call
+    elif len(known) == 1 and "N" in seen and not _USUAL.fullmatch(known[0]):
+        known.append("N")
+    if not all(map(_USUAL.fullmatch, known)):  # other letters are an abbreviation unless one is doubled
+        known = known[:2] if any(len(set(pair)) == 1 and pair[0] in known[:2] for pair in pairs) else []
+    *_, other, last = "", "", *sorted(known)
+
+    def call(cell: str, pair: Sequence[str]) -> int:
+        if pair and set(pair) <= set(known):
+            return THIRD_ALLELE if len(known) > 2 else list(pair).count(last)
+        return HALF if len(set(pair) & set(known)) == len(set(pair) & _NO_ALLELE) == 1 else _uncalled(cell)
+
+    return list(map(call, cells, pairs)), (last, other)
+
+
+def _halves(cell: str) -> list[str]:
+    return list(filter(None, found.groups())) if (found := _PAIR.fullmatch(cell)) else []
+
+
+def _by_case(cell: str) -> list[str]:
+    return _halves(cell) if len(set(_halves(cell.upper()))) == 1 < len(cell) else []
+
+
+def _index_call(one: str, two: str) -> int:
+    if "." in one + two:
+        return MISSING if one == two else HALF
+    return THIRD_ALLELE if max(one, two) > "1" else int(one) + int(two)
+
+
+def _of_numbers(name: str, telling: tuple[int, ...] = (1,)) -> Coding:
+    labels = name.split("/")
+    return Coding(name, dict(zip(labels, (0, 1, 2) if labels[2:] else (0, 2), strict=True)), telling)
+
+
+def of_labels(labels: Sequence[str], **more: int) -> Coding:
+    """The coding with these labels for one homozygote, the heterozygote and the other homozygote."""
+    calls = {spell(one): call for spell in (str.upper, str) for call, one in enumerate(labels) if one}
+    return Coding("/".join(filter(None, labels)), calls | more, alleles=(labels[2] or labels[1], labels[0]))
+
+
+COUNTS, CENTRED, ONE_TWO = _of_numbers("0/1/2", (0, 2)), _of_numbers("-1/0/1", (0,)), _of_numbers("1/2")
+DOSAGE = Coding("dosage", COUNTS.labels | FRACTIONS, (0, 2))
+PAIRS = Coding("as pairs of alleles", telling=(), split=lambda cell: _halves(cell.upper()))
+CROSS = of_labels("AHB", C=PARTIAL, D=PARTIAL)
+_DIGITS = Coding("11/12/22", split=lambda cell: cell if re.fullmatch("[1-4]{2}", cell) else "")
+_BASES = Coding("by one base", split=lambda cell: _IUPAC.get(cell.upper(), ""))
+_BY_INDEX = {a + mark + b: _index_call(a, b) for a, mark, b in product("01234.", "/|:_ ", "01234.")}
+_INDICES = Coding("0/0, 0/1, 1/1", _BY_INDEX | {"0": STRAY}, (), ("1", "0"))
+# Of two codings that suit a table equally well, the first is taken.
+_OTHER_NUMBERS = (_of_numbers("1/2/3", (2,)), _of_numbers("0/1"), ONE_TWO, _of_numbers("0/0.5/1"))
+NUMBER_CODINGS = (COUNTS, CENTRED, *_OTHER_NUMBERS, _DIGITS)
+TEXT_CODINGS = (PAIRS, Coding("AA/Aa/aa", telling=(), split=_by_case), _INDICES, CROSS, _BASES)
+
+
+def coding_named(given: Any) -> Coding:
+    """What `genotype_coding` says."""
+    parts = [given] if isinstance(given, str) else [str(part) for part in given]
+    labels = [part.strip() for part in (re.split("[/,]", parts[0]) if len(parts) == 1 else parts)]
+    known = {coding.name.casefold(): coding for coding in (*NUMBER_CODINGS, DOSAGE, CROSS)}
+    if (name := "/".join(labels).casefold()) not in known and not len(set(labels) - {""}) == len(labels) == 3:
+        raise OptionError(
+            "`genotype_coding` must be 0/1/2, 1/2/3, -1/0/1, 0/1, 1/2, 0/0.5/1, dosage, or three labels such "
+            f"as AA,AB,BB, with the heterozygote in the middle; not {given!r}."
         )
-
-    def shows(self, flags: int) -> np.ndarray:
-        return (self.shown & flags) != 0
-
-    def _fits(self, coding: Coding) -> np.ndarray:
-        return ~self.shows(1 << (_RULES_OUT + coding))
-
-    def _blocks(self, count: int) -> list[slice]:
-        # Wide blocks keep the rows of a long table from being fetched a few cells at a time.
-        return list(blocks(count, min(len(self._table), 1 << 14)))
-
-    def misfits(self, column: int) -> np.ndarray:
-        """The rows that keep a column from being read under the coding that suits most of it."""
-        cells = self._table.cells[:, column]
-        allowed, fraction = self._lexicon.allowed[cells], (self._lexicon.shows[cells] & FRACTION) != 0
-        options = (((allowed & (1 << coding)) == 0) | fraction for coding in Coding if coding)
-        return np.flatnonzero(min(options, key=np.sum))
-
-    def decode(self, columns: np.ndarray) -> Decoded:
-        lexicon, size = self._lexicon, len(columns)
-        found = Decoded(
-            np.empty((size, len(self._table)), np.int8),
-            np.full(size, "", dtype=object),
-            np.full(size, "", dtype=object),
-            np.zeros(size, bool),
-        )
-        coding = self.of[columns]
-        by_allele = np.isin(coding, [Coding.PAIRS, Coding.DIGITS, Coding.BASES])
-        centred = (coding == Coding.COUNTS) & ~self.shows(TWO | FRACTION)[columns] & self.centred
-        numbers = self._table.words.numbers
-        lookups = (
-            ((coding == Coding.COUNTS) & ~centred, lexicon.counts),
-            (centred, np.where(np.abs(numbers) <= 1, numbers + 1, MISSING).astype(np.int8)),
-            (
-                np.isin(coding, [Coding.CROSS, Coding.INDICES]),
-                np.where(np.isnan(numbers), lexicon.counts, MISSING),
-            ),
-        )
-        for chosen, counts in lookups:
-            for rows, cells in self._parts(columns, chosen):
-                found.calls[rows] = counts[cells].T
-        alleles, (first, second) = lexicon.allele_codes()
-        for rows, cells in self._parts(columns, by_allele):
-            parts = count_alleles(first[cells], second[cells], alleles)
-            found.calls[rows], found.counted[rows], found.other[rows], found.multiallelic[rows] = parts
-        found.counted[coding == Coding.CROSS], found.other[coding == Coding.CROSS] = "B", "A"
-        found.multiallelic[(coding == Coding.INDICES) & self.shows(SLASHED_2)[columns]] = True
-        return found
-
-    def _parts(self, columns: np.ndarray, chosen: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        rows = np.flatnonzero(chosen)
-        for block in self._blocks(len(rows)):
-            wanted = columns[rows[block]]
-            adjacent = wanted[-1] - wanted[0] == len(wanted) - 1
-            yield rows[block], self._table.cells[:, slice(wanted[0], wanted[-1] + 1) if adjacent else wanted]
-
-    def notes(self, columns: np.ndarray) -> list[str]:
-        """Count the calls among these columns that a rule had to settle."""
-        lexicon, text = self._lexicon, self._table.words.text
-        fraction = (lexicon.shows & FRACTION) != 0
-        half, haploid, partial = (np.zeros(len(text), bool) for _ in range(3))
-        for at, pair in lexicon.pairs.items():
-            half[at] = len(_UNCALLED_ALLELES.intersection(pair)) == 1 and pair[0] != pair[1]
-            haploid[at] = len(text[at]) == 1
-        crosses = np.flatnonzero(lexicon.allowed & (1 << Coding.CROSS))
-        partial[crosses] = np.isin(text[crosses], list("CDcd"))
-        dotted = half & (lexicon.counts == MISSING)
-        kinds = {
-            "fractional": (Coding.COUNTS, fraction, FRACTION),
-            "uncertain": (Coding.COUNTS, fraction & (lexicon.counts == MISSING), FRACTION),
-            "half": (Coding.PAIRS, half, LETTERS | SLASHED),
-            "dotted": (Coding.INDICES, dotted, SLASHED),
-            "haploid": (Coding.PAIRS, haploid, SHOWS_A | SHOWS_C | SHOWS_GT),
-            "partial": (Coding.CROSS, partial, SHOWS_A | SHOWS_H | SHOWS_B | SHOWS_C),
-        }
-        tally: Counter[str] = Counter()
-        for kind, (coding, words, flags) in kinds.items():
-            if words.any():
-                chosen = (self.of[columns] == coding) & self.shows(flags)[columns]
-                tally[kind] = sum(int(words[cells].sum()) for _, cells in self._parts(columns, chosen))
-        partly = tally["partial"]
-        return [
-            dosage_note(tally["fractional"], tally["uncertain"]),
-            *call_notes(tally["half"] + tally["dotted"], tally["haploid"]),
-            f"Took {counted(partly, 'partly informative call')} (C or D) for missing." if partly else "",
-        ]
+    return known.get(name) or of_labels(labels)
 
 
-def call_notes(half_missing: int, haploid: int = 0) -> list[str]:
+def call_notes(half_missing: int, haploid: int = 0, partial: int = 0) -> list[str]:
     return [
         f"Took {counted(half_missing, 'half-missing call')} for missing." if half_missing else "",
         f"Counted {counted(haploid, 'haploid call')} as homozygous." if haploid else "",
+        f"Took {counted(partial, 'partly informative call')} for missing." if partial else "",
     ]

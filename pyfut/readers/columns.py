@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,14 +16,14 @@ from pyfut.readers.words import EITHER_MARK, R_MISSING_INTEGER, MissingCodes, Wo
 
 _MISSING_NUMBERS = (-9999.0, -999.0, -99.0, -9.0)
 _DECORATED_NUMBER = re.compile(r"[<>~$€£(]? ?-?\d[\d.,]*( \S{1,8}|[%)-]|[mck]?[mg])?")
+SPREADSHEET_ERROR = re.compile(r"#[A-ZÄÖÜ/0]+[!?]|#{3,}|Err:\d+")
 _MALE = {"m", "male", "males", "man", "men", "boy"}
 _FEMALE = {"f", "female", "females", "woman", "women", "girl"}
 
 Place = Callable[[int], str]
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(NamedTuple):
     """Typed values, with the reason why they are no measurement, and what was recoded, if either applies."""
 
     values: Any
@@ -31,32 +31,30 @@ class Column:
     recoded: str = ""
 
 
-@dataclass(frozen=True)
-class Phenotypes:
+class Phenotypes(NamedTuple):
     frame: pd.DataFrame
     faults: dict[str, str]
     notes: tuple[str, ...]
 
 
-def read_phenotypes(table: Table, chosen: Iterable[int], *, plink: bool = False) -> Phenotypes:
-    """Type the chosen columns. In PLINK's own files -9 is always missing."""
+def read_phenotypes(
+    table: Table, chosen: Iterable[int], *, plink: bool = False, plink2: bool = False
+) -> Phenotypes:
+    """Type the chosen columns. In PLINK's own files -9 is always missing, and NONE in PLINK 2's too."""
     columns: dict[str, Any] = {}
-    faults, recoded = {}, defaultdict(list)
+    faults, recoded, words = {}, defaultdict(list), table.words
+    if plink or plink2:
+        words = replace(words, absent=words.absent | (words.text == "NONE"))
     for at in chosen:
         name = table.columns[at] or f"column{at + 1}"
-        if measured := table.measured.get(at):
-            numbers = measured.numbers[measured.rows(table.lines)]
-            column = _from_written_numbers(
-                name, numbers, partial(table.text, at), table.words.declared, table.place
-            )
-        elif table.frame is None:
-            column = _from_words(name, table.cells[:, at], table.words, table.place)
+        if table.frame is not None:
+            column = from_values(name, table.frame.iloc[:, at], table.place, words.declared)
+        elif at in table.measured:
+            column = _from_written(name, table.numbers(at), partial(table.text, at), words, table.place)
         else:
-            column = from_values(name, table.frame.iloc[:, at], table.place, table.words.declared)
-        if plink and isinstance(column.values, np.ndarray) and (column.values == -9).any():
-            column = Column(
-                np.where(column.values == -9, np.nan, column.values), column.fault, _as_missing([-9])
-            )
+            column = _from_words(name, table.cells[:, at], words, table.place)
+        if plink and isinstance(values := column.values, np.ndarray) and (values == -9).any():
+            column = Column(np.where(values == -9, np.nan, values), column.fault, "took -9 for missing")
         if name in columns and not pd.Series(columns[name]).equals(pd.Series(column.values)):
             faults[name] = f"{table.name} has two different columns named {name!r}. Rename one."
         elif column.fault:
@@ -65,7 +63,7 @@ def read_phenotypes(table: Table, chosen: Iterable[int], *, plink: bool = False)
         if column.recoded:
             recoded[column.recoded].append(name)
     notes = [f"{table.name}: {what} in {listing(names)}." for what, names in recoded.items()]
-    if table.words.decimal_comma:
+    if words.mark == ",":
         notes.append(f"{table.name}: read decimal commas.")
     return Phenotypes(pd.DataFrame(columns, index=pd.RangeIndex(len(table))), faults, tuple(notes))
 
@@ -83,11 +81,7 @@ def from_values(name: str, values: Any, place: Place, missing: MissingCodes = No
         return _from_numbers(numbers, missing)
     codes, distinct = pd.factorize(np.asarray(values, dtype=object))
     if len(distinct) and all(isinstance(value, bool | np.bool_) for value in distinct):
-        return Column(
-            pd.Categorical.from_codes(codes, distinct.astype(bool)).reorder_categories(
-                np.sort(distinct.astype(bool))
-            )
-        )
+        return _from_factor(pd.Categorical.from_codes(codes, distinct.astype(bool)), None)
     words = Words.of([*map(spell, distinct), ""], missing)
     return _from_words(name, np.where(codes < 0, len(distinct), codes), words, place)
 
@@ -99,12 +93,10 @@ def _from_factor(factor: pd.Categorical, missing: MissingCodes) -> Column:
     factor = factor.remove_categories(factor.categories[absent]) if absent.any() else factor
     if factor.ordered:
         return Column(factor)
-    numeric = factor.categories.dtype.kind in "iufb"
-    return Column(factor.reorder_categories(sorted(factor.categories, key=None if numeric else _level_order)))
-
-
-def _level_order(level: object) -> tuple[str, str]:
-    return str(level).casefold(), str(level)
+    key = (
+        None if factor.categories.dtype.kind in "iufb" else lambda level: (str(level).casefold(), str(level))
+    )
+    return Column(factor.reorder_categories(sorted(factor.categories, key=key)))
 
 
 def _from_words(name: str, cells: np.ndarray, words: Words, place: Place) -> Column:
@@ -112,7 +104,7 @@ def _from_words(name: str, cells: np.ndarray, words: Words, place: Place) -> Col
     is_number = ~np.isnan(numbers)
     is_text = ~is_number & ~words.absent[cells]
     if not is_text.any():
-        return _from_written_numbers(name, numbers, lambda: words.text[cells], words.declared, place)
+        return _from_written(name, numbers, lambda: words.text[cells], words, place)
     used, codes, counts = np.unique(cells, return_inverse=True, return_counts=True)
     text, absent = words.text[used], words.absent[used]
     if "+" in text:
@@ -121,11 +113,11 @@ def _from_words(name: str, cells: np.ndarray, words: Words, place: Place) -> Col
     spelling: dict[str, str] = {}
     for _, word in sorted(zip(-counts[~absent], text[~absent], strict=True)):
         spelling.setdefault(word.casefold(), word)
-    order = {folded: at for at, folded in enumerate(sorted(spelling))}
-    levels = np.array(
-        [-1 if gone else order[word.casefold()] for word, gone in zip(text, absent, strict=True)]
-    )
-    values = pd.Categorical.from_codes(levels[codes], [spelling[folded] for folded in order])
+    labels = [None if gone else spelling[word.casefold()] for word, gone in zip(text, absent, strict=True)]
+    values = pd.Categorical(labels, [spelling[folded] for folded in sorted(spelling)])[codes]
+    if errors := list(filter(SPREADSHEET_ERROR.fullmatch, text[~absent])):
+        row = int(np.argmax(words.text[cells] == errors[0]))
+        return Column(values, f"{place(row)}: column {name!r} has the error {errors[0]}. Mend the formula.")
     numeric_looking = sum(bool(_DECORATED_NUMBER.fullmatch(word)) for word in spelling.values())
     if is_number.sum() >= is_text.sum() or numeric_looking > max(8, 0.8 * len(spelling)):
         row = int(np.argmax(is_text))
@@ -134,17 +126,18 @@ def _from_words(name: str, cells: np.ndarray, words: Words, place: Place) -> Col
     return Column(values, recoded="merged labels that differ only in letter case" if merged else "")
 
 
-def _from_written_numbers(
-    name: str, numbers: np.ndarray, text: Callable[[], np.ndarray], declared: MissingCodes, place: Place
-) -> Column:
+def _from_written(name: str, numbers: np.ndarray, text: Callable[[], Any], words: Words, at: Place) -> Column:
     """Finds fault with a column such as 850, 920, 1.040, where the point can hardly be a decimal point."""
-    column, whole = _from_numbers(numbers, declared), numbers == np.rint(numbers)
-    rows = np.flatnonzero(~whole & ~np.isnan(numbers) & (numbers > 99).any())
+    column = _from_numbers(numbers, words.declared)
+    if not (numbers > 99).any():
+        return column
+    whole = numbers == np.rint(numbers)
+    rows = np.flatnonzero(~whole & ~np.isnan(numbers))
     if not len(rows) or len(np.unique(numbers[whole & (numbers > max(99, numbers[rows].max()))])) < 3:
         return column
     written = text()[rows]
     grouped = all(map(EITHER_MARK.fullmatch, written))
-    return Column(column.values, _fault(name, written[0], place(int(rows[0])))) if grouped else column
+    return Column(column.values, _fault(name, written[0], at(int(rows[0])))) if grouped else column
 
 
 def _fault(name: str, word: str, place: str) -> str:
@@ -164,9 +157,8 @@ def _from_numbers(numbers: np.ndarray, declared: MissingCodes) -> Column:
         return Column(numbers)
     rest = numbers[np.isfinite(numbers) & ~np.isin(numbers, _MISSING_NUMBERS)]
     codes = [code for code in _MISSING_NUMBERS if _is_missing_code(code, int((numbers == code).sum()), rest)]
-    if not codes:
-        return Column(numbers)
-    return Column(np.where(np.isin(numbers, codes), np.nan, numbers), recoded=_as_missing(codes))
+    note = f"took {' and '.join(f'{code:g}' for code in codes)} for missing" if codes else ""
+    return Column(np.where(np.isin(numbers, codes), np.nan, numbers), recoded=note)
 
 
 def _is_missing_code(code: float, times: int, rest: np.ndarray) -> bool:
@@ -177,10 +169,6 @@ def _is_missing_code(code: float, times: int, rest: np.ndarray) -> bool:
         return True
     _, nearby = np.unique(rest[np.abs(rest - code) <= 3], return_counts=True)
     return times >= 3 and times > 4 * nearby.max(initial=0)
-
-
-def _as_missing(codes: Iterable[float]) -> str:
-    return f"took {' and '.join(f'{code:g}' for code in codes)} for missing"
 
 
 def plain_sex(phenotypes: pd.DataFrame) -> np.ndarray | None:

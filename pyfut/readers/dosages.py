@@ -7,7 +7,15 @@ from pyfut.study import MISSING
 
 # PLINK 2's default for turning a dosage into a call, with room for single precision.
 DOSAGE_MARGIN = 0.1 + 1e-6
-MISSING_GENOTYPE_CODES = (-9, 9)
+
+
+def is_dosage(values: np.ndarray) -> np.ndarray:
+    return (values >= -DOSAGE_MARGIN) & (values <= 2 + DOSAGE_MARGIN)
+
+
+def as_dosages(values: np.ndarray) -> np.ndarray:
+    """Within 0 and 2, which rounding may have overstepped, and NaN for the codes of a missing call."""
+    return np.where(is_dosage(values), np.clip(values, 0, 2), np.nan)
 
 
 def hard_calls(dosages: np.ndarray, missing: int = MISSING) -> np.ndarray:
@@ -16,9 +24,8 @@ def hard_calls(dosages: np.ndarray, missing: int = MISSING) -> np.ndarray:
     return np.where(np.abs(dosages - nearest) <= DOSAGE_MARGIN, nearest, missing).astype(np.int8)
 
 
-def zero_can_be_heterozygous(sample: np.ndarray) -> bool:
-    """Whether -1/0/1 is a credible coding of (markers, subjects). If nearly all are 0, -1 is missing."""
-    low, middle, high = ((sample == code).sum(axis=1) for code in (-1, 0, 1))
+def zero_can_be_heterozygous(low: np.ndarray, middle: np.ndarray, high: np.ndarray) -> bool:
+    """Whether -1/0/1 is credible, from each marker's counts of them. If nearly all are 0, -1 is missing."""
     called = np.maximum(low + middle + high, 1)
     if called.sum() < 100 or middle.sum() > 0.75 * called.sum():
         return bool(called.sum() < 100)
@@ -26,7 +33,7 @@ def zero_can_be_heterozygous(sample: np.ndarray) -> bool:
     if low.sum() < 0.1 * called.sum() and middle.sum() > 1.05 * by_chance + 1.5 * np.sqrt(called.sum()):
         raise InputError(
             "The genotypes are -1, 0 and 1, with -1 too rare for a homozygote. If it marks a missing call, "
-            "as in a backcross, give `missing=-1`; otherwise add 1 to every genotype."
+            'as in a backcross, give `missing=-1`; otherwise give `genotype_coding="-1/0/1"`.'
         )
     return True
 

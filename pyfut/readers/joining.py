@@ -10,14 +10,22 @@ import pandas as pd
 
 from pyfut.errors import InputError, MatchError, counted, listing
 from pyfut.readers.columns import columns_note, plain_sex, read_phenotypes
-from pyfut.readers.formats.plink import read_variants
+from pyfut.readers.formats.plink import read_variants, with_genetic_map, without_excluded
+from pyfut.readers.maps import read_map
 from pyfut.readers.names import fold
 from pyfut.readers.paths import locate
 from pyfut.readers.records import expanded, paired, records_note, varying, with_ids
 from pyfut.readers.sources import Opener, is_path
-from pyfut.readers.subjects import ID_NAME, ROW_NAMES, SubjectIds, find_known_subjects, find_subjects, match
-from pyfut.readers.table import Table, from_frame, spelt
-from pyfut.readers.variants import chromosome_names
+from pyfut.readers.subjects import (
+    ID_NAME,
+    ROW_NAMES,
+    SubjectIds,
+    find_known_subjects,
+    find_subjects,
+    match,
+    overlap,
+)
+from pyfut.readers.table import Table, from_frame
 from pyfut.study import Markers, Study
 
 _PLINK_ENDINGS = (".phe", ".pheno", ".cov", ".covar", ".psam", ".eigenvec")
@@ -46,10 +54,11 @@ def match_note(name: str, rows: np.ndarray, offered: int) -> str:
 
 
 def join_phenotypes(study: Study, source: Any, opener: Opener) -> Study:
-    table, path = opener.side_table(source, "pheno")
-    study, subjects = _with_common_ids(study, table, opener.id_column)
+    table, path = opener.side_table(source, "pheno", set(() if study.ids is None else study.ids))
+    study, subjects = _with_common_ids(study, table, opener.rules.id_column)
     chosen = [at for at in range(len(table.columns)) if not subjects or at not in subjects.columns]
-    read = read_phenotypes(table, chosen, plink=path is not None and path.suffix.lower() in _PLINK_ENDINGS)
+    is_plinks = path is not None and path.suffix.lower() in _PLINK_ENDINGS
+    read = read_phenotypes(table, chosen, plink=is_plinks, plink2=table.columns[0] in ("#FID", "#IID"))
     study, rows, how, notes = _rows(study, table, subjects, read.frame)
     columns = {name: values_of(column) for name, column in study.phenotypes.items()}
     faults, new_faults, replaced = dict(study.faults), dict(read.faults), []
@@ -116,11 +125,16 @@ def join_phenotypes(study: Study, source: Any, opener: Opener) -> Study:
 def _with_common_ids(study: Study, table: Table, id_column: str | None) -> tuple[Study, SubjectIds | None]:
     """The table's IDs. Where either side has none by the usual signs, a column may hold the other's."""
     if study.ids is not None:
-        return study, find_known_subjects(table, id_column, SubjectIds(study.ids, study.family_ids))
-    subjects = find_subjects(table, id_column, repeats=True)
+        known = SubjectIds(study.ids, study.family_ids)
+        subjects = find_known_subjects(table, id_column, known)
+        if study.table is None or id_column or subjects is None or overlap(known, subjects):
+            return study, subjects
+    else:
+        subjects = find_subjects(table, id_column, repeats=True)
     if subjects is None or study.phenotypes.empty:
         return study, subjects
-    if ours := find_known_subjects(from_frame(study.phenotypes, "the genotype data"), None, subjects):
+    ours = find_known_subjects(from_frame(study.phenotypes, "the genotype data"), None, subjects)
+    if ours and (study.ids is None or overlap(ours, subjects)):
         phenotypes = study.phenotypes.drop(columns=study.phenotypes.columns[ours.columns])
         study = replace(study, phenotypes=phenotypes, family_ids=ours.families)
         study = with_ids(
@@ -155,8 +169,8 @@ def _rows_in_order(study: Study, table: Table, subjects: SubjectIds | None) -> t
         return study.subject_numbers, f"Took the GMDR score file {table.name} in the genotypes' order"
     if study.ids is not None:
         raise InputError(
-            f"{table.name} has no ID column among {listing(table.columns)}, and subjects are never matched "
-            "by position when they have IDs. Call that column IID or ID, or name it in `id_column`."
+            f"{table.name} has no IDs: there is no ID column among {listing(table.columns)}, and subjects "
+            "are never matched by position when they have IDs. Add one, or name it in `id_column`."
         )
     if subjects is not None:
         raise InputError(
@@ -179,7 +193,7 @@ def _refuse_rival_ids(table: Table, subjects: SubjectIds, known: set[str]) -> No
     ):
         return
     for at in range(len(table.columns)):
-        text = table.text(at)
+        text = table.labels(at)
         is_rival = (text != subjects.ids).any()
         if is_rival and len(known.intersection(text)) >= max(1, len(known.intersection(subjects.ids))):
             raise InputError(
@@ -192,10 +206,11 @@ def join_map(study: Study, source: Any, opener: Opener) -> Study:
     path: Path | None
     if is_path(source) and Path(source).suffix.lower() in (".map", ".bim"):
         path = locate(source)[0]
-        name, known = path.name, read_variants(path)
+        name, (known, note) = path.name, with_genetic_map(read_variants(path), path.name)
+        study = study.noting(note)
     else:
         table, path = opener.side_table(source, "map")
-        name, known = table.name, _read_map(table)
+        name, known = table.name, read_map(table)
     places = pd.DataFrame(
         {"name": known.names, "on": known.chromosomes, "bp": known.base_pairs, "cm": known.centimorgans}
     )
@@ -224,39 +239,5 @@ def join_map(study: Study, source: Any, opener: Opener) -> Study:
     study = replace(
         study, markers=placed(study.markers), table=columns, sources=study.sources + ((path,) if path else ())
     )
-    return study.noting(f"{name} places {found:,} of {counted(study.n_markers, 'marker')}.")
-
-
-def _read_map(table: Table) -> Markers:
-    name = table.find(r"(marker|snp|locus|variant)([ _.]?(name|id))?|name|id|rs#?|rsid||Unnamed: 0")
-    chromosome = table.find(r"#?(chr|chrom|chromosome|lg|linkage[ _.]?group)")
-    if chromosome is None or (name is None and table.frame is None):
-        raise InputError(
-            f"{table.name} needs columns named marker and chr, and bp or cM; it has {listing(table.columns)}."
-        )
-
-    def positions(pattern: str) -> np.ndarray:
-        if (at := table.find(pattern)) is None:
-            return np.full(len(table), np.nan)
-        read = read_phenotypes(table, [at])
-        if read.faults or read.frame.dtypes.iloc[0].kind != "f":
-            raise InputError(
-                next(iter(read.faults.values()), f"{table.name}: {table.columns[at]!r} is not numeric.")
-            )
-        return read.frame.iloc[:, 0].to_numpy()
-
-    base_pairs = positions(r"(.*[ _.(])?bp\)?|base[ _.]?pairs?")
-    centimorgans = positions(r"(.*[ _.(])?cm\)?|centimorgans?")
-    if np.isnan(base_pairs).all():
-        base_pairs = np.rint(1e6 * positions(r"(.*[ _.(])?mbp?\)?"))
-    # R/qtl calls centimorgans "pos", and others base pairs; no chromosome is 1,000 cM long.
-    unlabelled = positions(r"pos|position")
-    if (unlabelled > 1000).any() and np.isnan(base_pairs).all():
-        base_pairs = unlabelled
-    elif not (unlabelled > 1000).any() and np.isnan(centimorgans).all():
-        centimorgans = unlabelled
-    names = table.text(name) if name is not None else spelt(table.frame.index)  # type: ignore[union-attr]
-    chromosomes = chromosome_names(table.text(chromosome))
-    return replace(
-        Markers.unmapped(names), chromosomes=chromosomes, base_pairs=base_pairs, centimorgans=centimorgans
-    )
+    study = study.noting(f"{name} places {found:,} of {counted(study.n_markers, 'marker')}.")
+    return without_excluded(study) if path and path.suffix.lower() in (".map", ".bim") else study

@@ -9,13 +9,15 @@ import pandas as pd
 
 from pyfut.errors import FileError, InputError, LimitError, MatchError, OptionError, counted, listing
 from pyfut.readers.alignment import Aligner
+from pyfut.readers.contents import TOO_LARGE, read_bytes
 from pyfut.readers.formats.catalogue import format_of, locate_genotypes
-from pyfut.readers.grid import MAX_TEXT_BYTES, Grid, read_bytes, read_grid
+from pyfut.readers.grid import Grid, read_grid
 from pyfut.readers.paths import beside, companion, locate
 from pyfut.readers.sources import Opener, is_path
 from pyfut.readers.subjects import SubjectIds, index_subjects, is_default
-from pyfut.readers.table import spelt
+from pyfut.readers.table import labelled, spelt
 from pyfut.readers.variants import with_sex_chromosomes
+from pyfut.readers.words import Words
 from pyfut.study import Study, blocks
 from pyfut.study.study import GivenKinship
 
@@ -88,13 +90,11 @@ def _beside_ids(path: Path, study: Study) -> GivenKinship:
 def _read_ids(path: Path) -> SubjectIds:
     """FID and IID, or IID alone. PLINK 2 adds a header, and perhaps a column of SIDs."""
     grid = read_grid(path, separator=" ")
-    grid.require_width(int(grid.lengths[0]), "the first line has")
-    has_families = grid.lengths[0] > 1 and grid.text(0, 0) != "#IID"
-    if grid.text(0, 0) in ("#FID", "#IID"):
-        grid = grid.take(slice(1, None))
-    ids, families = grid.text(slice(None), int(has_families)), grid.text(slice(None), 0)
+    first = grid.top[0]
+    table = labelled(grid, first, int(first[0] in ("#FID", "#IID")), as_text=True)
+    has_families = len(first) > 1 and first[0] != "#IID"
     return SubjectIds.checked(
-        ids, families if has_families else None, lambda row: f"{path.name}, line {grid.lines[row]}", path.name
+        table.text(int(has_families)), table.text(0) if has_families else None, table.place, path.name
     )
 
 
@@ -121,10 +121,10 @@ def _read_binary(path: Path, size: int, id_file: Path) -> np.ndarray:
 
 def _read_text(path: Path) -> np.ndarray:
     """Rows of numbers. Above a lower triangle come zeros."""
-    if len(data := read_bytes(path, MAX_TEXT_BYTES + 1)) > MAX_TEXT_BYTES:
-        raise LimitError(
-            f"{path.name} holds more than {MAX_TEXT_BYTES >> 30} GiB of text. Write it with --make-grm-bin."
-        )
+    try:
+        data = read_bytes(path)
+    except LimitError as error:
+        raise LimitError(str(error).replace(TOO_LARGE, "Write it with --make-grm-bin.")) from None
     rows = []
     for number, line in enumerate(data.rstrip().splitlines(), 1):
         try:
@@ -149,17 +149,21 @@ def _read_text(path: Path) -> np.ndarray:
 
 def _as_frame(grid: Grid) -> pd.DataFrame:
     """A table's numbers under whatever labels it has. Any other cell is NaN."""
-    numbers = grid.words.numbers.astype(np.float32)[grid.cells]
-    height, width = numbers.shape
+    header, width = grid.top[0], max(map(len, grid.top))
+    words, start = Words.of(header), min(1, len(grid.top) - 1)
+    body = labelled(grid, ["field"] + [""] * (width - 1), start)
+    numbers = np.array([body.numbers(at) for at in range(width)], np.float32).T
     # A first line of numbers holds IDs only under a blank corner, or if it is one line more than a square's.
-    is_numeric = (grid.words.absent[grid.cells[0]] | np.isfinite(numbers[0])).all()
-    if is_numeric and grid.cells[0].all() and height != width + 1:
-        return pd.DataFrame(numbers)
-    header, first = grid.text(0)[: grid.lengths[0]], grid.text(slice(1, None), 0)
-    if height == width + 1 and np.isfinite(numbers[1:, 0]).any():
-        return pd.DataFrame(numbers[1:, : len(header)], columns=header)
+    if (
+        (words.absent | np.isfinite(words.numbers)).all()
+        and all(header)
+        and len(header) == width != len(body)
+    ):
+        return pd.DataFrame(np.vstack([words.numbers.astype(np.float32), numbers]))
+    if len(body) == width and np.isfinite(numbers[:, 0]).any():
+        return pd.DataFrame(numbers[:, : len(header)], columns=header)
     columns = header[int(len(header) == width) :]
-    return pd.DataFrame(numbers[1:, 1 : 1 + len(columns)], pd.Index(first, dtype=object), columns)
+    return pd.DataFrame(numbers[:, 1 : 1 + len(columns)], pd.Index(body.text(0), dtype=object), columns)
 
 
 def _from_table(frame: pd.DataFrame, study: Study, name: str, *sources: Path) -> GivenKinship | None:

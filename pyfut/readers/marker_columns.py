@@ -1,123 +1,111 @@
-"""Which columns of a table are markers."""
+"""Which columns of a table are markers: the cells decide, and names and position break ties."""
 
 import re
+from collections import Counter
 
 import numpy as np
+import pandas as pd
 
-from pyfut.readers import codings as shown
-from pyfut.readers.codings import Coding, Codings
+from pyfut.readers.census import WEAK, Census
+from pyfut.readers.codings import COUNTS, DOSAGE, PAIRS, STRAY, Coding
 from pyfut.readers.names import MARKER_NAME, PHENOTYPE_NAME, matching
-from pyfut.readers.table import Table
 
-_HAS_DIGIT = re.compile(r".*\d.*")
-_GENE_SYMBOL = re.compile(r"[A-Z]{2,6}")
-# Letters say much more than numbers do: many things besides genotypes are 0, 1 or 2.
-_WEIGHT_OF_LETTERS = 5
-_FEWEST_OF_A_KIND = 3
+_WORD, _NUMBERED = re.compile(r".*[a-z]{3}.*"), re.compile(r".*\d.*")
+_SAY_OF_A_MARKER_NAME, _FEWEST_OF_A_KIND = 10, 3
 
 
 class MarkerColumns:
-    """Judges the `free` columns of a table by their values, their names and their neighbours.
+    """Judges the `free` columns of a table. Where the format says which are the markers, `stated` marks them.
 
-    Where the format says which columns are markers, `stated` marks them.
+    Attributes:
+        codings: The table's own coding, and then those that a column with a marker's name may be in.
+        coding: For each column, the position in `codings` of the one that suits it best.
+        undecided: The columns that are as likely to be markers as phenotypes.
+        unlike: The markers whose names are unlike those of the others.
     """
 
-    def __init__(self, table: Table, free: np.ndarray, stated: np.ndarray | None = None) -> None:
-        self._table = table
-        self._named = free & (matching(MARKER_NAME, table.columns) if stated is None else stated)
-        self._open = free & ~self._named & (stated is None)
-        self._open[self._open] = [not PHENOTYPE_NAME.search(name) for name in table.columns[self._open]]
-        self.codings = Codings(table, self._named | self._open)
-        self.readable = free & (self.codings.of != Coding.NONE)
-        self._numbered = self._open.copy()
-        self._numbered[self._open] = matching(_HAS_DIGIT, table.columns[self._open])
-        self.chosen = self.readable & self._named
-        self._stated = stated is not None
-        if self._open.any():
-            self.chosen |= self._judge_unnamed()
-
-    def _conclusive(self) -> np.ndarray:
-        """Columns whose values alone look like genotypes."""
-        codings = self.codings
-        of, shows = codings.of, codings.shows
-        ends = (shown.MINUS_ONE, shown.ONE) if codings.centred else (shown.ZERO, shown.TWO)
-        found = (of == Coding.COUNTS) & shows(ends[0]) & shows(ends[1]) & ~self._foreign_numbers()
-        found |= np.isin(of, [Coding.PAIRS, Coding.INDICES])
-        found |= (of == Coding.DIGITS) & shows(shown.TWO_UNLIKE_DIGITS)
-        found |= (of == Coding.CROSS) & shows(shown.SHOWS_H) & shows(shown.SHOWS_A | shown.SHOWS_B)
-        # Inbred lines have no heterozygotes, so only a number of such columns is telling.
-        for inbred in (
-            (of == Coding.CROSS) & shows(shown.SHOWS_A) & shows(shown.SHOWS_B) & ~shows(shown.SHOWS_C),
-            (of == Coding.BASES) & shows(shown.SHOWS_GT | shown.SHOWS_C),
-        ):
-            if (inbred & (self._named | self._open)).sum() >= _FEWEST_OF_A_KIND:
-                found |= inbred
-        return found & (self._named | self._open)
-
-    def _foreign_numbers(self) -> np.ndarray:
-        codings = self.codings
-        foreign = shown.TWO if codings.centred else 0 if codings.minus_one_is_missing else shown.MINUS_ONE
-        return codings.shows(shown.FRACTION | foreign)
-
-    def _judge_unnamed(self) -> np.ndarray:
-        of, names = self.codings.of, self._table.columns
-        conclusive = self._conclusive()
-        votes = np.bincount(
-            of[conclusive | (self.chosen & self.codings.shows(shown.ANYTHING))], minlength=len(Coding)
+    def __init__(self, census: Census, free: np.ndarray, stated: np.ndarray | None) -> None:
+        self.census, self._names, self._free = (
+            census,
+            census.table.columns,
+            free if stated is None else stated,
         )
-        votes[[Coding.INDICES, Coding.PAIRS, Coding.CROSS]] *= _WEIGHT_OF_LETTERS
-        if not votes.any():
-            return np.zeros(len(names), bool)
-        usual = self._open & self.readable & (of == votes.argmax()) & ~self._foreign_numbers()
-        sure = (usual | (self._open & (of == Coding.PAIRS))) & conclusive
+        self._named = free & matching(MARKER_NAME, self._names) if stated is None else stated
+        self._open = self._free & ~self._named
+        self._open[self._open] = [not PHENOTYPE_NAME.search(name) for name in self._names[self._open]]
+        codings = [census.given] if census.given else self._vote()
+        if COUNTS in codings and not census.given and census.is_fractional.any():
+            self._judge([DOSAGE if one is COUNTS else one for one in codings])
+            if census.is_fractional[self.is_marker].any() or not self.is_marker.any():
+                return
+        self._judge(codings)
 
-        # A plain word among numbered markers is a phenotype, unless it lies among other words like it.
-        anchors = self.chosen | (sure & self._numbered)
-        words = sure & ~self._numbered & (of != Coding.PAIRS)
-        words[words] = ~matching(_GENE_SYMBOL, names[words])
-        if anchors.sum() > words.sum():
-            sure &= ~words | (_between(anchors) & (sure & self._numbered).any())
+    def _vote(self) -> list[Coding]:
+        census, named = self.census, self._named
+        numbers, number_votes = census.number_coding(named if named.any() else self._open)
+        text, text_votes = census.text_coding(named * _SAY_OF_A_MARKER_NAME + self._open)
+        if named.any():
+            fits = map(census.fit, (numbers, text))
+            number_votes, text_votes = (
+                (named & (fit.strays == 0) & (fit.genotypes > 0)).sum() for fit in fits
+            )
+        return [text, numbers, PAIRS] if text_votes > number_votes else [numbers, text, PAIRS]
 
-        # A rare SNP shows two values at most, as does a binary covariate.
-        doubtful = (usual & ~conclusive) | (
-            self._open & ~self.codings.shows(shown.ANYTHING & ~shown.ZERO) & self.readable
+    def _judge(self, codings: list[Coding]) -> None:
+        fits, named, is_open = list(map(self.census.fit, codings)), self._named, self._open
+        self.codings, self.coding = codings, np.argmin([fit.strays for fit in fits], axis=0)
+        strays, genotypes, weight = (np.choose(self.coding, [fit[part] for fit in fits]) for part in range(3))
+        if self.census.given and not weight.any():
+            weight = WEAK * (genotypes > 1)
+        size, is_native = len(self.census.table), self._free & (self.coding == 0)
+        in_pairs = self._free & np.array([one is PAIRS for one in codings])[self.coding]
+        shows = (is_native | in_pairs) & (weight > 0) & (strays <= 0.3 * size)
+
+        # Names are like the markers' if they are of the usual kinds, or in the commonest numbered series.
+        stems = np.full(len(named), "", object)
+        stems[is_open] = [re.sub(r"\d+", "#", name) for name in self._names[is_open]]
+        anchors, series = named | (shows & is_open), Counter(stems[shows & is_open]).most_common(1)
+        like = (
+            named | (is_native & (stems == series[0][0]) & (series[0][1] > max(1, named.sum())))
+            if series
+            else named
         )
-        inside = _between(self.chosen | sure)
-        found = sure | (doubtful & inside & self._numbered)
-        if (left := doubtful & ~found & self._numbered).any():
-            stems = {_stem(name) for name in names[sure]}
-            found[left] = [_stem(name) in stems for name in names[left]]
-        for at in np.flatnonzero(doubtful & inside & ~self._numbered).tolist():
-            found[at] = bool(_GENE_SYMBOL.fullmatch(names[at])) and self._could_lack_a_homozygote(at)
+        has_custom = 2 * (like & anchors).sum() >= max(1, anchors.sum())
+        numbered, word = (matching(pattern, self._names) for pattern in (_NUMBERED, _WORD))
+        stands_out = has_custom | (~numbered & (2 * (numbered & anchors).sum() > anchors.sum()))
+        is_odd = ~like & ~in_pairs & ((word & stands_out) | (has_custom & (weight == WEAK)))
+
+        most_strays = np.maximum(1, size * np.select([named, like, is_open & ~word], [0.75, 0.5, 0.3], 0.05))
+        holds = (named | shows | is_native) & (strays <= most_strays) & (strays < size)
+        sure = holds & (like | (shows & is_open & ~is_odd))
+        between = _between(sure)
+        is_odd &= ~between | ((shows & is_odd & between).sum() < _FEWEST_OF_A_KIND)
+        belongs = pd.Index(stems).isin(stems[sure]) | (between & (shows | ~is_odd | (genotypes < 2)))
+        self.is_marker, self.is_readable = sure | (holds & is_open & belongs), self._free & (strays == 0)
+        beside = (
+            (np.convolve(np.append(self.is_marker, False), [1, 1, 1])[1:-2] > 0) & ~word & (not has_custom)
+        )
+        is_doubtful = np.where(is_open, shows | between | beside, shows & between)
+        self.undecided = holds & ~self.is_marker & (genotypes > 1) & is_doubtful
+        self.unlike = self.is_marker & ~like & has_custom & (is_odd | ~_between(like & holds))
+
+    def objections(self) -> dict[str, str]:
+        """For each column that can neither be searched as it stands nor passed over, what to tell the user."""
+        table, found = self.census.table, {}
+        for at in np.flatnonzero(self.undecided | (self.is_marker & ~self.is_readable)).tolist():
+            name, coding = self._names[at], self.codings[self.coding[at]]
+            cells, rows = np.unique(self.census.same[table.cells[:, at]], return_inverse=True)
+            row = int(np.argmax(np.equal(coding.read(table.words.text[cells])[0], STRAY)[rows]))
+            found[name] = (
+                f"Column {name!r} of {table.name} could be a marker coded {coding.name}, or a phenotype. "
+                "Select the markers to search with `markers`, or leave it out with `exclude`."
+                if self.is_readable[at]
+                else f"{table.place(row)}: {table.labels(at)[row][:40]!r} in marker column {name!r} is no "
+                f"genotype coded {coding.name}. Correct the cell, name it in `missing` if it means a missing "
+                "call, give the `genotype_coding`, or leave the column out with `exclude`."
+            )
         return found
-
-    def _could_lack_a_homozygote(self, column: int) -> bool:
-        calls = self.codings.decode(np.array([column])).calls[0]
-        called = max(1, (calls >= 0).sum())
-        return bool((calls == 1).sum() ** 2 / (4 * called) < 5)
-
-    def faulty(self) -> dict[str, str]:
-        """Columns that must be markers but hold a cell that is no genotype, with a message for each."""
-        table, messages = self._table, {}
-        neighbours = np.convolve(np.append(self.chosen, False), [1, 1, 1])[1:-2] > 0
-        for at in np.flatnonzero(~self.readable & (self._named | (self._numbered & neighbours))).tolist():
-            rows = self.codings.misfits(at)
-            tolerated = 1.0 if self._stated else 0.75 if self._named[at] else 0.02
-            is_text = np.isnan(table.words.numbers[table.cells[rows, at]]).all()
-            if not (self._named[at] or is_text or _between(self.chosen)[at]):
-                continue
-            if 0 < len(rows) <= max(1, tolerated * len(table)):
-                messages[table.columns[at]] = (
-                    f"{table.place(rows[0])}: {table.text(at)[rows[0]][:40]!r} in marker column "
-                    f"{table.columns[at]!r} is not a genotype like the others. Correct the cell, name it in "
-                    "`missing` if it means a missing call, or leave the column out with `exclude`."
-                )
-        return messages
 
 
 def _between(marked: np.ndarray) -> np.ndarray:
     return np.maximum.accumulate(marked) & np.maximum.accumulate(marked[::-1])[::-1]
-
-
-def _stem(name: str) -> str:
-    return re.sub(r"\d+", "#", name)

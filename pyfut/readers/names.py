@@ -1,5 +1,6 @@
 """What the name of a column suggests, and how a name that a user typed is found."""
 
+import fnmatch
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -9,7 +10,7 @@ import numpy as np
 from pyfut.errors import suggestion
 
 MARKER_NAME = re.compile(
-    r"(rs|ss|kgp|exm|ax-|affx-)\d+.*|(snp|snv|marker|locus|variant)[\W_]?(\d.*|[a-z])"
+    r"(.*[\W_])?rs\d+.*|(ss|kgp|exm|ax-|affx-)\d+.*|(snp|snv|marker|locus|variant)[\W_]?(\d.*|[a-z])"
     r"|(chr)?(\d\d?|x|y|mt):\d+.*|(chr|s)(\d\d?|x|y)[_.]\d+.*",
     re.IGNORECASE,
 )
@@ -18,7 +19,7 @@ _PHENOTYPE_WORDS = (
     r"|affect[a-z]*|disease|diagnosis|outcome|response|trait|phe|pheno[a-z]*|score|severity|grade|stage|count"
     r"|fold|folds|group|batch|site|cent(er|re)|cohort|plate|block|rep|cluster|strat(um|a)|family|pop|population"
     r"|race|ethnic[a-z]*|ancestry|treat[a-z]*|trt|expos[a-z]*|env|environment|cov|covar[a-z]*|education|parity"
-    r"|diet|dose|label|target|pgm|pat|mat|father|mother|fid|iid|id"
+    r"|diet|dose|label|target|pgm|pat|mat|father|mother|fid|iid"
 )
 PHENOTYPE_NAME = re.compile(rf"(^|[\W_])({_PHENOTYPE_WORDS})\d?($|[\W_])|^(y\d?|pc\d\d?)$", re.IGNORECASE)
 _MOST_COMPARED = 5000
@@ -26,6 +27,17 @@ _MOST_COMPARED = 5000
 
 def matching(pattern: re.Pattern[str], names: Iterable[str]) -> np.ndarray:
     return np.array([pattern.fullmatch(name) is not None for name in names], dtype=bool)
+
+
+def is_pattern(request: str) -> bool:
+    return any(sign in request for sign in "*?[")
+
+
+def by_pattern(pattern: str, names: np.ndarray) -> np.ndarray:
+    """The names that match; in any letter case if none does as typed."""
+    expression = fnmatch.translate(pattern.strip())
+    found = matching(re.compile(expression), names)
+    return found if found.any() else matching(re.compile(expression, re.IGNORECASE), names)
 
 
 def fold(name: object) -> str:

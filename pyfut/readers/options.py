@@ -35,6 +35,10 @@ class Reading(Source, section="data"):
         of_type(Iterable | Real, "one code or several", "NAMES"),
         "further codes for a missing value, such as 999; -9 is then a measurement unless the file is PLINK's",
     )
+    genotype_coding: Names | None = option(
+        of_type(Iterable, "a coding or three labels", "NAMES"),
+        "settles a table's coding: 0/1/2, 1/2/3, -1/0/1, 0/1, 1/2, 0/0.5/1, dosage, or three labels",
+    )
     subjects: Names | Values | None = option(
         _SUBJECTS, "the subjects to keep: IDs, a file of them, or a mask"
     )

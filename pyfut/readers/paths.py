@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pyfut.errors import FileError, suggestion
 from pyfut.files import PathLike
-from pyfut.readers.grid import SPREADSHEETS
+from pyfut.readers.contents import SPREADSHEETS
 
 
 def locate(given: PathLike) -> tuple[Path, str]:

@@ -1,60 +1,74 @@
-"""R/qtl's layouts: chromosomes and positions under the marker names, or all of it rotated."""
+"""R/qtl's tables: chromosomes and positions under the marker names, or all of it rotated."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from pyfut.readers.combined import TableRules, read_combined
 from pyfut.readers.grid import Grid
+from pyfut.readers.maps import mapped
 from pyfut.readers.names import matching
-from pyfut.readers.table import Table
-from pyfut.readers.variants import chromosome_names
-from pyfut.study import Markers
+from pyfut.readers.table import labelled, with_header
+from pyfut.readers.turning import turned
+from pyfut.readers.words import Words
+from pyfut.study import Markers, Study
 
-_CHROMOSOME = re.compile(r"(chr|lg|c)?[ _.]?(\d{1,3}[a-z]?(\.\d)?|[xy]|[ivx]+|un)", re.IGNORECASE)
+_CHROMOSOME = re.compile(
+    r"(?!allele)([a-z]{0,10}[ _.]?)(\d{1,3}[a-z]{0,2}([._]\d+)?|[xy]|[ivx]+|un)", re.IGNORECASE
+)
+_SAMPLED_MARKERS = 200
 
 
-def unrotated(grid: Grid) -> Grid:
-    """The grid with subjects in rows, if it is a cross with a marker in each row."""
-    height, width = grid.cells.shape
-    if (
-        width < 4
-        or grid.measured
-        or grid.cells[0, 1]
-        or not grid.cells[:, 0].all()
-        or not _first_marker(grid.cells[:, 1], grid)
+def read_cross(grid: Grid, header: int | None, rules: TableRules) -> Study | None:
+    """None unless the text is in one of the layouts csv, csvr, csvs and csvsr."""
+    top = grid.top
+    rows = top[header or 0 :]
+    is_upright = header is not None and len(rows) > 3 and len(rows[0]) == len(rows[1]) == len(rows[2])
+    if is_upright and (found := _find_map(rows[0], rows[1], rows[2], rows[3][-_SAMPLED_MARKERS:])):
+        return _study(
+            read_combined(with_header(grid, header or 0, skip=found[1]), rules, found[0]), grid.name
+        )
+    if len(top[0]) < 4 or top[0][1] or any(len(row) != len(top[0]) or not row[0] for row in top):
+        return None
+    table = labelled(grid, ["field"] * len(top[0]))
+    names = table.text(0)
+    if not (found := _find_map(names, table.text(1), table.text(2), table.labels(3)[-_SAMPLED_MARKERS:])):
+        return None
+    return _study(read_combined(turned(table, names, 1 + found[1]), rules, found[0]), grid.name)
+
+
+def _find_map(
+    names: Sequence[str], chromosomes: Sequence[str], places: Sequence[str], calls: Sequence[str]
+) -> tuple[Markers, int] | None:
+    """The markers, and whether their map takes one row or two. It is blank under the phenotypes."""
+    first = next((at for at, label in enumerate(chromosomes) if label), 0)
+    if not first or not matching(_CHROMOSOME, labels := set(chromosomes[first:])).all():
+        return None
+    positions = Words.of(places[first:]).numbers
+    has_positions = not any(places[:first]) and not np.isnan(positions).any()
+    in_letters = np.isnan(Words.of(calls[first - len(names) :]).numbers).mean() > 0.9
+    # The row could be a first subject who lacks the traits.
+    if not (has_positions and (in_letters or positions.max() > 3)) and (
+        not in_letters or labels <= set("XYIVxyiv")
     ):
-        return grid
-    grid.require_width(width, "the longest line has")
-    return replace(grid, cells=grid.cells.T, lengths=np.full(width, height), lines=np.arange(1, width + 1))
+        return None
+    return mapped(
+        names[first:], chromosomes[first:], positions if has_positions else np.nan
+    ), 1 + has_positions
 
 
-def _first_marker(cells: np.ndarray, grid: Grid | Table) -> int:
-    """Where chromosomes start in a row that is blank under the phenotypes; 0 if it is no such row."""
-    first = int(np.argmax(cells > 0))
-    labels = cells[first:]
-    distinct = np.unique(labels)
-    in_runs = np.count_nonzero(np.diff(labels)) < len(distinct)
-    is_map = labels.all() and matching(_CHROMOSOME, grid.words.text[distinct]).all()
-    # Markers may be out of order, but then the labels must be more than genotypes could be.
-    return first if is_map and (in_runs or not set(grid.words.text[distinct]) <= {"0", "1", "2"}) else 0
+def _study(study: Study, name: str) -> Study:
+    return with_cross(study).noting(f"{name}: read the genetic map from R/qtl's layout.")
 
 
-def split_map(table: Table) -> tuple[Table, Markers | None]:
-    """The table without the rows of a genetic map, and that map."""
-    if table.lines is None or len(table) < 3 or not (first := _first_marker(table.cells[0], table)):
-        return table, None
-    positions = table.words.numbers[table.cells[1, first:]]
-    has_positions = not table.cells[1, :first].any() and not np.isnan(positions).any()
-    start = 1 + has_positions
-    in_letters = np.isnan(table.words.numbers[table.cells[start : start + 20, first:]]).mean() > 0.9
-    if not in_letters and not (has_positions and positions.max() > 2):
-        return table, None  # a first subject who lacks the trait
-    markers = Markers.unmapped(table.columns[first:])
-    markers = replace(
-        markers,
-        chromosomes=chromosome_names(table.words.text[table.cells[0, first:]]),
-        centimorgans=positions if has_positions else markers.centimorgans,
-    )
-    notes = (*table.notes, f"{table.name}: read the genetic map from R/qtl's layout.")
-    return replace(table, cells=table.cells[start:], lines=table.lines[start:], notes=notes), markers
+def with_cross(study: Study) -> Study:
+    """The study with the kind of cross that its autosomes show. Inbred lines are taken as selfed."""
+    rows = np.flatnonzero(study.markers.chromosomes != "X")
+    calls = study.genotypes.read(rows[:: 1 + len(rows) // _SAMPLED_MARKERS])
+    counts = np.stack([(calls == copies).sum(axis=1) for copies in range(3)])
+    if not (total := counts.sum()):
+        return study
+    heterozygous, rarer_homozygote = counts[1].sum() / total, counts[::2].min(axis=0).sum() / total
+    return replace(study, cross="riself" if heterozygous < 0.2 else "bc" if rarer_homozygote < 0.02 else "f2")

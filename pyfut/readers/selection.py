@@ -1,6 +1,5 @@
 """Narrowing a study to some markers and some subjects."""
 
-import fnmatch
 import os
 import re
 from collections.abc import Collection, Iterator
@@ -14,12 +13,12 @@ import pandas as pd
 from pyfut.errors import InputError, MatchError, OptionError, counted, listing
 from pyfut.notices import Note
 from pyfut.readers.grid import read_grid
-from pyfut.readers.names import PHENOTYPE_NAME, fold, matching, nearest
+from pyfut.readers.names import PHENOTYPE_NAME, by_pattern, fold, is_pattern, nearest
 from pyfut.readers.paths import locate
 from pyfut.readers.records import by_position, require_same_genotypes
 from pyfut.readers.sources import is_path
 from pyfut.readers.subjects import SubjectIds, match
-from pyfut.readers.table import spelt
+from pyfut.readers.table import labelled, spelt
 from pyfut.readers.variants import chromosome_name
 from pyfut.study import SelectedGenotypes, Study, blocks
 
@@ -36,7 +35,9 @@ def as_list(given: Any) -> list[Any]:
 def _read_list(source: Any) -> tuple[np.ndarray, Path]:
     """The rows of a list file, without its header."""
     path, sheet = locate(source)
-    text = read_grid(path, sheet=sheet).text(slice(None))
+    grid = read_grid(path, sheet=sheet)
+    table = labelled(grid, ["name"] + [""] * (max(map(len, grid.top)) - 1), as_text=True)
+    text = table.words.text[table.cells]
     return text[1:] if _LIST_HEADER.fullmatch(text[0, 0]) else text, path
 
 
@@ -69,11 +70,11 @@ class _NameFinder:
             return same
         if "," in request:
             return self.find([part for part in request.split(",") if part.strip()])
-        if re.search(r"[*?\[]", request):
-            for flags in (0, re.IGNORECASE):
-                found = matching(re.compile(fnmatch.translate(request.strip()), flags), self._names)
-                if (found := found & self._by_pattern).any():
-                    return found
+        if is_pattern(request):
+            if (
+                found := by_pattern(request, np.where(self._by_pattern, self._names, "")) & self._by_pattern
+            ).any():
+                return found
             raise MatchError(
                 f"No marker matches {request!r} in `{self._option}`; there are {listing(self._names, 3)}."
             )
@@ -82,7 +83,7 @@ class _NameFinder:
                 return same
             raise InputError(
                 f"Column {request!r} in `markers` does not hold genotypes of the data. "
-                "To search it beside the markers, name it in `environment`."
+                "To search it beside the markers, name it in `environment`; or give the `genotype_coding`."
             )
         hint = nearest(request, [], self._names)
         raise MatchError(f"There is no marker or list file {request!r} for `{self._option}`.{hint}")
@@ -104,9 +105,15 @@ class _NameFinder:
 def choose_markers(
     study: Study, markers: Any, exclude: Any, never: Collection[str], unless_chosen: Collection[str]
 ) -> Study:
-    """Apply `markers` and `exclude`, and leave out the columns that play another part in the analysis."""
+    """Apply `markers` and `exclude`, and leave out the columns that play another part in the analysis.
+
+    The table's `faulty` then holds only the undecided columns that the call has not settled.
+    """
     table = study.table
-    faulty = {} if table is None else table.faulty
+    faulty = {} if table is None else dict(table.faulty)
+    undecided = (
+        {name: faulty.pop(name) for name in table.markers.names if name in faulty} if table and faulty else {}
+    )
     if markers is None and exclude is None and not (never or unless_chosen or faulty):
         return study
     source = study if table is None else table
@@ -120,6 +127,11 @@ def choose_markers(
             finder = _NameFinder(study, names, current | promotable, option)
             found = finder.find(as_list(given))
             keep = found if option == "markers" else keep & ~found
+            undecided = {
+                name: why
+                for name, why in undecided.items()
+                if option == "exclude" and name not in names[found]
+            }
             notes += [
                 *finder.notes,
                 Note(f"`{option}` leaves {counted(int(keep.sum()), 'marker')}.", f"selected-by-{option}"),
@@ -138,7 +150,8 @@ def choose_markers(
     if table is not None:
         # Chromosomes may have been renamed since the table was read.
         chosen.chromosomes[current[rows]] = study.markers.chromosomes[keep[:size][current[:size]]]
-        table = replace(table, faulty={})
+        named = {*never, *unless_chosen}
+        table = replace(table, faulty={name: why for name, why in undecided.items() if name not in named})
     genotypes = SelectedGenotypes(source.genotypes, rows)
     study = replace(study, genotypes=genotypes, markers=chosen, table=table, sources=files)
     require_same_genotypes(study.take_markers(np.flatnonzero(promoted[rows])), lambda row: f"Row {row + 1}")

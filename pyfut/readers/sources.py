@@ -1,7 +1,9 @@
 """From whatever a user gives to the reader for it."""
 
 import os
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,21 +11,27 @@ import numpy as np
 import pandas as pd
 
 from pyfut.errors import FileError, InputError, MatchError, OptionError, suggestion
-from pyfut.readers import rqtl
 from pyfut.readers.arrays import default_names, read_array
-from pyfut.readers.combined import read_combined
+from pyfut.readers.combined import TableRules, read_combined
+from pyfut.readers.foreign import refuse_by_ending, refuse_by_start
 from pyfut.readers.formats.catalogue import format_of, locate_genotypes
-from pyfut.readers.grid import Grid
+from pyfut.readers.formats.plink import without_excluded
+from pyfut.readers.grid import Grid, read_grid
+from pyfut.readers.headers import find_header, under_header
 from pyfut.readers.names import fold
 from pyfut.readers.paths import locate
 from pyfut.readers.raw import is_raw, read_raw
 from pyfut.readers.records import with_ids
+from pyfut.readers.rqtl import read_cross
+from pyfut.readers.side_tables import read_side_table
 from pyfut.readers.subjects import SubjectIds, is_default
-from pyfut.readers.table import Table, find_header, from_frame, labelled, spelt, with_header
-from pyfut.readers.tall_tables import read_table_grid
+from pyfut.readers.table import Table, from_frame, spelt
+from pyfut.readers.turning import has_markers_in_rows, read_turned
 from pyfut.readers.variants import with_unique_names
 from pyfut.readers.words import MissingCodes
 from pyfut.study import Markers, Study
+
+_SAMPLED_ROWS = 60
 
 
 def is_path(value: Any) -> bool:
@@ -32,10 +40,13 @@ def is_path(value: Any) -> bool:
 
 @dataclass
 class Opener:
-    """Opens the inputs of one call, which share a name for the ID column and codes for missing values."""
+    """Opens the inputs of one call. Its `pheno` tables and `map` may show which way round a table is."""
 
-    id_column: str | None = None
+    rules: TableRules = field(default_factory=TableRules)
     missing: MissingCodes = None
+    pheno: Sequence[Any] = ()
+    map: Any = None
+    _grids: dict[tuple[Path, str], Grid] = field(default_factory=dict)
     _headers: list[np.ndarray] = field(default_factory=list)
 
     def study(self, data: Any, marker_names: Any, ids: Any) -> Study:
@@ -55,20 +66,60 @@ class Opener:
         if not os.access(path, os.R_OK):
             raise FileError(f"Cannot read {path}: permission denied.")
         if known := format_of(path):
-            return known.read(path, self.missing)
-        grid = rqtl.unrotated(read_table_grid(path, self.missing, sheet))
-        if (header := find_header(grid)) is None:
-            raise FileError(
-                f"{path.name} has no header: line {grid.lines[0]} should name the columns. Add one."
-            )
-        return replace(self._table(with_header(grid, header)), sources=(path,))
+            return without_excluded(known.read(path, self.missing))
+        if not (study := self._text(path, sheet)).n_markers:
+            refuse_by_ending(path.name)
+        return replace(study, sources=(path,))
+
+    def _text(self, path: Path, sheet: str) -> Study:
+        try:
+            grid = read_grid(path, self.missing, sheet=sheet)
+            refuse_by_start(grid)
+            header = find_header(grid)
+            if cross := read_cross(grid, header, self.rules):
+                self._headers.append(
+                    np.array([*grid.top[header or 0], *(row[0] for row in grid.top)], dtype=object)
+                )
+                return cross
+            if header is None:
+                line = grid.starts[0][0]
+                raise FileError(f"{path.name} has no header: line {line} should name the columns. Add one.")
+            table = under_header(grid, header)
+        except FileError:
+            refuse_by_ending(path.name)
+            raise
+        if table.columns[0] == "<Marker>":  # TASSEL's numbers, under the names of the markers
+            return self._table(replace(table, columns=np.append(np.array(["ID"], object), table.columns[1:])))
+        return self._table(table)
 
     def _table(self, table: Table) -> Study:
         self._headers.append(table.columns)
         if is_raw(table):
             return read_raw(table)
-        table, stated = rqtl.split_map(table)
-        return read_combined(table, self.id_column, stated)
+        subjects = set(chain(*(self._labels_in(source, table) for source in self.pheno)))
+        if len(table.columns) and has_markers_in_rows(table, subjects, self._labels_in(self.map, table)):
+            return read_turned(table, self.rules)
+        return read_combined(table, self.rules)
+
+    def _labels_in(self, source: Any, table: Table) -> set[str]:
+        """The cells of another table's first rows; or its header, if it is rotated just as `table` is."""
+        if isinstance(source, pd.DataFrame):
+            first = source.head(_SAMPLED_ROWS).select_dtypes(exclude="float")
+            return {
+                *spelt(first.to_numpy(object).ravel()),
+                *(() if is_default(source.index) else spelt(first.index)),
+            }
+        if not is_path(source):
+            return set()
+        header, *rows = self._grid(source)[0].top
+        if header == list(table.columns) and not {row[0] for row in rows} & set(table.labels(0)):
+            return set(header) - {""} if not header[0] else set()
+        return set(chain(*(row[:_SAMPLED_ROWS] for row in rows))) - {""}
+
+    def _grid(self, source: Any) -> tuple[Grid, Path]:
+        if (place := locate(source)) not in self._grids:
+            self._grids[place] = read_grid(place[0], self.missing, sheet=place[1])
+        return self._grids[place], place[0]
 
     def _array(self, data: Any, marker_names: Any, ids: Any) -> Study:
         try:
@@ -91,10 +142,10 @@ class Opener:
             )
             names = markers.names
         if values.dtype.kind in "biuf":
-            study = read_array(values, names, self.missing)
+            study = read_array(values, names, self.missing, self.rules.coding)
         else:
             table = from_frame(pd.DataFrame(values, columns=names, dtype=object), "the array", self.missing)
-            study = read_combined(table, None, Markers.unmapped(names))
+            study = read_combined(table, TableRules(coding=self.rules.coding), Markers.unmapped(names))
             for message in study.table.faulty.values() if study.table else ():
                 raise InputError(message)
             study = replace(study, table=None, row_labels=None)
@@ -104,37 +155,24 @@ class Opener:
             study = with_ids(study, subjects.ids, "the array")
         return study.noting(*notes)
 
-    def side_table(self, source: Any, option: str) -> tuple[Table, Path | None]:
-        """A phenotype table or a map. One without a header gets PLINK's column names."""
+    def side_table(self, source: Any, option: str, ids: Collection[str] = ()) -> tuple[Table, Path | None]:
+        """A phenotype table, of subjects with these `ids`, or a map."""
+        path: Path | None
         if is_path(source):
-            path, sheet = locate(source)
-            grid = read_table_grid(path, self.missing, sheet)
-            header = find_header(grid)
-            table = _without_header(grid, option) if header is None else with_header(grid, header)
+            grid, path = self._grid(source)
+            table = read_side_table(grid, option, ids)
         else:
             path, table = None, from_frame(_as_frame(source, option), f"the `{option}` table", self.missing)
         self._headers.append(table.columns)
         return table, path
 
     def check_id_column(self) -> None:
-        if self.id_column is None:
+        if (wanted := self.rules.id_column) is None:
             return
         names = [name for header in self._headers for name in header]
-        if fold(self.id_column) not in map(fold, names):
-            hint = suggestion(self.id_column, names[:5000])
-            raise MatchError(f"No table has a column {self.id_column!r} for `id_column`.{hint}")
-
-
-def _without_header(grid: Grid, option: str) -> Table:
-    width = grid.cells.shape[1]
-    grid.require_width(width, "the longest line has")
-    if option == "map":
-        raise FileError(f"{grid.name} has no header. Name its columns marker, chr, and bp or cM.")
-    ids = ["FID", "IID"] if width > 2 else ["IID"] * (width - 1)
-    names = [*ids, *(f"PHENO{number + 1}" for number in range(width - len(ids)))]
-    shown = ", ".join([*names[:4], "..."][:width])
-    note = f"{grid.name} has no header, so its columns are named {shown}."
-    return labelled(replace(grid, notes=(*grid.notes, note)), names)
+        if fold(wanted) not in map(fold, names):
+            hint = suggestion(wanted, names[:5000])
+            raise MatchError(f"No table has a column {wanted!r} for `id_column`.{hint}")
 
 
 def _as_frame(source: Any, option: str) -> pd.DataFrame:

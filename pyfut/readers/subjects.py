@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pyfut.errors import InputError, MatchError, listing
-from pyfut.readers.columns import Place
+from pyfut.readers.columns import SPREADSHEET_ERROR, Place
 from pyfut.readers.table import Table, spelt
 
 ROW_NAMES = "row names"
@@ -42,12 +42,15 @@ class SubjectIds:
         repeats: bool = False,
     ) -> "SubjectIds":
         """With `repeats`, a subject may have several rows."""
-        for row, one in enumerate(ids):
-            if not one or one == "NA":
+        joined = "\n".join(["", *ids, ""])
+        for row, one in enumerate(
+            ids if any(sign in joined for sign in ("\n\n", "\nNA\n", "+", "#")) else ()
+        ):
+            if not one or one == "NA" or SPREADSHEET_ERROR.fullmatch(one):
                 raise InputError(
                     f"{place(row)} has no subject ID. Fill it in, or delete a row of units or totals."
                 )
-            if "+" in one and _ROUNDED.fullmatch(one):
+            if _ROUNDED.fullmatch(one):
                 raise InputError(
                     f"{place(row)}: a spreadsheet has rounded the ID {one!r} to scientific notation. "
                     "Export the table again from the original, with the ID column formatted as text."
@@ -121,7 +124,7 @@ def find_known_subjects(table: Table, id_column: str | None, known: SubjectIds) 
     usual = find_subjects(table, id_column, repeats=True)
     if id_column and table.find(re.escape(id_column)) is not None:
         return usual
-    if usual and any(keys.isin(ids).any() for _, keys, ids in _ways_to_match(known, usual)):
+    if usual and overlap(known, usual):
         return usual
     # Relatives' columns hold IDs too, and beside an IID so may the family's.
     family = table.find(_FAMILY_NAMES) if usual and usual.families is not None else None
@@ -129,7 +132,7 @@ def find_known_subjects(table: Table, id_column: str | None, known: SubjectIds) 
         at for at, name in enumerate(table.columns) if at != family and not _PARENT_NAMES.fullmatch(name)
     ]
     wanted = set(_loose(known.ids))
-    held = {at: _ids_held(table.text(at), wanted) for at in others}
+    held = {at: _ids_held(table.labels(at), wanted) for at in others}
     # An ID for a column's name is a first subject, taken for a header.
     held = {at: count for at, count in held.items() if table.columns[at] not in known.ids}
     best = [at for at, count in held.items() if count and count == max(held.values())]
@@ -139,6 +142,10 @@ def find_known_subjects(table: Table, id_column: str | None, known: SubjectIds) 
             "Name the column in `id_column`."
         )
     return _from_column(table, best[0], True) if best else usual
+
+
+def overlap(ours: SubjectIds, theirs: SubjectIds) -> bool:
+    return any(keys.isin(ids).any() for _, keys, ids in _ways_to_match(ours, theirs))
 
 
 def _ids_held(text: np.ndarray, wanted: set[str]) -> int:
@@ -196,7 +203,7 @@ def match(ours: SubjectIds, theirs: SubjectIds, name: str) -> tuple[np.ndarray, 
         if (found >= 0).sum() > (rows >= 0).sum():
             rows = found
             note = (
-                f"{name}: matched IDs that differ in leading zeros, letter case or a final .0."
+                f"{name}: matched IDs that differ in leading zeros, letter case, a final .0 or R's respelling."
                 if loosely
                 else ""
             )
@@ -224,9 +231,9 @@ def _index(ids: np.ndarray) -> pd.Index:
 
 
 def _loose(ids: np.ndarray) -> np.ndarray:
-    """IDs without what a spreadsheet or a typist changes."""
-    changed = re.compile(r"(?<![^_])0+(?=\d+(\.0+)?(_|$))|\.0+(?=_|$)")
-    return np.array([changed.sub("", one).casefold() for one in ids], dtype=object)
+    """IDs without what a spreadsheet, a typist or R's make.names changes."""
+    changed = re.compile(r"^X(?=\d)0*(?=\d)|(?<![^_])0+(?=\d+(\.0+)?(_|$))|\.0+(?=_|$)")
+    return np.array([re.sub(r"\W", ".", changed.sub("", one)).casefold() for one in ids], dtype=object)
 
 
 def _in_other_family(ours: SubjectIds, theirs: SubjectIds, rows: np.ndarray) -> np.ndarray:

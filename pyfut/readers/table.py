@@ -1,7 +1,7 @@
-"""A table with named columns, from a grid of cells or from a DataFrame."""
+"""A table with named columns, from delimited text or from a DataFrame."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,54 +9,70 @@ import numpy as np
 import pandas as pd
 
 from pyfut.errors import FileError, counted
-from pyfut.readers.grid import Grid, Measured
-from pyfut.readers.stand_ins import BLANK, STAND_INS, numbering, stand_ins
-from pyfut.readers.words import MissingCodes, Words, spell
+from pyfut.readers.codings import ANY_FRACTION
+from pyfut.readers.dosages import is_dosage
+from pyfut.readers.grid import Grid
+from pyfut.readers.words import R_MISSING_INTEGER, MissingCodes, Words, numeric_codes, spell
 from pyfut.study import blocks
 
-_MOST_TITLE_ROWS = 50
+# Every table's first words: a blank, any other dosage, any other number, and the halves from -64 to 63.5.
+BLANK, FRACTION, NUMBER, _ZERO = 0, 1, 2, 131
+_FIRST_WORDS = ["", ANY_FRACTION, "+1e9", *(spell(twice / 2) for twice in range(-128, 128))]
+_LEADING_LABELS = 6
+_NUMBERED = re.compile(r"\d{2,}|PAT|MAT")
 _SUMMARY_ROW = re.compile(r"(grand )?totals?:?|sum|mean|average", re.IGNORECASE)
-_LETTER_GENOTYPE = re.compile(r"[ACGT][/|]?[ACGT]|[012][/|][012]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Table:
-    """One row per subject. `cells` index `words`, and cell 0 is blank. `frame` is the DataFrame, if any.
+    """One row per subject. `cells` index `words`.
 
-    The cells of a DataFrame's numbers, and of a long file's `measured` columns, are stand-ins.
+    Attributes:
+        measured: The numbers of each column that has a cell FRACTION or NUMBER.
+        frame: The DataFrame that was given, if any.
+        written: Fetches a column's own spelling, such as 007, or None if the words have it.
     """
 
     name: str
     columns: np.ndarray
     cells: np.ndarray
     words: Words
-    lines: np.ndarray | None = None
+    lines: np.ndarray
+    unit: str = "row"
+    measured: Mapping[int, np.ndarray] = field(default_factory=dict)
     frame: pd.DataFrame | None = None
+    written: Callable[[int], np.ndarray | None] = lambda _: None
     notes: tuple[str, ...] = ()
-    measured: Mapping[int, Measured] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.cells)
 
     def place(self, row: int) -> str:
-        return f"{self.name}, row {row + 1}" if self.lines is None else f"{self.name}, line {self.lines[row]}"
+        return f"{self.name}, {self.unit} {self.lines[row]}"
+
+    def numbers(self, column: int) -> np.ndarray:
+        return self.measured[column] if column in self.measured else self.words.numbers[self.cells[:, column]]
+
+    def labels(self, column: int) -> np.ndarray:
+        """A column as text, with numbers in their shortest form."""
+        is_measured = column in self.measured
+        return spelt(self.measured[column]) if is_measured else self.words.text[self.cells[:, column]]
 
     def text(self, column: int) -> np.ndarray:
         """A column as it was written."""
-        if measured := self.measured.get(column):
-            return measured.text()[measured.rows(self.lines)]
-        return (
-            self.words.text[self.cells[:, column]]
-            if self.frame is None
-            else spelt(self.frame.iloc[:, column])
-        )
+        written = self.written(column) if self.frame is None else spelt(self.frame.iloc[:, column])
+        return self.labels(column) if written is None else written
 
-    def take_columns(self, columns: Any) -> "Table":
-        frame = None if self.frame is None else self.frame.iloc[:, columns]
+    def take_columns(self, columns: Any, rows: Any = slice(None)) -> "Table":
         kept = np.arange(len(self.columns))[columns].tolist()
-        measured = {new: self.measured[old] for new, old in enumerate(kept) if old in self.measured}
         return replace(
-            self, columns=self.columns[columns], cells=self.cells[:, columns], frame=frame, measured=measured
+            self,
+            columns=self.columns[columns],
+            cells=self.cells[:, columns][rows],
+            lines=self.lines[rows],
+            measured={new: self.measured[old][rows] for new, old in enumerate(kept) if old in self.measured},
+            frame=None if self.frame is None else self.frame.iloc[rows, columns],
+            written=lambda at: None if (text := self.written(kept[at])) is None else text[rows],
         )
 
     def find(self, pattern: str) -> int | None:
@@ -71,97 +87,95 @@ def spelt(values: Any) -> np.ndarray:
     return np.array([*(spell(value).strip() for value in distinct), ""], dtype=object)[codes]
 
 
-def labelled(grid: Grid, columns: Any) -> Table:
-    """A grid that is all data, under the given names."""
-    return Table(
-        grid.name,
-        np.array(columns, dtype=object),
-        grid.cells,
-        grid.words,
-        grid.lines,
-        None,
-        grid.notes,
-        grid.measured,
-    )
+def number_cells(values: np.ndarray) -> np.ndarray:
+    with np.errstate(invalid="ignore", over="ignore"):
+        twice = (doubled := values * 2).astype(np.int8)
+    cells = twice + np.int16(_ZERO)
+    if (odd := twice != doubled).any():
+        np.copyto(cells, (values == values) * (np.int8(NUMBER) - is_dosage(values)), where=odd)
+    return cells
 
 
-def find_header(grid: Grid) -> int | None:
-    """The row of column names, below any title; None if the data start without one."""
-    top = grid.cells[:_MOST_TITLE_ROWS]
-    filled = np.count_nonzero(top, axis=1)
-    usual = np.median(grid.lengths[-_MOST_TITLE_ROWS:])
-    fitting = np.abs(grid.lengths[: len(top)] - usual) <= 1
-    # Two-allele columns may be named once for each pair, so a header can be half empty.
-    wide = (2 * filled >= filled[fitting].max(initial=0)) & (filled >= min(2, filled.max()))
-    row = int(np.argmax(fitting & wide))
-    if _is_data(grid, row):
-        # A header of the wrong width is still the header, and its width is then reported.
-        return row - 1 if row and wide[row - 1] and not _is_data(grid, row - 1) else None
-    while row + 2 < len(top) and _is_better_header(grid, row + 1):
-        row += 1
-    return row
+def _kinds(frame: pd.DataFrame) -> np.ndarray:
+    kinds = ("number" if one.kind in "iuf" else one.name for one in frame.dtypes.tolist())
+    return np.array([kind if kind in ("number", "str") else "other" for kind in kinds], dtype=object)
 
 
-def _is_data(grid: Grid, row: int) -> bool:
-    cells = grid.cells[row][grid.cells[row] > 0]
-    cells = cells[min(2, len(cells) - 1) :][:200]
-    numbers = grid.words.numbers[cells]
-    if len(cells) > 3 and (numbers == np.rint(numbers)).all() and (np.diff(numbers) > 0).all():
-        return False  # markers named by number or position
-    values = ~np.isnan(numbers) | grid.words.absent[cells]
-    values |= [bool(_LETTER_GENOTYPE.fullmatch(word)) for word in grid.words.text[cells]]
-    return bool(2 * values.sum() > len(cells) or (len(cells) > 8 and len(set(cells)) <= 4))
-
-
-def _is_better_header(grid: Grid, row: int) -> bool:
-    """Whether this row has more distinct names than the one above, which then only groups or titles them."""
-    above, cells = (np.unique(line[line > 0]) for line in grid.cells[row - 1 : row + 1])
-    is_text = np.isnan(grid.words.numbers[cells]).all() and not grid.words.absent[cells].any()
-    is_text = is_text and not set("ACGT") & set(grid.words.text[cells])  # not alleles
-    distinct = len(cells) == np.count_nonzero(grid.cells[row])
-    over_row_names = int(grid.lengths[row] > grid.lengths[row - 1] or grid.cells[row - 1, 0] == 0)
-    return bool(is_text and distinct and len(cells) > len(above) + over_row_names and not _is_data(grid, row))
-
-
-def with_header(grid: Grid, row: int) -> Table:
-    """The table under the header at `row`, without summary rows or columns that hold nothing."""
-    names, body = list(grid.text(row)[: grid.lengths[row]]), grid.take(slice(row + 1, None))
-    notes = [f"{grid.name}: skipped {counted(row, 'row')} above the header."] if row else []
-    while len(body.cells) and _SUMMARY_ROW.fullmatch(body.text(-1, int(np.argmax(body.cells[-1] > 0)))):
-        notes.append(f"{grid.name}: skipped the summary row at line {body.lines[-1]}.")
-        body = body.take(slice(-1))
-    if not len(body.cells):
-        raise FileError(f"{grid.name} has a header but no rows of data. Check the export that made it.")
-    if (body.lengths == len(names) + 1).all() and body.cells[:, len(names)].any():
-        names.insert(0, "")  # R writes no name above its row names
-    width = len(names)
-    named = max(at for at, name in enumerate(names) if name) + 1
-    spills = body.cells[:, width:].any(axis=1)
-    short = body.lengths < named
-    replace(body, lengths=np.where(spills | short, body.lengths, width)).require_width(
-        width, "the header has"
-    )
-    table = labelled(replace(body, cells=body.cells[:, :width], notes=(*grid.notes, *notes)), names)
-    unused = [at for at, name in enumerate(names) if not name and not table.cells[:, at].any()]
-    return table.take_columns(np.delete(np.arange(width), unused)) if unused else table
-
-
-def from_frame(frame: pd.DataFrame, name: str, missing: MissingCodes = None) -> Table:
+def from_frame(frame: pd.DataFrame, name: str, missing: MissingCodes = None, mark: str = "") -> Table:
     if not len(frame):
         raise FileError(f"{name} has no rows.")
+    cells, kinds, measured = np.empty(frame.shape, np.int32, order="F"), _kinds(frame), {}
+    numeric, words = np.flatnonzero(kinds == "number"), replace(Words.of(_FIRST_WORDS, missing), mark=mark)
+    for block in (numeric[part] for part in blocks(len(numeric), len(frame))):
+        values = frame.iloc[:, block].to_numpy(dtype=float)
+        cells[:, block] = found = number_cells(values)
+        for at in np.flatnonzero(((found == FRACTION) | (found == NUMBER)).any(axis=0)).tolist():
+            measured[int(block[at])] = column = values[:, at]
+            if (coded := np.isin(column, [R_MISSING_INTEGER, *numeric_codes(missing)])).any():
+                measured[int(block[at])], cells[coded, block[at]] = np.where(coded, np.nan, column), BLANK
+    for kind in sorted(set(kinds) - {"number"}):
+        chosen, known = np.flatnonzero(kinds == kind), len(words.text)
+        if kind == "str":  # pandas' own strings are compared without making a Python object of each
+            arrays = [frame.iloc[:, at].array for at in chosen.tolist()]
+            codes, distinct = arrays[0]._concat_same_type(arrays).factorize()
+        else:
+            codes, distinct = pd.factorize(frame.iloc[:, chosen].to_numpy(object).ravel("F"))
+        words = words.extended(distinct.tolist() if kind == "str" else map(spell, distinct))
+        numbers = np.append(np.arange(known, len(words.text)) * (words.text[known:] != ""), BLANK)
+        cells[:, chosen] = numbers.astype(np.int32)[codes].reshape(len(chosen), -1).T
     columns = np.array([spell(column).strip() for column in frame.columns.tolist()], dtype=object)
-    numeric = np.array([dtype.kind in "iuf" for dtype in frame.dtypes.tolist()], dtype=bool)
-    cells = np.empty(frame.shape, np.int32, order="F")
-    vocabulary = numbering(STAND_INS)
-    for is_numeric in (True, False):
-        chosen = np.flatnonzero(numeric == is_numeric)
-        for block in blocks(len(chosen), len(frame)):
-            part = frame.iloc[:, chosen[block]]
-            if is_numeric:
-                found = stand_ins(part.to_numpy(dtype=float, na_value=np.nan), missing)
-            else:
-                codes, distinct = pd.factorize(part.to_numpy(dtype=object).ravel(order="F"))
-                known = np.array([*(vocabulary[spell(value)] for value in distinct), BLANK])
-                found = known[codes].reshape(part.shape, order="F")
-            cells[:, chosen[block]] = found
-    return Table(name, columns, cells, Words.of(vocabulary, missing), frame=frame)
+    return Table(name, columns, cells, words, np.arange(1, len(frame) + 1), "row", measured, frame)
+
+
+def labelled(
+    grid: Grid,
+    names: Sequence[str],
+    start: int = 0,
+    reason: str = "the first line has",
+    as_text: bool = False,
+) -> Table:
+    """The rows from this one of the grid's top on, under these names. Unnamed last columns may be absent."""
+    if start >= len(grid.top):
+        raise FileError(f"{grid.name} has a header but no rows of data. Check the export that made it.")
+    mark, width = grid.decimal_mark(start), len(names)
+    # IDs come first, and must keep their leading zeros. pandas would also respell TRUE.
+    labels = {at for at, cell in enumerate(grid.top[start]) if cell.casefold() in ("true", "false")}
+    leading = zip(names[:_LEADING_LABELS], *grid.top[start:], strict=False)
+    labels |= {at for at, cells in enumerate(leading) if any(map(_NUMBERED.fullmatch, cells))}
+    options = {"dtype": object} if as_text else {"converters": dict.fromkeys(labels, str)}
+    widths = range(max((at + 1 for at, name in enumerate(names) if name), default=width), width + 1)
+    frame, lines = grid.parse(
+        start, widths, reason, decimal="," if mark == "," != grid.separator else ".", **options
+    )
+    is_text = (_kinds(frame) == "str") | as_text
+
+    def written(at: int) -> np.ndarray | None:
+        if is_text[at] or at in labels:
+            return None
+        return spelt(grid.read_csv(start, len(grid.top[start]), usecols=[at], dtype=object)[at])
+
+    table = replace(
+        from_frame(frame, grid.name, grid.missing, mark), columns=Words.of(names).text, frame=None
+    )
+    table = replace(table, lines=lines, unit="line", written=written, notes=grid.notes)
+    is_filled = table.cells[:, 0] > BLANK
+    is_filled[~is_filled] = table.cells[~is_filled].any(axis=1)
+    return table if is_filled.all() else table.take_columns(slice(None), is_filled)
+
+
+def with_header(grid: Grid, row: int, names: Sequence[str] = (), skip: int = 0) -> Table:
+    """The table under the header at `row` and `skip` further rows, without summary rows or empty columns."""
+    names, body = list(names or grid.top[row]), grid.top[row + 1 + skip :]
+    if body and all(len(fields) == len(names) + 1 for fields in body) and any(fields[-1] for fields in body):
+        names.insert(0, "")  # R writes no name above its row names
+    table = labelled(grid, names, row + 1 + skip, "the header has")
+    notes = [f"{grid.name}: skipped {counted(row, 'row')} above the header."] if row else []
+    end = len(table)
+    while end > 1 and _SUMMARY_ROW.fullmatch(table.words.text[next(filter(None, table.cells[end - 1]))]):
+        end -= 1
+        notes.append(f"{grid.name}: skipped the summary row at line {table.lines[end]}.")
+    unused = [at for at, name in enumerate(names) if not name and not table.cells[:, at].any()]
+    table = table.take_columns(
+        np.delete(np.arange(len(names)), unused) if unused else slice(None), slice(end)
+    )
+    return replace(table, notes=(*table.notes, *notes))

@@ -13,15 +13,18 @@ from pyfut.readers.assemble import load_study, missing_codes, narrow
 from pyfut.readers.columns import from_values
 from pyfut.readers.joining import spread, values_of
 from pyfut.readers.kinship import read_kinship
-from pyfut.readers.names import PHENOTYPE_NAME, fold, nearest
+from pyfut.readers.listening import told
+from pyfut.readers.names import PHENOTYPE_NAME, by_pattern, fold, is_pattern, nearest
 from pyfut.readers.options import Reading
 from pyfut.readers.selection import choose_markers
 from pyfut.readers.subjects import ID_NAME, find_subjects
 from pyfut.readers.table import from_frame
+from pyfut.readers.trait_codes import refuse_doubtful_codes
 from pyfut.study import Study, Variables
 
 # One phenotype has these names in .fam, .raw and .psam files.
 _PLINK_PHENOTYPE = {"phenotype", "pheno", "pheno1"}
+_STATUS_FILES = (".phe", ".pheno", ".psam")
 
 
 def gather(
@@ -64,6 +67,9 @@ def gather(
     study, rows = narrow(
         study.noting(*finder.notes, *finder.aligner.notes), options, markers, never, as_covariates
     )
+    if outcome and study.table:
+        for why in study.table.faulty.values():
+            raise InputError(why)
     if clash := [name for name in exposures if (study.markers.names == name).any()]:
         raise InputError(
             f"{clash[0]!r} names both a marker and a column of `environment`. Rename the column."
@@ -82,6 +88,17 @@ def gather(
 
     index = study.phenotypes.index
     series = [pd.Series(values, index, name=name, copy=False) for name, values in kept(outcome).items()]
+    is_marker = any(
+        name in finder.named.get("trait", ()) and name not in study.phenotypes for name in outcome
+    )
+    if series and series[0].dtype == float and options.missing is None and not is_marker:
+        is_plinks = "trait" in finder.named and any(
+            path.suffix.lower() in _STATUS_FILES for path in study.sources
+        )
+        refuse_doubtful_codes(
+            str(series[0].name), series[0].to_numpy(), getattr(options, "family", None), is_plinks
+        )
+    told(study)
     frames = (pd.DataFrame(kept(columns) or None, index) for columns in (adjusted, exposures, groups, shared))
     variables = Variables(study, background, series[0] if series else None, *frames)
     if kinship is None:
@@ -165,7 +182,10 @@ class _Finder:
         elif isinstance(given, Mapping):
             yield from ((str(name), self.one(values, option, str(name))[1]) for name, values in given.items())
         elif isinstance(given, str) and "," in given and self._find(given) is None:
-            yield from (self._by_name(name, option, False) for name in given.split(",") if name.strip())
+            for name in filter(str.strip, given.split(",")):
+                yield from self._each(name, option, stem)
+        elif isinstance(given, str) and is_pattern(given) and self._find(given) is None:
+            yield from (self._by_name(name, option, False) for name in self._matching(given, option))
         elif isinstance(given, str | pd.Series | pd.Categorical):
             yield self.one(given, option, f"{stem}1")
         else:
@@ -173,7 +193,22 @@ class _Finder:
             if not self._lists_columns(items):
                 values = _array(items, option)
                 items = list(values.T) if values.ndim == 2 else [values]
-            yield from (self.one(item, option, f"{stem}{number}") for number, item in enumerate(items, 1))
+            for number, item in enumerate(items, 1):
+                is_name = isinstance(item, str)
+                yield from (
+                    self._each(item, option, stem) if is_name else [self.one(item, option, f"{stem}{number}")]
+                )
+
+    def _matching(self, pattern: str, option: str) -> list[str]:
+        """The phenotypes that a pattern names, but for the trait."""
+        names = np.array(
+            [name for name in self._study.phenotypes if name not in self.named.get("trait", ())], object
+        )
+        if not (found := by_pattern(pattern, names)).any():
+            raise MatchError(
+                f"No phenotype matches {pattern!r} in `{option}`; there are {listing(names, 12)}."
+            )
+        return list(names[found])
 
     def _lists_columns(self, items: Any) -> bool:
         """Whether these are names or whole columns, as against one value or row for each subject."""
@@ -260,8 +295,8 @@ class _Finder:
         calls = source.genotypes.read(row)[0]
         if study.table and study.table.factors is not None and name in study.table.factors:
             return self._from_values(name, study.table.factors[name].where(calls >= 0), None, option, label)
-        lowest = study.table.lowest_code if study.table and not source.markers.counted[row[0]] else 0
-        return name, np.where(calls < 0, np.nan, calls + float(lowest))
+        codes = study.table.codes if study.table and not source.markers.counted[row[0]] else (0, 2)
+        return name, np.interp(np.where(calls < 0, np.nan, calls), (0, 2), codes)
 
 
 def _array(given: Any, option: str) -> Any:

@@ -4,8 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from itertools import product
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,14 +14,10 @@ MISSING_WORDS = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "#n/a", "#na", "<na>", "null", "missing", ".", "-", "--", "?"}
 )
 R_MISSING_INTEGER = -(2**31)
-
+EITHER_MARK = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _COMMA_DECIMAL = re.compile(r"[-+]?(\d*|[1-9]\d{0,2}(\.\d{3})+),\d+([eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}((,\d{3})+(\.\d+)?|(\.\d{3}){2,})")
 _SPACED = re.compile(r"[-+]?[1-9]\d{0,2}([ '\u2019]\d{3})+([.,]\d+)?")
-EITHER_MARK = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-_WORDY_NUMBERS = [
-    "".join(letters) for word in ("inf", "nan") for letters in product(*zip(word, word.upper(), strict=True))
-]
 
 MissingCodes = tuple[str, ...] | None
 
@@ -31,42 +26,34 @@ MissingCodes = tuple[str, ...] | None
 class Words:
     """Parallel arrays: the trimmed text, its number or NaN, and whether it stands for a missing value.
 
-    `declared` holds the user's own missing codes, if any were given.
+    `declared` holds the user's own missing codes, and `mark` the decimal mark, where these are known.
     """
 
     text: np.ndarray
     numbers: np.ndarray
     absent: np.ndarray
     declared: MissingCodes = None
-    decimal_comma: bool = False
+    mark: str = ""
 
     @classmethod
-    def of(cls, cells: Iterable[str], declared: MissingCodes = None, *, semicolons: bool = False) -> "Words":
+    def of(cls, cells: Iterable[str], declared: MissingCodes = None, mark: str = "") -> "Words":
         text = np.array(list(map(str.strip, cells)), dtype=object)
-        initials = text.astype("U1")
-        numeric, wordy = ~np.char.isalpha(initials), np.isin(initials, list("iInN"))
-        numeric[wordy] = np.isin(text[wordy].astype("U3"), _WORDY_NUMBERS)
-        numbers = np.full(len(text), np.nan)
-        numbers[numeric] = np.fromiter(map(_number, text[numeric]), float)
-        odd = np.flatnonzero(np.isnan(numbers))
-        if not _is_tidy("".join(text[odd])):
-            text[odd] = [word if _is_tidy(word) else _tidy(word) for word in text[odd]]
-        absent = np.zeros(len(text), bool)
-        missing = MISSING_WORDS | {code.casefold() for code in declared or ()}
-        absent[odd] = np.fromiter(map(missing.__contains__, map(str.casefold, text[odd])), bool)
-        decimal_comma = _read_local_numbers(text, numbers, odd[(numeric & ~absent)[odd]], semicolons)
-        if declared:
-            absent |= np.isin(numbers, numeric_codes(declared))
-        numbers[absent] = np.nan
-        return cls(text, numbers, absent, declared, decimal_comma)
+        if not ((joined := "".join(text)).isascii() and joined.isprintable()):
+            text[:] = list(map(_tidy, text))
+        initials, numbers = text.astype("U1"), np.full(len(text), np.nan)
+        # Most words are IDs, whose first letter shows that they are neither numbers nor missing.
+        rows = np.flatnonzero(~np.char.isalpha(initials) | np.isin(initials, list("iImMnN")) | bool(declared))
+        numbers[rows] = list(map(_number, text[rows]))
+        absent, missing = np.zeros(len(text), bool), MISSING_WORDS.union(map(str.casefold, declared or ()))
+        absent[rows] = [word.casefold() in missing for word in text[rows]]
+        mark = _read_local_numbers(text, numbers, rows[~absent[rows]], mark)
+        absent |= np.isin(numbers, numeric_codes(declared))
+        return cls(text, np.where(absent, np.nan, numbers), absent, declared, mark)
 
-    def extended(self, more: "Words") -> "Words":
-        return replace(
-            self,
-            text=np.append(self.text, more.text),
-            numbers=np.append(self.numbers, more.numbers),
-            absent=np.append(self.absent, more.absent),
-        )
+    def extended(self, cells: Iterable[str]) -> "Words":
+        more = Words.of(cells, self.declared, self.mark)
+        text, numbers = np.append(self.text, more.text), np.append(self.numbers, more.numbers)
+        return Words(text, numbers, np.append(self.absent, more.absent), self.declared, more.mark)
 
 
 def numeric_codes(declared: MissingCodes) -> list[float]:
@@ -75,11 +62,9 @@ def numeric_codes(declared: MissingCodes) -> list[float]:
 
 def spell(value: Any) -> str:
     """A cell of a spreadsheet or DataFrame as text; a whole number has no decimal point."""
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
-    return str(value)
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
 def _number(word: str) -> float:
@@ -89,25 +74,19 @@ def _number(word: str) -> float:
         return math.nan
 
 
-def _is_tidy(text: str) -> bool:
-    return text.isascii() and text.isprintable()
-
-
 def _tidy(word: str) -> str:
     visible = re.sub(r"[\x00\u200b\ufeff]", "", word).replace("\u2212", "-")
     return " ".join(unicodedata.normalize("NFC", visible).split())
 
 
-def _read_local_numbers(text: np.ndarray, numbers: np.ndarray, odd: np.ndarray, semicolons: bool) -> bool:
-    """Fill in numbers written as 1,5 or 1 234,5 or 1,234.5, and say whether decimals follow a comma.
+def _read_local_numbers(text: np.ndarray, numbers: np.ndarray, rows: np.ndarray, mark: str) -> str:
+    """Fill in numbers written as 1,5 or 1 234,5 or 1,234.5, and return the decimal mark.
 
-    The table's other numbers settle what 1,234 and 1.234 mean. Where they cannot, these stay unread.
+    Unless it is given, the other numbers settle what 1,234 and 1.234 mean, or else 1,234 stays unread.
     """
-    doubtful, commas, points = [], 0, 0
-    for at in odd:
+    doubtful, commas = [], 0
+    for at in rows[np.isnan(numbers[rows])]:
         word = text[at].replace("\uff0e", ".")
-        if word[-1:].isalpha():
-            continue
         if spaced := _SPACED.fullmatch(word):
             word = re.sub(r"[ '\u2019]", "", word)
         if "," in word and not spaced and EITHER_MARK.fullmatch(word):
@@ -119,14 +98,12 @@ def _read_local_numbers(text: np.ndarray, numbers: np.ndarray, odd: np.ndarray, 
             numbers[at] = float(word.replace("," if "," in word else ".", ""))
         else:
             numbers[at] = _number(word)
-    if not commas and not doubtful:
-        return False
-    dotted = [at for at in np.flatnonzero(~np.isnan(numbers)) if "." in text[at]]
-    dotted_doubtful = [at for at in dotted if EITHER_MARK.fullmatch(text[at])]
-    points = sum("," not in text[at].rpartition(".")[2] for at in dotted) - len(dotted_doubtful)
-    decimal_comma = commas > points or (semicolons and not dotted)
-    if decimal_comma:
-        numbers[dotted_doubtful] = np.nan
-    if decimal_comma or (points and not commas):
-        numbers[doubtful] = [float(text[at].replace(",", "." if decimal_comma else "")) for at in doubtful]
-    return decimal_comma
+    dotted = [at for at in rows[~np.isnan(numbers[rows])] if "." in text[at].rpartition(",")[2]]
+    either = [at for at in dotted if EITHER_MARK.fullmatch(text[at])]
+    points = len(dotted) - len(either)
+    mark = mark or ("," if commas > points else "." if points and not commas else "")
+    if mark == ",":
+        numbers[either] = np.nan
+    if mark:
+        numbers[doubtful] = [float(text[at].replace(",", "." if mark == "," else "")) for at in doubtful]
+    return mark

@@ -1,6 +1,6 @@
 """What each command does."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -8,10 +8,11 @@ from typing import Any
 
 from pyfut import api
 from pyfut.cohort.options import ScoreOptions, Seeded
-from pyfut.errors import OptionError, SetupError, counted, listing
+from pyfut.errors import OptionError, PyfutError, SetupError, counted, listing
 from pyfut.presentation.spelling import command_line, flag, respelled
 from pyfut.presentation.text import summary
 from pyfut.readers.assemble import read
+from pyfut.readers.listening import listening
 from pyfut.readers.options import Reading, ReadOptions
 from pyfut.results.tsv import tsv_text
 from pyfut.shell.arguments import COMMANDS
@@ -32,14 +33,40 @@ def _analyse(command: str, given: dict[str, Any]) -> None:
     outputs.check_choices(api.RESULTS[command])
     model = api.as_model(api.load(given.pop("fit"))) if "fit" in given else None
     analysis = model.replicate if model else getattr(api, command.replace("-", "_"))
-    with _connected(given) as options:
+    with _saying_notes() as say_new, _connected(given) as options:
         result = analysis(**options)
-    say_notes(result.notes)
+    say_new(result.notes)
     if model:
         report = partial(model.report, replication=result, replication_command=line)
     else:
         report = partial(result.report, command=line)
     outputs.deliver(result, summary(result.shown(), notes=False), report)
+
+
+@contextmanager
+def _saying_notes() -> Iterator[Callable[[Iterable[str]], None]]:
+    """Say the notes on reading as they are made. What is yielded says any others that are new."""
+    said: set[str] = set()
+
+    def say_new(notes: Iterable[str]) -> None:
+        new = [note for note in notes if note not in said]
+        said.update(new)
+        say_notes(new)
+
+    with listening(say_new):
+        yield say_new
+
+
+@contextmanager
+def _saying_notes_on_error() -> Iterator[None]:
+    """For a command whose output is the notes themselves."""
+    heard: list[tuple[str, ...]] = [()]
+    try:
+        with listening(heard.append):
+            yield
+    except PyfutError:
+        say_notes(heard[-1])
+        raise
 
 
 @contextmanager
@@ -67,8 +94,9 @@ def _connect(address: str) -> Any:
 def _predict(given: dict[str, Any]) -> None:
     outputs = Outputs.take("predict", given)
     model = api.as_model(api.load(given.pop("fit")))
-    study = read(**{name: given.pop(name) for name in Reading.declared.keys() & given.keys()})
-    say_notes(study.notes)
+    with _saying_notes() as say_new:
+        study = read(**{name: given.pop(name) for name in Reading.declared.keys() & given.keys()})
+    say_new(study.notes)
     _deliver_subjects(model.predict(study, **given), outputs)
 
 
@@ -76,8 +104,9 @@ def _scores(given: dict[str, Any]) -> None:
     from pyfut.methods.null_scores import scores
 
     outputs = Outputs.take("scores", given)
-    found = scores(**given)
-    say_notes(found.attrs["notes"])
+    with _saying_notes() as say_new:
+        found = scores(**given)
+    say_new(found.attrs["notes"])
     _deliver_subjects(found.to_frame(), outputs)
 
 
@@ -89,6 +118,7 @@ def _deliver_subjects(table: Any, outputs: Outputs) -> None:
     outputs.finish()
 
 
+@_saying_notes_on_error()
 def _inspect(given: dict[str, Any]) -> None:
     if "trait" in given:
         from pyfut.cohort.cohort import adjust, with_markers

@@ -198,3 +198,22 @@ def test_a_result_that_cannot_be_saved_is_kept_elsewhere(shell, folder, monkeypa
     status, _, err = shell(f"{FIT} --out gone/fit.json")
     [spare] = folder.glob("pyfut-*.json")
     assert status == 2 and str(spare) in err and pyfut.load(spare) == results["forward-u"]
+
+
+def test_notes_on_reading_come_once_and_before_the_search(shell, monkeypatch, capsys):
+    from pyfut.methods.run import Run
+
+    permute, heard = Run.permute, []
+    monkeypatch.setattr(
+        Run,
+        "permute",
+        lambda *given, **named: heard.append(capsys.readouterr().err) or permute(*given, **named),
+    )
+    status, _, later = shell(FIT)
+    assert status == 0 and "from first.csv" in heard[0] and "from first.csv" not in later
+
+
+@pytest.mark.parametrize("command", ["scan", "scores", "inspect"])
+def test_notes_on_reading_come_before_an_error(shell, command):
+    status, _, errors = shell(f"{command} first.csv --trait absent")
+    assert status == 2 and errors.index("from first.csv") < errors.index("error:")

@@ -6,6 +6,7 @@ import pandas as pd
 from pyfut.readers import variables
 from pyfut.readers.assemble import read
 from pyfut.readers.options import ReadOptions
+from pyfut.study import SelectedGenotypes
 
 
 def gather(data, trait, *, covariates=None, environment=None, labels=None, **reading):
@@ -17,6 +18,14 @@ def calls_of(study):
     calls = study.genotypes.read(np.arange(study.n_markers))
     assert calls.dtype == np.int8 and calls.flags.c_contiguous
     return np.maximum(calls, -1).T
+
+
+def dosages_of(study):
+    """Subjects by markers, of a study that has all the subjects of its table."""
+    genotypes, rows = study.genotypes, np.arange(study.n_markers)
+    while isinstance(genotypes, SelectedGenotypes):
+        genotypes, rows = genotypes.source, genotypes.markers[rows]
+    return None if genotypes.expected is None else genotypes.expected[rows].T
 
 
 def random_calls(seed=0, subjects=30, markers=5):

@@ -67,3 +67,17 @@ def test_row_numbers_are_not_mistaken_for_numeric_ids():
         read(np.eye(3), ids=[1, 2, 3], pheno=traits)
     study = read(np.eye(3), ids=[1, 2, 3], pheno=traits, id_column="code")
     assert study.phenotypes.to_dict("list") == {"y": [0.1, 0.2, 0.3]}
+
+
+def test_the_genotypes_id_column_is_the_one_that_holds_the_phenotypes_ids():
+    barcodes = [f"tube{number}" for number in range(30)]
+    traits = pd.DataFrame({"IID": barcodes, "y": np.arange(30) + 0.5})[::-1]
+    study = read(cohort().assign(barcode=barcodes), pheno=traits)
+    assert list(study.ids) == barcodes and study.phenotypes["y"].tolist() == list(np.arange(30) + 0.5)
+
+
+def test_a_duplicate_with_other_genotypes_is_an_error_unless_it_is_left_out():
+    frame = cohort().replace({"id": {"001": "000"}})
+    assert read(frame, exclude_subjects="000").n_samples == 28
+    with pytest.raises(InputError, match="Row 2: the ID '000' is a duplicate"):
+        read(frame, exclude_subjects="005")

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from pyfut.errors import InputError
-from pyfut.readers import grid
+from pyfut.readers import contents
 from pyfut.readers.assemble import read
-from tests.readers.examples import calls_of, coded, cohort, gather, random_calls, read_text
+from tests.readers.examples import calls_of, coded, cohort, dosages_of, gather, random_calls, read_text
 
 CLEAN = cohort().to_csv(index=False, na_rep="NA", lineterminator="\n")
 SAVED = {
@@ -99,8 +99,9 @@ def test_odd_calls_follow_their_rules_and_are_counted():
     assert all(part in str(study) for part in ("1 half-missing", "1 haploid", "more than two alleles: rs2"))
     dosages = pd.DataFrame({"rs1": [0.02, 1.1, 1.5, 2.0]})
     for study in (read(dosages), read(dosages.to_numpy())):
-        assert calls_of(study).ravel().tolist() == [0, 1, -1, 2]
-        assert "3 fractional dosages, 2 within" in str(study)
+        assert calls_of(study).ravel().tolist() == [0, 1, 2, 2]
+        np.testing.assert_allclose(dosages_of(study), dosages, rtol=1e-6)
+        assert "coded dosage" in str(study)
 
 
 def test_phenotypes_that_look_like_markers_are_not_searched():
@@ -160,7 +161,7 @@ def test_declared_missing_codes_replace_the_guess():
         (CLEAN.replace("20.25", "inf"), "infinite"),
         (CLEAN.replace("20.25", '"20.25'), "line 3: a quotation mark"),
         ('rs1,bmi\n0,"1,250"\n1,900\n2,800\n', "decimal mark or a thousands"),
-        ("marker,a,b\nrs1,0,1\nrs2,2,1\n", "markers in its rows"),
+        (CLEAN.replace("20.25", "#DIV/0!"), "line 3: column 'bmi' has the error #DIV/0!"),
     ],
     ids=range(14),
 )
@@ -170,7 +171,7 @@ def test_bad_tables_name_the_cause(tmp_path, text, message):
 
 
 def test_text_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(grid, "MAX_TEXT_BYTES", 500)
+    monkeypatch.setattr(contents, "MAX_TEXT_BYTES", 500)
     with pytest.raises(InputError, match="holds more than"):
         read_text(tmp_path, SAVED["gzip"])
 

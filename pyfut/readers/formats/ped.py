@@ -1,59 +1,126 @@
-"""PLINK's text pair, .ped and .map."""
+"""PLINK's text files: .ped with .map, and .tped with .tfam."""
 
+import io
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from pyfut.readers.codings import call_notes, count_alleles
-from pyfut.readers.formats.plink import FAM_COLUMNS, plink_study, read_variants
-from pyfut.readers.grid import read_grid
+from pyfut.errors import FileError
+from pyfut.readers.codings import call_notes
+from pyfut.readers.formats.plink import FAM_COLUMNS, plink_markers, plink_study, read_fam, read_variants
+from pyfut.readers.grid import Grid, read_grid
+from pyfut.readers.maps import positions
 from pyfut.readers.paths import companion
-from pyfut.readers.table import labelled
+from pyfut.readers.table import Table
 from pyfut.readers.variants import finished
-from pyfut.readers.words import MissingCodes
-from pyfut.study import ArrayGenotypes, Study, blocks
+from pyfut.readers.words import MissingCodes, Words
+from pyfut.study import MISSING, ArrayGenotypes, Markers, Study, blocks
 
-_UNCALLED = {"0", "N", ".", "-9", "NA", "?"}
+_UNCALLED = {"", "0", "N", ".", "-9", "NA", "?"}
+_LINE_END = "\x03"
+_TPED_COLUMNS = ["CHROM", "ID", "CM", "POS"]
 
 
 def read_ped(path: Path, missing: MissingCodes) -> Study:
     map_path = companion(path, ".map")
     markers, grid = read_variants(map_path), read_grid(path, missing, separator=" ")
-    lead, size = len(FAM_COLUMNS), len(markers)
-    cells = grid.cells[:, lead:]
-    used = np.zeros(len(grid.words.text), bool)
-    for block in blocks(len(cells), cells.shape[1]):
-        used[cells[block]] = True
-    words = [word.upper() for word in grid.words.text[used]]
-    compound = grid.lengths[0] == lead + size and all(len(word) == 2 for word in words if word)
-    grid.require_width(lead + (size if compound else 2 * size), f"the markers of {map_path.name} need")
+    lead, size, first = len(FAM_COLUMNS), len(markers), grid.top[0]
+    compound = len(first) == lead + size and all(len(word) == 2 for word in first[lead:])
+    if (
+        not compound
+        and 0 < (found := len(first) - 2 * size) < lead
+        and len({len(row) for row in grid.top}) == 1
+    ):
+        raise FileError(
+            f"{path.name} has {found} of the six leading columns (FID, IID, father, mother, sex and phenotype) "
+            f"before the markers of {map_path.name}. Add the others, with 0 for unknown."
+        )
+    names = [*FAM_COLUMNS, *["allele"] * (size if compound else 2 * size)]
+    table = _fields(grid, names, f"the markers of {map_path.name} need")
+    cells = table.cells[:, lead:]
+    halves = (cells, cells) if compound else (cells[:, ::2], cells[:, 1::2])
+    return _study(table.take_columns(slice(lead)), markers, halves, table.words, path, map_path)
 
-    halves = [[word[0] for word in words], [word[1] for word in words]] if compound else [words, words]
-    uncalled = _UNCALLED | {code.upper() for code in missing or ()}
+
+def read_tped(path: Path, missing: MissingCodes) -> Study:
+    fam = companion(path, ".tfam", ".fam")
+    samples, lead = read_fam(fam, missing), len(_TPED_COLUMNS)
+    names = [*_TPED_COLUMNS, *["allele"] * (2 * len(samples))]
+    grid = read_grid(path, missing, separator=" ")
+    table = _fields(grid, names, f"the subjects of {fam.name} need")
+    columns = {
+        name: positions(table, name) if name in ("CM", "POS") else table.text(at)
+        for at, name in enumerate(_TPED_COLUMNS)
+    }
+    cells = table.cells[:, lead:].T
+    return _study(samples, plink_markers(columns), (cells[::2], cells[1::2]), table.words, path, fam)
+
+
+def _fields(grid: Grid, names: list[str], reason: str) -> Table:
+    """Every field as text. pandas reads them as one long column, far faster than as a column each."""
+    text = (grid.data + b"\n").replace(b"\t", b" ").replace(b"\n", f" {_LINE_END} ".encode())
+    options: dict[str, Any] = {
+        "sep": "\t",
+        "lineterminator": " ",
+        "header": None,
+        "na_filter": False,
+        "quoting": 3,
+    }
+    fields = pd.read_csv(io.BytesIO(text), dtype="category", **options)[0].array
+    is_end = fields.codes == fields.categories.get_loc(_LINE_END)
+    lengths = np.diff(np.flatnonzero(is_end), prepend=-1) - 1
+    for line in np.flatnonzero((lengths > 0) & (lengths != len(names))):
+        raise grid.wrong_width(line + 1, lengths[line], len(names), reason)
+    words = Words.of([word.strip('"') for word in fields.categories], grid.missing)
+    cells, lines = fields.codes[~is_end].reshape(-1, len(names)), np.flatnonzero(lengths) + 1
+    return Table(grid.name, np.array(names, dtype=object), cells, words, lines, "line")
+
+
+def _study(
+    samples: Table, markers: Markers, halves: tuple[np.ndarray, np.ndarray], words: Words, *sources: Path
+) -> Study:
+    """`halves` hold each call's two alleles, as (subjects, markers); or both hold the two joined."""
+    text = [word.upper() for word in words.text]
+    written = (
+        [[word[:1] for word in text], [word[1:] for word in text]] if halves[0] is halves[1] else [text] * 2
+    )
+    uncalled = _UNCALLED | {code.upper() for code in words.declared or ()}
     # "-" is a deletion beside a base, and a missing call where it only ever comes in pairs.
-    if "-" in halves[0] + halves[1]:
-        dash = np.zeros((2, len(used)), bool)
-        dash[:, used] = np.array(halves) == "-"
-        pairs = (cells, cells) if compound else (cells[:, ::2], cells[:, 1::2])
-        if (dash[0][pairs[0]] == dash[1][pairs[1]]).all():
-            uncalled.add("-")
-    alleles = np.array(["", *sorted(set(halves[0] + halves[1]) - uncalled)], dtype=object)
+    dash = np.array(written) == "-"
+    if not dash[1].any() or (dash[0][halves[0]] == dash[1][halves[1]]).all():
+        uncalled.add("-")
+    alleles = np.array(["", *sorted({*written[0], *written[1]} - uncalled)], dtype=object)
     position = {allele: at for at, allele in enumerate(alleles)}
-    codes = np.zeros((2, len(used)), np.min_scalar_type(len(alleles)))
-    codes[:, used] = [[position.get(allele, 0) for allele in half] for half in halves]
+    codes = np.array(
+        [[position.get(one, 0) for one in side] for side in written], np.min_scalar_type(len(alleles))
+    )
 
-    calls, multiallelic = np.empty((size, len(cells)), np.int8), np.empty(size, bool)
+    size, half_missing = len(markers), 0
+    calls, multiallelic = np.empty((size, len(samples)), np.int8), np.empty(size, bool)
     counted, other = np.empty((2, size), dtype=object)
-    half_missing = 0
-    for block in blocks(size, len(cells)):
-        first, second = (codes[k][(cells if compound else cells[:, k::2])[:, block]] for k in (0, 1))
-        calls[block], counted[block], other[block], multiallelic[block] = count_alleles(
+    for block in blocks(size, len(samples)):
+        first, second = (codes[side][halves[side][:, block]] for side in (0, 1))
+        calls[block], counted[block], other[block], multiallelic[block] = _count_alleles(
             first, second, alleles
         )
         half_missing += int(((first == 0) != (second == 0)).sum())
-    samples = labelled(replace(grid, cells=grid.cells[:, :lead]), FAM_COLUMNS)
     study = plink_study(
-        samples, ArrayGenotypes(calls), replace(markers, counted=counted, other=other), path, map_path
+        samples, ArrayGenotypes(calls), replace(markers, counted=counted, other=other), *sources
     )
-    return finished(study.noting(*call_notes(half_missing)), path.name, multiallelic)
+    return finished(study.noting(*call_notes(half_missing)), sources[0].name, multiallelic)
+
+
+def _count_alleles(first: np.ndarray, second: np.ndarray, alleles: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Copies of the allele that sorts last, from (subjects, markers) positions in `alleles`; 0 is none.
+
+    Returns the calls as (markers, subjects), the counted and other alleles, and which markers have a third.
+    """
+    called = (first > 0) & (second > 0)
+    high = np.where(called, np.maximum(first, second), 0).max(axis=0)
+    low = np.minimum(np.where(called, np.minimum(first, second), len(alleles)).min(axis=0), high)
+    third = (called & (((first != low) & (first != high)) | ((second != low) & (second != high)))).any(axis=0)
+    calls = np.where(called, (first == high).astype(np.int8) + (second == high), np.int8(MISSING))
+    return calls.T, alleles[high], alleles[np.where(low < high, low, 0)], third

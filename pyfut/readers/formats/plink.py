@@ -1,5 +1,7 @@
 """What PLINK's formats share: the six columns that describe a subject, and the list of variants."""
 
+import io
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -7,26 +9,34 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyfut.errors import FileError, counted
+from pyfut.errors import FileError, InputError, counted
 from pyfut.readers.columns import plain_sex, read_phenotypes
-from pyfut.readers.grid import read_grid
-from pyfut.readers.subjects import find_subjects
-from pyfut.readers.table import Table, labelled
+from pyfut.readers.grid import read_bytes, read_grid
+from pyfut.readers.subjects import ID_NAME, find_subjects
+from pyfut.readers.table import Table, labelled, with_header
 from pyfut.readers.variants import described
 from pyfut.readers.words import MissingCodes
 from pyfut.study import Genotypes, Markers, Study
 
 FAM_COLUMNS = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
 _BIM_COLUMNS = ["CHROM", "ID", "CM", "POS", "ALT", "REF"]
+_COMMENT = re.compile(rb"^[ \t]*#.*", re.MULTILINE)
+# Recombination runs at 0.1 cM per megabase or more, and no chromosome is 10 morgans long.
+_LEAST_CENTIMORGANS_PER_BASE, _MOST_MORGANS = 5e-8, 10
 _TYPES = {"CHROM": object, "ID": object, "CM": float, "POS": float, "ALT": object, "REF": object}
 
 
 def read_fam(path: Path, missing: MissingCodes) -> Table:
+    """PLINK 2 allows a header, and other programs write one too."""
     grid = read_grid(path, missing, separator=" ")
-    width = max(5, int(grid.lengths[0]))
-    grid.require_width(width, "a .fam file has")
+    start = next((row for row, fields in enumerate(grid.top) if not fields[0].startswith("#")), len(grid.top))
+    if start and grid.text(start - 1, 0) in ("#FID", "#IID"):
+        return with_header(grid, start - 1)
+    start += start < len(grid.top) and bool(ID_NAME.fullmatch(grid.text(start, 1)))
+    width = max(5, len(grid.top[min(start, len(grid.top) - 1)]))
     # GEMMA and others put further phenotypes after the sixth column.
-    return labelled(grid, [*FAM_COLUMNS, *(f"PHENO{number}" for number in range(2, width - 4))][:width])
+    names = [*FAM_COLUMNS, *(f"PHENO{number}" for number in range(2, width - 4))][:width]
+    return labelled(grid, names, start, "a .fam file has", as_text=True)
 
 
 def plink_study(samples: Table, genotypes: Genotypes, markers: Markers, *sources: Path) -> Study:
@@ -55,8 +65,9 @@ def plink_study(samples: Table, genotypes: Genotypes, markers: Markers, *sources
         notes += read.notes
     frame = pd.DataFrame(columns, index=read.frame.index)
     sex = columns["sex"].to_numpy() if "sex" in columns else None
+    markers, on_map = with_genetic_map(markers, "The map")
     study = Study(genotypes, markers, frame, subjects.ids, subjects.families, sex, sources=sources).noting(
-        *notes
+        *notes, on_map
     )
     if len(parents := [at for at, name in enumerate(samples.columns) if name in ("PAT", "MAT")]) == 2:
         study = replace(study, parents=np.column_stack([samples.text(at) for at in parents]))
@@ -73,8 +84,11 @@ def read_variants(path: Path, columns: list[str] | None = None, skip: int = 0) -
         "quoting": 3,
     }
     try:
+        source: Any = path
         if columns is None:
-            width = pd.read_csv(path, nrows=1, **options).shape[1]
+            source = io.BytesIO(_COMMENT.sub(b"", data) if b"#" in (data := read_bytes(path)) else data)
+            width = pd.read_csv(source, nrows=1, **options).shape[1]
+            source.seek(0)
             is_map = path.suffix.lower() == ".map"
             columns = _BIM_COLUMNS[:4] if is_map else _BIM_COLUMNS
             if width == len(columns) - 1:
@@ -84,19 +98,58 @@ def read_variants(path: Path, columns: list[str] | None = None, skip: int = 0) -
         types = {at: _TYPES[name] for at, name in enumerate(columns) if name in _TYPES}
         if skip:
             options |= {"usecols": list(types), "sep": "\t" if "INFO" in columns else r"\s+"}
-        frame = pd.read_csv(path, dtype=types, low_memory=False, **options).rename(
+        frame = pd.read_csv(source, dtype=types, low_memory=False, **options).rename(
             columns=dict(enumerate(columns))
         )
         if "REF" in frame and (cut := frame["REF"].to_numpy() == "").any():
             raise ValueError(f"line {np.argmax(cut) + skip + 1} is incomplete")
     except pd.errors.EmptyDataError:
         raise FileError(f"{path.name} lists no markers. Write it again with PLINK.") from None
+    except InputError:
+        raise
     except (ValueError, OSError) as error:
         raise FileError(
             f"Cannot read {path.name}: {str(error).strip()}. Write it again with PLINK."
         ) from None
-    unknown = np.full(len(frame), "", dtype=object)
-    alleles = frame.get("ALT", unknown), frame.get("REF", unknown)
-    return described(
-        frame["ID"], alleles, frame["CHROM"], frame["POS"], frame.get("CM", np.zeros(len(frame)))
+    return plink_markers(frame)
+
+
+def plink_markers(columns: Any) -> Markers:
+    """From columns with PLINK 2's names. A negative position is kept, for `without_excluded` to find."""
+    unknown, base_pairs = np.full(len(columns["ID"]), "", dtype=object), np.asarray(columns["POS"])
+    alleles = columns.get("ALT", unknown), columns.get("REF", unknown)
+    markers = described(
+        columns["ID"], alleles, columns["CHROM"], base_pairs, columns.get("CM", np.zeros(len(unknown)))
     )
+    return replace(markers, base_pairs=np.where(base_pairs < 0, base_pairs, markers.base_pairs))
+
+
+def without_excluded(study: Study) -> Study:
+    """In PLINK's files, a negative position excludes a marker."""
+    if not (excluded := study.markers.base_pairs < 0).any():
+        return study
+    return study.take_markers(np.flatnonzero(~excluded)).noting(
+        f"Left out {counted(int(excluded.sum()), 'marker')} with a negative position, as PLINK does."
+    )
+
+
+def with_genetic_map(markers: Markers, name: str) -> tuple[Markers, str]:
+    """PLINK's genetic positions, which may be in morgans and are 0 if unknown, in centimorgans; and a note."""
+    if np.isnan(given := markers.centimorgans).all():
+        return markers, ""
+    places = pd.DataFrame({"genetic": np.where(given == 0, np.nan, given), "physical": markers.base_pairs})
+    by_chromosome = places.groupby(markers.chromosomes)
+    # A map without base pairs is a genetic one, whose chromosomes start at 0.
+    starts = (
+        (by_chromosome.cumcount() == 0)
+        & places["physical"].isna()
+        & (by_chromosome["genetic"].transform("count") > 0)
+    )
+    both = places.where(places.gt(0).all(axis=1)).groupby(markers.chromosomes)
+    genetic, physical = (
+        (both.max() - both.min()).sum() if (both.count() > 1).any(axis=None) else both.max().sum()
+    )
+    in_morgans = 0 < genetic < _LEAST_CENTIMORGANS_PER_BASE * physical and np.nanmax(given) < _MOST_MORGANS
+    centimorgans = np.where(starts, given, places["genetic"]) * (100 if in_morgans else 1)
+    note = f"{name} has genetic positions in morgans, now given in centimorgans." if in_morgans else ""
+    return replace(markers, centimorgans=centimorgans), note

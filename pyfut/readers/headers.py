@@ -1,0 +1,66 @@
+"""Which of a file's first rows names the columns."""
+
+import re
+from itertools import accumulate
+
+import numpy as np
+
+from pyfut.readers.grid import Grid
+from pyfut.readers.table import Table, with_header
+from pyfut.readers.words import Words
+
+_LETTER_GENOTYPE = re.compile(r"[ACGT][/|]?[ACGT]|[012][/|][012]", re.IGNORECASE)
+_CORNER = re.compile(r"#?([fi]?id|markers?|snps?|taxa|chr(om)?|rs#?)|<\w+>", re.IGNORECASE)
+
+
+def find_header(grid: Grid) -> int | None:
+    """The row of column names, below any title; None if the data start without one."""
+    top = grid.top
+    lengths, filled = np.array([(len(row), len(row) - row.count("")) for row in top]).T
+    fitting = np.abs(lengths - np.median(lengths[len(top) // 2 :])) <= 1
+    # Two-allele columns may be named once for each pair, so a header can be half empty.
+    wide = (2 * filled >= filled[fitting].max(initial=0)) & (filled >= min(2, filled.max()))
+    row = int(np.argmax(fitting & wide))
+    if _is_data(top[row]):
+        # A header of the wrong width is still the header, and its width is then reported.
+        return row - 1 if row and wide[row - 1] and not _is_data(top[row - 1]) else None
+    while row + 2 < len(top) and _is_better_header(top[row], top[row + 1]):
+        row += 1
+    return row
+
+
+def under_header(grid: Grid, row: int) -> Table:
+    """The table, where the header may take two rows: groups above markers, or markers above their alleles."""
+    above, names, below = ([], *grid.top, [])[row : row + 3]
+    if len(below) == len(names) and any(re.match(r"(?i)allele[\W_]?[12ab]$", cell) for cell in below):
+        markers = accumulate(names, lambda last, name: name or last)
+        names = [
+            one if part in ("", one) else f"{one}_{part}" for one, part in zip(markers, below, strict=True)
+        ]
+        return with_header(grid, row, names, skip=1)
+    if len(above) == len(names) and sum(map(bool, above)) > 1:
+        names = [name or group for name, group in zip(names, above, strict=True)]
+    return with_header(grid, row, names)
+
+
+def _is_data(row: list[str]) -> bool:
+    cells = list(filter(None, row))
+    words = Words.of(cells[min(2, len(cells) - 1) :][:200])
+    numbers = words.numbers
+    if _CORNER.fullmatch(row[0]) or (
+        len(numbers) > 3 and (np.diff(numbers) > 0).all() and not (numbers % 1).any()
+    ):
+        return False  # the columns may be named by number or position
+    values = (
+        ~np.isnan(numbers) | words.absent | [bool(_LETTER_GENOTYPE.fullmatch(word)) for word in words.text]
+    )
+    return bool(2 * values.sum() > len(values) or (len(values) > 8 and len(set(words.text)) <= 4))
+
+
+def _is_better_header(above: list[str], row: list[str]) -> bool:
+    """Whether this row has more distinct names than the one above, which then only groups or titles them."""
+    names, over_row_names = set(row) - {""}, len(row) > len(above) or not above[0]
+    if len(names) < len(row) - row.count("") or len(names) <= len(set(above) - {""}) + over_row_names:
+        return False
+    words = Words.of(names)
+    return np.isnan(words.numbers).all() and not (words.absent.any() or names & set("ACGT") or _is_data(row))
