@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from pyfut.errors import InputError
 from pyfut.readers.names import MARKER_NAME, PHENOTYPE_NAME
 from pyfut.readers.table import Table, spelt
 
@@ -17,30 +18,36 @@ _SUFFIX = re.compile(r"([\W_]+(a|allele[\W_]?)?[12]|[\W_]*(allele[\W_]?)?[ab]|(?
 def join_allele_columns(table: Table, free: np.ndarray) -> tuple[Table, np.ndarray]:
     """The table with each pair of allele columns as one of genotypes, and the first column of each pair.
 
-    The layout is the whole table's: it holds only if more columns pair up than hold the same cells alone.
+    The layout is the whole table's, so columns that hold the same cells without a partner speak against it.
     """
-    names, pairs = table.columns, {}
+    names, pairs = table.columns.copy(), {}
     for at in np.flatnonzero(free[:-1] & free[1:]).tolist():
-        if (
-            at - 1 not in pairs
-            and (stem := _stem(names[at], names[at + 1]))
-            and (found := _pair(table, at, stem))
-        ):
+        stem = "" if at - 1 in pairs else _stem(names[at], names[at + 1])
+        if stem and (found := _pair(table, at, stem)):
             pairs[at] = stem, *found
-    alleles = {allele for _, _, written in pairs.values() for one in written for allele in one.split("/")} - {
-        "N"
-    }
-    alone = np.setdiff1d(np.flatnonzero(free), [*pairs, *(at + 1 for at in pairs)]) if pairs else []
-    shown = (set(_alleles(table, at)[1]) - {"N"} for at in alone if not PHENOTYPE_NAME.search(names[at]))
-    if 2 * len(pairs) <= sum(bool(one - {"1"}) and one <= alleles for one in shown):
-        return table, np.array([], int)
-    cells, names, words = table.cells.copy(order="K"), names.copy(), list[str]()
+    firsts = np.array(list(pairs), int)
+    alleles = set("/".join(one for *_, written in pairs.values() for one in written).split("/")) - {"N"}
+    others = np.setdiff1d(np.flatnonzero(free), [firsts, firsts + 1]).tolist() if pairs else []
+    shown = {names[at]: set(_alleles(table, at)[1]) - {"N"} for at in others}
+    lone = [
+        name
+        for name, own in shown.items()
+        if own - {"1"} and own <= alleles and not PHENOTYPE_NAME.search(name)
+    ]
+    if 2 * len(pairs) <= len(lone):
+        return table, firsts[:0]
+    if len(pairs) < 2 * len(lone) and not alleles & set("1234"):
+        raise InputError(
+            f"{table.name}: {names[firsts[0]]!r} and its neighbour could be two alleles or, like "
+            f"{lone[0]!r}, a marker each. Give every marker two columns, or rename those that are no pair."
+        )
+    cells, words = table.cells.copy(order="K"), table.words.text.tolist()
     for at, (stem, genotypes, written) in pairs.items():
-        cells[:, at], names[at] = genotypes + len(table.words.text) + len(words), stem
+        cells[:, at], names[at] = genotypes + len(words), stem
         words += written
-    return replace(table, columns=names, cells=cells, words=table.words.extended(words)), np.array(
-        list(pairs)
-    )
+    return replace(
+        table, columns=names, cells=cells, words=table.words.extended(words[len(table.words.text) :])
+    ), firsts
 
 
 def _stem(name: str, following: str) -> str:

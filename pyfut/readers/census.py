@@ -1,7 +1,6 @@
 """The distinct cells of each column of a table, and the coding that they show."""
 
 from collections import Counter, defaultdict
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +41,7 @@ class Census:
     """`same` gives the one cell that stands for all spellings of a word, as 1 does for 1.0."""
 
     def __init__(self, table: Table, columns: np.ndarray, given: Coding | None = None) -> None:
-        words, self.table, self.given, self.fit = table.words, table, given, cache(self._fit)
+        words, self.table, self.given, self._fits = table.words, table, given, dict[Coding, Fit]()
         self.same = np.where(np.isnan(words.numbers), np.arange(len(words.text)), number_cells(words.numbers))
         # A dash may be a deletion, and a label that was named is a genotype whatever `missing` says.
         kept = {*(given.labels if given else ()), *({"-", "--"} - set(words.declared or ()))}
@@ -59,7 +58,9 @@ class Census:
         # A few fractions among whole numbers are strays, and no dosages.
         self.is_fractional = self.count(*codings.FRACTIONS) > max(1, 0.02 * len(table))
 
-    def _fit(self, coding: Coding) -> Fit:
+    def fit(self, coding: Coding) -> Fit:
+        if coding in self._fits:
+            return self._fits[coding]
         width, readings = len(self.table.columns), [coding.read(group.text) for group in self.groups]
         fit = Fit(np.full(width, len(self.table)), np.zeros(width, int), np.zeros(width), readings)
         for group, (calls, _) in zip(self.groups, readings, strict=True):
@@ -69,12 +70,11 @@ class Census:
                 continue  # haploid calls alone
             is_told = len(shown) > 1 and shown.issuperset(coding.telling)
             fit.weight[group.columns] = _STRONG * len(shown) if is_told else WEAK * (shown == {0, 2})
-        for at in np.flatnonzero(
-            self.is_fractional & (2 * fit.strays < len(self.table)) & (coding is DOSAGE)
-        ):
+        is_dosage = self.is_fractional & (2 * fit.strays < len(self.table)) & (coding is DOSAGE)
+        for at in np.flatnonzero(is_dosage).tolist():
             spans = np.nanmin(numbers := self.table.numbers(at)) < 0.5 and np.nanmax(numbers) > 1.1
             fit.genotypes[at], fit.weight[at] = 2, WEAK * bool(spans or self.given)
-        return fit
+        return self._fits.setdefault(coding, fit)
 
     def count(self, *text: str) -> np.ndarray:
         """How many of each column's cells are one of these."""
@@ -115,7 +115,7 @@ class Census:
         return best, ranks[best][0]
 
     def _strains(self) -> list[Coding]:
-        """The coding by the parents' initials, with H between, that most columns of single letters suggest."""
+        """The coding by the parents' initials, with H between, that most single-letter columns suggest."""
         parents: Counter[str] = Counter()
         for group in self.groups:
             letters = {cell.upper() for cell in group.text if cell.isalpha()} - {"H", "U"}

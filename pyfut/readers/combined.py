@@ -83,7 +83,7 @@ def read_combined(table: Table, rules: TableRules, stated: Markers | None = None
 
 
 def _decode(roles: MarkerColumns) -> tuple[ArrayGenotypes, np.ndarray, np.ndarray, Counter[int | str]]:
-    """The readable columns' calls and alleles, which of them are biallelic, and the markers' kinds of call."""
+    """The readable columns' calls and alleles, which are biallelic, and the markers' kinds of call."""
     census, table = roles.census, roles.census.table
     readable, tally = np.flatnonzero(roles.is_readable), Counter[int | str]()
     calls, biallelic = np.empty((len(readable), len(table)), np.int8), np.ones(len(readable), bool)

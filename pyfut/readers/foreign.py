@@ -17,23 +17,23 @@ _BY_ENDING = {
     r"str|stru": f"in STRUCTURE's layout. {_TO_VCF}",
     r"gds": "a GDS file. Export it as VCF or PLINK's files.",
     r"rds|rda|rdata": "one of R's own files. Load it in R and pass the object, or save it as CSV.",
-    r"sav|dta|sas7bdat|parquet|feather|h5|hdf5|npy|npz": "a binary data file. Load it and pass the DataFrame or array.",
+    r"sav|dta|sas7bdat|parquet|feather|h5|hdf5|npy|npz": "binary data. Load it and pass the table or array.",
     r"zip|tar|tgz|7z|zst": "an archive. Unpack it, and give the genotype file, or R/qtl2's control file.",
 }
 _CALL = r"(allele ?[12]\b.*|genotype|call|gt)"
 # Each is looked for in the first rows, written with a tab between fields.
 _BY_START = {
     r"\A[^\t\n]+\t[ACGT]+\t[ACGT]+(\t([\d.]+|NA)){6}.*\n[^\t\n]+\t[ACGT]+\t[ACGT]+\t": (
-        "in BIMBAM's layout, with markers in rows and no subject IDs. Add a header: marker, a1, a2, and the IDs."
+        "in BIMBAM's layout, with markers in rows and no IDs. Add a header: marker, a1, a2, and the IDs."
     ),
     r"\A([^\t\n]+\t){2,3}\d+\t[ACGT]+\t[ACGT]+(\t[\d.]+){9}": _BY_ENDING["gen|impute2?"],
     rf"^(?=(.*\t)?(snp|marker|rs|assay)[ _]?(name|id)?\t)(?=(.*\t)?(sample|subject|i?id)[ _]?(name|id)?\t)"
     rf"(?=(.*\t)?{_CALL}(\t|$))": (
-        "a report with one row per call, such as Illumina's final report. Export it as a matrix, or convert it "
-        "with plink --lfile."
+        "a report with one row per call, such as Illumina's final report. Export it as a matrix, or convert "
+        "it with plink --lfile."
     ),
     r"^rsid\tchromosome\tposition\t(genotype|allele1|result)|\A(rs|i)\d+\t\w+\t\d+\t[ACGTDI-]{1,2}$": (
-        "one person's raw data, as 23andMe and others export it. Convert each with plink --23file, and merge them."
+        "one person's raw data, as 23andMe and others export it. Convert with plink --23file, and merge."
     ),
     r"^pop\t*\n.*,.*\d{4}": f"in GENEPOP's layout. {_TO_VCF}",
     r"\A(<[?!]|<html|<table|[{\[]\t?[\"{\[\n])": f"a web page, XML or JSON, and not a table. {_TO_TABLE}",

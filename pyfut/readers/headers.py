@@ -1,9 +1,9 @@
 """Which of a file's first rows names the columns."""
 
 import re
-from itertools import accumulate
 
 import numpy as np
+import pandas as pd
 
 from pyfut.readers.grid import Grid
 from pyfut.readers.table import Table, with_header
@@ -33,10 +33,8 @@ def under_header(grid: Grid, row: int) -> Table:
     """The table, where the header may take two rows: groups above markers, or markers above their alleles."""
     above, names, below = ([], *grid.top, [])[row : row + 3]
     if len(below) == len(names) and any(re.match(r"(?i)allele[\W_]?[12ab]$", cell) for cell in below):
-        markers = accumulate(names, lambda last, name: name or last)
-        names = [
-            one if part in ("", one) else f"{one}_{part}" for one, part in zip(markers, below, strict=True)
-        ]
+        markers = pd.Series(names).replace("", None).ffill().fillna("")
+        names = [one if end in ("", one) else f"{one}_{end}" for one, end in zip(markers, below, strict=True)]
         return with_header(grid, row, names, skip=1)
     if len(above) == len(names) and sum(map(bool, above)) > 1:
         names = [name or group for name, group in zip(names, above, strict=True)]

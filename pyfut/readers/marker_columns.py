@@ -90,7 +90,7 @@ class MarkerColumns:
         self.unlike = self.is_marker & ~like & has_custom & (is_odd | ~_between(like & holds))
 
     def objections(self) -> dict[str, str]:
-        """For each column that can neither be searched as it stands nor passed over, what to tell the user."""
+        """A message for each column that can neither be searched as it stands nor passed over."""
         table, found = self.census.table, {}
         for at in np.flatnonzero(self.undecided | (self.is_marker & ~self.is_readable)).tolist():
             name, coding = self._names[at], self.codings[self.coding[at]]

@@ -1,8 +1,8 @@
 """R/qtl's tables: chromosomes and positions under the marker names, or all of it rotated."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -39,9 +39,7 @@ def read_cross(grid: Grid, header: int | None, rules: TableRules) -> Study | Non
     return _study(read_combined(turned(table, names, 1 + found[1]), rules, found[0]), grid.name)
 
 
-def _find_map(
-    names: Sequence[str], chromosomes: Sequence[str], places: Sequence[str], calls: Sequence[str]
-) -> tuple[Markers, int] | None:
+def _find_map(names: Any, chromosomes: Any, places: Any, calls: Any) -> tuple[Markers, int] | None:
     """The markers, and whether their map takes one row or two. It is blank under the phenotypes."""
     first = next((at for at, label in enumerate(chromosomes) if label), 0)
     if not first or not matching(_CHROMOSOME, labels := set(chromosomes[first:])).all():

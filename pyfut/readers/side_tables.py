@@ -1,4 +1,4 @@
-"""Phenotype tables and maps as other programs write them: without a header, rotated, or with a row of types."""
+"""Phenotype tables and maps, which may lack a header, be rotated, or have a row of types."""
 
 import re
 from collections.abc import Collection
@@ -20,9 +20,9 @@ def read_side_table(grid: Grid, option: str, ids: Collection[str]) -> Table:
     """`ids` are those of the genotypes. A table without a header gets PLINK's column names."""
     top = grid.top
     if (row := _row_of_ids(grid, ids)) is not None:
-        names = (table := labelled(grid, ["field"] * len(top[0]))).text(0)
-        names[row] = "ID"
-        return replace(turned(table, names, 1), notes=(f"{grid.name} has a subject in each column.",))
+        table = labelled(grid, ["field"] * len(top[0]))
+        rotated = turned(table, np.where(np.arange(len(table)) == row, "ID", table.text(0)), 1)
+        return replace(rotated, notes=(f"{grid.name} has a subject in each column.",))
     if (row := next((at for at, cells in enumerate(top) if cells[0] == "<Trait>"), None)) is not None:
         return with_header(grid, row, ["ID", *top[row][1:]])
     if (

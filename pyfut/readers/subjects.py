@@ -203,7 +203,7 @@ def match(ours: SubjectIds, theirs: SubjectIds, name: str) -> tuple[np.ndarray, 
         if (found >= 0).sum() > (rows >= 0).sum():
             rows = found
             note = (
-                f"{name}: matched IDs that differ in leading zeros, letter case, a final .0 or R's respelling."
+                f"{name}: matched IDs that differ in leading zeros, letter case, a final .0 or R's spelling."
                 if loosely
                 else ""
             )

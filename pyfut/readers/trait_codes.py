@@ -62,7 +62,7 @@ def _are_few(counts: np.ndarray, is_negative: np.ndarray) -> bool:
 
 
 def _far_codes(levels: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The usual codes that lie more than twice the others' range above them, and repeated 9s beside ratings."""
+    """The usual codes that lie over twice the others' range above them, and repeated 9s beside ratings."""
     is_code = np.isin(levels, _HIGH_CODES) | ((levels == 9) & (counts >= 3))
     if is_code.sum() > len(levels) - 2:
         return np.zeros(len(levels), bool)

@@ -104,8 +104,8 @@ def _with_declared_alleles(table: Table, declared: int, lead: int) -> Table:
     is_foreign = (bases[cells[rows, lead:]] & ~allowed[rows, None]) > 0
     cells[rows, lead:] = np.where(is_foreign, BLANK, cells[rows, lead:])
     note = (
-        f"Took {counted(int(is_foreign.sum()), 'call')} for missing, in {counted(len(rows), 'marker')} with other "
-        "alleles than the two that the file declares."
+        f"Took {counted(int(is_foreign.sum()), 'call')} for missing, in {counted(len(rows), 'marker')} "
+        "with other alleles than the two that the file declares."
     )
     return replace(table, cells=cells, notes=(*table.notes, note))
 

@@ -126,7 +126,8 @@ def _inspect(given: dict[str, Any]) -> None:
         options = ScoreOptions(**given)
         cohort = with_markers(adjust(options), options)
         panel, family = cohort.factors.panel, cohort.trait.null.family.name
-        size = f"{counted(cohort.factors.n_subjects, 'record' if cohort.variables.study.has_repeats else 'subject')} and {counted(panel.usable.sum(), 'marker')}"
+        unit = "record" if cohort.variables.study.has_repeats else "subject"
+        size = f"{counted(cohort.factors.n_subjects, unit)} and {counted(panel.usable.sum(), 'marker')}"
         notes = [
             *cohort.notes,
             *panel.notes(options.max_missing),

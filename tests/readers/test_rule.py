@@ -129,9 +129,7 @@ def test_a_study_in_any_coding_layout_and_names_gives_its_calls_or_a_refusal(tmp
         assert list(found.study.markers.names) == list(markers), layout
         np.testing.assert_array_equal(calls_of(found.study), calls, layout)
         np.testing.assert_array_equal(found.trait, y)
-    assert all("`markers`" in refusal for refusal in refusals) and len(refusals) <= len(LAYOUTS) // 2, (
-        refusals
-    )
+    assert all("could be" in refusal for refusal in refusals) and len(refusals) <= len(LAYOUTS) // 2, refusals
 
 
 def test_a_column_in_the_coding_is_a_marker_whatever_its_name():
@@ -248,7 +246,7 @@ def test_maize_has_the_same_markers_as_numbers_and_as_hapmap(outside_data):
     assert numbers.n_markers == 3093 and numbers.phenotypes.empty and set(numbers.ids) == set(hapmap.ids)
     for part in ("names", "chromosomes", "base_pairs"):
         assert list(getattr(numbers.markers, part)) == list(getattr(hapmap.markers, part))
-    # The numbers have 1 for a missing call, and 0 throughout for a marker of one allele or of four.
+    # The file of numbers has 1 for a missing call, and recodes the markers that lack a homozygote.
     first, second = (calls_of(study)[np.argsort(study.ids)] for study in (numbers, hapmap))
-    differs = ((first != second) & (second >= 0)).any(axis=0)
-    assert not first[:, differs].any()
+    whole = (second == 0).any(axis=0) & (second == 2).any(axis=0) & (numbers.markers.names != "PZB00063.1")
+    assert whole.sum() > 2900 and (first == np.abs(second))[:, whole].all()

@@ -35,7 +35,7 @@ def read_ped(path: Path, missing: MissingCodes) -> Study:
         and len({len(row) for row in grid.top}) == 1
     ):
         raise FileError(
-            f"{path.name} has {found} of the six leading columns (FID, IID, father, mother, sex and phenotype) "
+            f"{path.name} has {found} of the six leading columns (FID, IID, parents, sex and phenotype) "
             f"before the markers of {map_path.name}. Add the others, with 0 for unknown."
         )
     names = [*FAM_COLUMNS, *["allele"] * (size if compound else 2 * size)]
@@ -72,7 +72,7 @@ def _fields(grid: Grid, names: list[str], reason: str) -> Table:
     fields = pd.read_csv(io.BytesIO(text), dtype="category", **options)[0].array
     is_end = fields.codes == fields.categories.get_loc(_LINE_END)
     lengths = np.diff(np.flatnonzero(is_end), prepend=-1) - 1
-    for line in np.flatnonzero((lengths > 0) & (lengths != len(names))):
+    for line in np.flatnonzero((lengths > 0) & (lengths != len(names))).tolist():
         raise grid.wrong_width(line + 1, lengths[line], len(names), reason)
     words = Words.of([word.strip('"') for word in fields.categories], grid.missing)
     cells, lines = fields.codes[~is_end].reshape(-1, len(names)), np.flatnonzero(lengths) + 1

@@ -134,7 +134,7 @@ def without_excluded(study: Study) -> Study:
 
 
 def with_genetic_map(markers: Markers, name: str) -> tuple[Markers, str]:
-    """PLINK's genetic positions, which may be in morgans and are 0 if unknown, in centimorgans; and a note."""
+    """PLINK's genetic positions, perhaps in morgans and 0 if unknown, in centimorgans; and a note."""
     if np.isnan(given := markers.centimorgans).all():
         return markers, ""
     places = pd.DataFrame({"genetic": np.where(given == 0, np.nan, given), "physical": markers.base_pairs})

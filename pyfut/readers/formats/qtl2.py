@@ -138,7 +138,7 @@ def _markers(control: _Control, names: np.ndarray, coding: Any) -> Markers:
 
 def _with_phenotypes(study: Study, subjects: SubjectIds, control: _Control) -> Study:
     """The traits and covariates, with sex in words, and the direction of the cross as R/qtl's pgm."""
-    frames, faults, notes = [], {}, []
+    frames, faults, notes = [], dict[str, str](), []
     sex, direction = control.mapping("sex"), control.mapping("cross_info")
     tables = [*control.tables("pheno"), *control.tables("covar")]
     for about in (sex, direction):

@@ -72,7 +72,7 @@ def _cross(
     return replace(with_cross(read_combined(table, TableRules(coding=coding), markers)), sources=sources)
 
 
-def _numbered(labels: Mapping[str, int]) -> Coding:
+def _numbered(labels: dict[str, int]) -> Coding:
     return replace(CROSS, name="/".join(list(labels)[:3]), labels=labels)
 
 
@@ -96,7 +96,7 @@ def read_mapmaker(path: Path, missing: MissingCodes) -> Study:
         [[symbols.get(call.upper(), call) for call in "".join(row.split())] for row in rows[:n_markers]]
     )
     traits = {name: row.split() for name, row in zip(names[n_markers:], rows[n_markers:], strict=True)}
-    prep, chromosomes = beside(str(path.with_suffix("")), (".prep",)), {}
+    prep, chromosomes = beside(str(path.with_suffix("")), (".prep",)), dict[str, str]()
     for chromosome, sequence in re.findall(
         r"make chromosome (\S+)\s+sequence (.*)", read_text(prep) if prep else ""
     ):
@@ -173,7 +173,7 @@ def read_qtab(path: Path, missing: MissingCodes) -> Study:
         for part in ("genotypes", "phenotypes", "location", "symbols")
     ]
     (names, calls), (trait_names, values), (_, places) = (_qtab_section(one, "Data") for one in sources[:3])
-    labels = {}
+    labels: dict[str, int] = {}
     for (line,) in _qtab_section(sources[3], "Genotype Symbol")[1]:
         symbols, _, meaning = line.partition(" as ")
         copies = {pair.count("1") for pair in meaning.split()}
