@@ -59,12 +59,23 @@ def _table(
     return path
 
 
+def _hapmap(letters: Path) -> Path:
+    path = letters.with_suffix(".hmp.txt")
+    if not path.exists():
+        calls = pd.read_csv(letters, index_col="id").filter(like="rs").T
+        others = ["strand", "assembly#", "center", "protLSID", "assayLSID", "panelLSID", "QCcode"]
+        about = {"alleles": "A/G", "chrom": 1, "pos": 1000 * np.arange(1, len(calls) + 1)}
+        table = pd.DataFrame(about | dict.fromkeys(others, "NA"), calls.index).join(calls)
+        table.to_csv(path, sep="\t", index_label="rs#")
+    return path
+
+
 def readers(bench: Bench) -> Iterator[Row]:
     """`pyfut.read` and every call fetched, on one thread."""
     large, medium = bench.bed(2000, 50_000, "null"), bench.bed(2000, 3000, "null")
 
     def spaced(path: Path) -> None:
-        pd.read_csv(path, sep=" ", header=None if path.suffix == ".ped" else 0)
+        pd.read_csv(path, sep=" ", header=None if path.suffix in (".ped", ".tped") else 0)
 
     cases: list[tuple[str, Path, str, Callable[[Path], object]]] = [
         (".bed, 2,000 x 50,000", large, "bed-reader", _bed_reader),
@@ -93,6 +104,24 @@ def readers(bench: Bench) -> Iterator[Row]:
             spaced,
         ),
         (".ped, 2,000 x 3,000", _exported(bench, medium, ".ped", "plink1.9", "--recode"), "pandas", spaced),
+        (
+            ".tped, 2,000 x 3,000",
+            _exported(bench, medium, ".tped", "plink1.9", "--recode", "transpose"),
+            "pandas",
+            spaced,
+        ),
+        (
+            ".traw, 2,000 x 3,000",
+            _exported(bench, medium, ".traw", "plink1.9", "--recode", "A-transpose"),
+            "pandas",
+            pd.read_table,
+        ),
+        (
+            "HapMap, 2,000 x 3,000",
+            _hapmap(_table(bench, 2000, 3000, ".csv", letters=True)),
+            "pandas",
+            pd.read_table,
+        ),
         (".csv, 2,000 x 3,000", _table(bench, 2000, 3000, ".csv"), "pandas", pd.read_csv),
         (
             ".csv of letters, 2,000 x 3,000",

@@ -70,7 +70,7 @@ def read_combined(table: Table, rules: TableRules, stated: Markers | None = None
         f"Read {study.size} from {table.name}"
         + (f", with IDs from {subjects.source}: " if subjects else ", without IDs: ")
         + f"{found} and {columns_note(phenotypes.frame)}.",
-        records_note(table.name, subjects.ids, phenotypes.frame) if subjects else "",
+        records_note(table.name, subjects.ids, frame) if subjects and study.has_repeats else "",
         *table.notes,
         f"Joined {counted(len(pairs), 'pair')} of allele columns." if len(pairs) else "",
         unlike and f"Markers by their cells, unless `exclude` names them: {unlike}.",

@@ -53,7 +53,8 @@ def read_bytes(path: Path, most: int | None = None) -> bytes:
     raise LimitError(f"{path.name} holds more than {MAX_TEXT_BYTES >> 30} GiB of text. {TOO_LARGE}")
 
 
-def read_text(path: Path) -> str:
+def read_utf8(path: Path) -> bytes:
+    """The text in UTF-8, with plain line ends."""
     from charset_normalizer import from_bytes
 
     matches = from_bytes(read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
@@ -65,7 +66,12 @@ def read_text(path: Path) -> str:
             f"{path.name} is not a table in UTF-8, UTF-16 or Windows-1252 text, nor another known format. "
             "Give PLINK files, VCF, BCF, a spreadsheet, or a table saved as CSV in UTF-8."
         )
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    data = match.raw if len(text) == len(match.raw) and text.isascii() else text.encode()
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
+def read_text(path: Path) -> str:
+    return read_utf8(path).decode()
 
 
 def read_sheet(path: Path, sheet: str) -> tuple[str, str]:

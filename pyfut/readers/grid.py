@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from pyfut.errors import FileError, LimitError
-from pyfut.readers.contents import SPREADSHEETS, TOO_LARGE, is_compressed, read_bytes, read_sheet, read_text
+from pyfut.readers.contents import SPREADSHEETS, TOO_LARGE, is_compressed, read_bytes, read_sheet, read_utf8
 from pyfut.readers.words import MissingCodes, Words
 
 __all__ = ["TOO_LARGE", "Grid", "read_bytes", "read_grid"]
@@ -23,7 +23,7 @@ __all__ = ["TOO_LARGE", "Grid", "read_bytes", "read_grid"]
 MAX_CELLS = 10**9
 _TOP_ROWS, _MOST_LINES_OF_A_ROW = 60, 20
 _END = "\x03"  # follows the text, so that a quoted cell that runs on to its end shows
-_REMARK = re.compile(r'^(##|# (?! *(FID|IID|ID)[\s,;])|#$|```|"?sep=.?"?[^\w\n]*$).*', re.MULTILINE)
+_REMARK = re.compile(rb'^(##|# (?! *(FID|IID|ID)[\s,;])|#$|```|"?sep=.?"?[^\w\n]*$).*', re.MULTILINE)
 # Before 3.1, pandas rounds decimals correctly only on request.
 _EXACT = {"float_precision": "round_trip"} if np.lib.NumpyVersion(pd.__version__) < "3.1.0" else {}
 
@@ -131,16 +131,16 @@ def read_grid(path: Path, missing: MissingCodes = None, *, sheet: str = "", sepa
     """Read a spreadsheet, or text whose separator is found unless given; " " means any run of white space."""
     if path.suffix.lower() in SPREADSHEETS:
         text, note = read_sheet(path, sheet)
-        return replace(grid_of(path.name, text, missing, "\t"), notes=(note,))
-    grid = grid_of(path.name, text := read_text(path), missing, separator)
-    is_verbatim = text.isascii() and path.stat().st_size == len(grid.data) and not is_compressed(path)
+        return replace(grid_of(path.name, text.encode(), missing, "\t"), notes=(note,))
+    grid = grid_of(path.name, read_utf8(path), missing, separator)
+    is_verbatim = path.stat().st_size == len(grid.data) and grid.data.isascii() and not is_compressed(path)
     return replace(grid, path=path) if is_verbatim else grid
 
 
-def grid_of(name: str, text: str, missing: MissingCodes = None, separator: str = "") -> Grid:
-    if any(sign in text for sign in "#`=\0"):
-        text = _REMARK.sub("", text.replace("\0", ""))
-    data = text.encode()
+def grid_of(name: str, data: bytes, missing: MissingCodes = None, separator: str = "") -> Grid:
+    if (last := max(map(data.rfind, b"#`=\0"))) >= 0:  # remarks mostly end long before the text does
+        end = data.find(b"\n", last) + 1 or len(data)
+        data = _REMARK.sub(b"", data[:end].replace(b"\0", b"")) + data[end:]
     grid = Grid(name, data, separator or _find_separator(data), missing)
     rows = (((line, row), list(map(str.strip, fields))) for row, (line, fields) in enumerate(grid.rows()))
     if not (filled := list(islice((row for row in rows if any(row[1])), _TOP_ROWS))):

@@ -38,7 +38,12 @@ def read_map(table: Table) -> Markers:
     elif not (unlabelled > 1000).any() and np.isnan(centimorgans).all():
         centimorgans = unlabelled
     names = table.text(name) if name is not None else spelt(table.frame.index)  # type: ignore[union-attr]
-    return mapped(names, table.text(chromosome), centimorgans, base_pairs)
+    return mapped(
+        names,
+        (table.text if chromosome in table.measured else table.labels)(chromosome),
+        centimorgans,
+        base_pairs,
+    )
 
 
 def positions(table: Table, pattern: str) -> np.ndarray:

@@ -16,7 +16,7 @@ from pyfut.readers.words import Words
 from pyfut.study import Markers, Study
 
 _CHROMOSOME = re.compile(
-    r"(?!allele)([a-z]{0,10}[ _.]?)(\d{1,3}[a-z]{0,2}([._]\d+)?|[xy]|[ivx]+|un)", re.IGNORECASE
+    r"(?!allele)([a-z]{0,10}[ _.]?)(\d{1,3}[a-z]{0,2}([._]\d)?|[xy]|[ivx]+|un)", re.IGNORECASE
 )
 _SAMPLED_MARKERS = 200
 
@@ -30,7 +30,7 @@ def read_cross(grid: Grid, header: int | None, rules: TableRules) -> Study | Non
         return _study(
             read_combined(with_header(grid, header or 0, skip=found[1]), rules, found[0]), grid.name
         )
-    if len(top[0]) < 4 or top[0][1] or any(len(row) != len(top[0]) or not row[0] for row in top):
+    if not any(top[0][3:]) or top[0][1] or any(len(row) != len(top[0]) or not row[0] for row in top):
         return None
     table = labelled(grid, ["field"] * len(top[0]))
     names = table.text(0)

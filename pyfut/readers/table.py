@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress, islice
 from typing import Any
 
 import numpy as np
@@ -108,7 +109,7 @@ def from_frame(frame: pd.DataFrame, name: str, missing: MissingCodes = None, mar
     numeric, words = np.flatnonzero(kinds == "number"), replace(Words.of(_FIRST_WORDS, missing), mark=mark)
     for block in (numeric[part] for part in blocks(len(numeric), len(frame))):
         values = frame.iloc[:, block].to_numpy(dtype=float)
-        cells[:, block] = found = number_cells(values)
+        cells.T[block] = (found := number_cells(values)).T
         for at in np.flatnonzero(((found == FRACTION) | (found == NUMBER)).any(axis=0)).tolist():
             measured[int(block[at])] = column = values[:, at]
             if (coded := np.isin(column, [R_MISSING_INTEGER, *numeric_codes(missing)])).any():
@@ -116,13 +117,15 @@ def from_frame(frame: pd.DataFrame, name: str, missing: MissingCodes = None, mar
     for kind in sorted(set(kinds) - {"number"}):
         chosen, known = np.flatnonzero(kinds == kind), len(words.text)
         if kind == "str":  # pandas' own strings are compared without making a Python object of each
-            arrays = [frame.iloc[:, at].array for at in chosen.tolist()]
+            arrays = [
+                column.array for _, column in compress(islice(frame.items(), chosen[-1] + 1), kinds == kind)
+            ]
             codes, distinct = arrays[0]._concat_same_type(arrays).factorize()
         else:
             codes, distinct = pd.factorize(frame.iloc[:, chosen].to_numpy(object).ravel("F"))
         words = words.extended(distinct.tolist() if kind == "str" else map(spell, distinct))
         numbers = np.append(np.arange(known, len(words.text)) * (words.text[known:] != ""), BLANK)
-        cells[:, chosen] = numbers.astype(np.int32)[codes].reshape(len(chosen), -1).T
+        cells.T[chosen] = numbers.astype(np.int32).take(codes).reshape(len(chosen), -1)
     columns = np.array([spell(column).strip() for column in frame.columns.tolist()], dtype=object)
     return Table(name, columns, cells, words, np.arange(1, len(frame) + 1), "row", measured, frame)
 

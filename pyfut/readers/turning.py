@@ -71,7 +71,7 @@ def read_turned(table: Table, rules: TableRules) -> Study:
     if is_traw := [name.upper() for name in about.columns] == _TRAW:
         alleles = about.text(4), about.text(5)
         markers = described(
-            names, alleles, about.text(0), positions(about, "POS"), positions(about, r"\(C\)M")
+            names, alleles, about.labels(0), positions(about, "POS"), positions(about, r"\(C\)M")
         )
         (markers, note), rules = with_genetic_map(markers, table.name), rules._replace(coding=DOSAGE)
     elif about.find(CHROMOSOME_COLUMN) is not None:

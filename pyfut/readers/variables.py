@@ -60,6 +60,7 @@ def gather(
 
     as_covariates = finder.marker_columns.pop("covariates", set()) if study.table else set()
     never = set().union(*(names for option, names in finder.marker_columns.items() if option != "covariates"))
+    never |= _given_as_values(study, [*outcome.values(), *adjusted.values(), *exposures.values()])
     if markers is None and "trait" not in finder.named and _is_genotype_frame(study, outcome):
         names = [*study.markers.names, *study.phenotypes]
         markers = [name for name in names if name not in as_covariates]
@@ -88,16 +89,8 @@ def gather(
 
     index = study.phenotypes.index
     series = [pd.Series(values, index, name=name, copy=False) for name, values in kept(outcome).items()]
-    is_marker = any(
-        name in finder.named.get("trait", ()) and name not in study.phenotypes for name in outcome
-    )
-    if series and series[0].dtype == float and options.missing is None and not is_marker:
-        is_plinks = "trait" in finder.named and any(
-            path.suffix.lower() in _STATUS_FILES for path in study.sources
-        )
-        refuse_doubtful_codes(
-            str(series[0].name), series[0].to_numpy(), getattr(options, "family", None), is_plinks
-        )
+    if series and options.missing is None:
+        _check_codes(series[0], study, "trait" in finder.named, getattr(options, "family", None))
     told(study)
     frames = (pd.DataFrame(kept(columns) or None, index) for columns in (adjusted, exposures, groups, shared))
     variables = Variables(study, background, series[0] if series else None, *frames)
@@ -110,6 +103,20 @@ def gather(
         else given._replace(rows=given.rows[kept_rows])
     )
     return replace(variables, kinship=given, study=replace(study, sources=(*study.sources, *given.sources)))
+
+
+def _given_as_values(study: Study, columns: list[Any]) -> set[str]:
+    """The table's undecided columns that the call gives another part, by their values and not by name."""
+    undecided = study.phenotypes.columns.intersection(list(study.table.faulty) if study.table else [])
+    return {
+        name for name in undecided for values in columns if study.phenotypes[name].equals(pd.Series(values))
+    }
+
+
+def _check_codes(trait: pd.Series, study: Study, by_name: bool, family: str | None) -> None:
+    if trait.dtype == float and (not by_name or trait.name in study.phenotypes):  # a marker has no codes
+        is_plinks = by_name and any(path.suffix.lower() in _STATUS_FILES for path in study.sources)
+        refuse_doubtful_codes(str(trait.name), trait.to_numpy(), family, is_plinks)
 
 
 def _is_genotype_frame(study: Study, outcome: dict[str, Any]) -> bool:

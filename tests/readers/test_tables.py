@@ -20,6 +20,7 @@ SAVED = {
     "aligned": CLEAN.replace(",", "    "),
     "padded": CLEAN.replace(",", " , "),
     "title": "Our cohort,,,,,,,\n,,,,,,,\n" + CLEAN,
+    "title over numbers": "Report,,,,,,,\n" + CLEAN.replace(".0,", ","),
     "bare title": "Exported on Monday, by the lab\n\n# remark\n" + CLEAN,
     "grouped header": "Who,Markers,,,,,Traits,Place\n" + CLEAN,
     "empty rows": CLEAN.replace("\n", "\n,,,,,,,\n  \n"),

@@ -71,7 +71,7 @@ class _Control:
         self.sources.append(path := locate(self.sources[0].parent / name)[0])
         comment = re.escape("".join(self.listed("comment.char")) or "#")
         table = with_header(
-            grid_of(path.name, re.sub(rf"(?m)^{comment}.*", "", read_text(path)), self._missing), 0
+            grid_of(path.name, re.sub(rf"(?m)^{comment}.*", "", read_text(path)).encode(), self._missing), 0
         )
         if is_turned:
             return turned(table, table.text(0), 1, with_ids=True)
