@@ -66,7 +66,7 @@ def read_utf8(path: Path) -> bytes:
             f"{path.name} is not a table in UTF-8, UTF-16 or Windows-1252 text, nor another known format. "
             "Give PLINK files, VCF, BCF, a spreadsheet, or a table saved as CSV in UTF-8."
         )
-    data = match.raw if len(text) == len(match.raw) and text.isascii() else text.encode()
+    data = bytes(match.raw) if len(text) == len(match.raw) and text.isascii() else text.encode()
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 

@@ -53,7 +53,12 @@ def has_markers_in_rows(table: Table, subjects: Collection[str], markers: Collec
         table.columns, subjects
     ):
         return False
-    if table.take_columns(slice(lead)).find(MARKER_COLUMN) is not None and _is_distinct(_names(table, lead)):
+    about = table.take_columns(slice(lead))
+    # After the subjects' IDs, a column called snp is one marker.
+    is_listed = about.find(MARKER_COLUMN) == 0 or None not in map(
+        about.find, (MARKER_COLUMN, CHROMOSOME_COLUMN)
+    )
+    if is_listed and _is_distinct(_names(table, lead)):
         return True
     first = table.labels(0)[:_SAMPLED_ROWS]
     if not _is_distinct(first) or _in(first, subjects):

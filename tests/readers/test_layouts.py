@@ -266,3 +266,10 @@ def test_a_long_table_keeps_its_ids_numbers_and_line_numbers(tmp_path, separator
         for damaged, found in ((lines[row].rpartition(separator)[0], 6), (f"{lines[row]}{separator}1", 8)):
             with pytest.raises(InputError, match=f"line {row + 1}: found {found} fields"):
                 read_text(tmp_path, "\n".join([*lines[:row], damaged, *lines[row + 1 :]]))
+
+
+def test_a_column_called_snp_lists_the_markers_only_if_no_ids_come_before_it(tmp_path):
+    assert list(read_text(tmp_path, "id,snp,y\ns1,AA,1\ns2,AG,2\ns3,GG,3\n").markers.names) == ["snp"]
+    study = read_text(tmp_path, "chr,snp,pos,101,57,33\n1,a,5000,0,1,2\n1,b,7000,2,1,0\n")
+    assert list(study.ids) == ["101", "57", "33"] and calls_of(study).tolist() == [[0, 2], [1, 1], [2, 0]]
+    assert list(study.markers.base_pairs) == [5000, 7000]
