@@ -20,14 +20,15 @@ class TableColumns:
     """Every column of a table that can be read as a marker, whether or not it was taken for one.
 
     Attributes:
-        lowest_code: What the table wrote for no copy of the counted allele: 0, or -1.
-        faulty: Columns that are plainly markers but hold a cell that is no genotype, each with its message.
+        codes: The numbers that the table wrote for no copy of the counted allele, and for two.
+        faulty: A message for each marker that holds a stray cell, and for each column of `markers` that is
+            as likely to be a phenotype.
         factors: The markers that a DataFrame declared categorical, as it gave them.
     """
 
     genotypes: Genotypes
     markers: Markers
-    lowest_code: int = 0
+    codes: tuple[float, float] = (0, 2)
     faulty: Mapping[str, str] = field(default_factory=dict)
     factors: pd.DataFrame | None = None
 

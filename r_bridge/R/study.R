@@ -8,6 +8,7 @@
 #'   * `exclude`, `region` (such as `"6:25-34Mb"`), `min_maf`, `max_missing`: leave markers out.
 #'   * `subjects`, `exclude_subjects` (IDs, or logical values), `max_subject_missing`: choose subjects.
 #'   * `id_column`: the column of subject IDs.
+#'   * `genotype_coding`: settles a table's coding, such as `"1/2/3"`, or three labels.
 #'   * `missing`: further codes for a missing value, such as 999.
 #' @param pheno A file or a data frame of traits and covariates, with an ID column or row names; or a list of
 #'   them.

@@ -14,6 +14,7 @@ read_study(data, ..., pheno = NULL, map = NULL, markers = NULL)
 \item \code{exclude}, \code{region} (such as \code{"6:25-34Mb"}), \code{min_maf}, \code{max_missing}: leave markers out.
 \item \code{subjects}, \code{exclude_subjects} (IDs, or logical values), \code{max_subject_missing}: choose subjects.
 \item \code{id_column}: the column of subject IDs.
+\item \code{genotype_coding}: settles a table's coding, such as \code{"1/2/3"}, or three labels.
 \item \code{missing}: further codes for a missing value, such as 999.
 }}
 

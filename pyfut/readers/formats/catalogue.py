@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pyfut.files import PathLike
+from pyfut.readers.formats import qtl_programs
 from pyfut.readers.formats.bed import read_bed
-from pyfut.readers.formats.ped import read_ped
+from pyfut.readers.formats.ped import read_ped, read_tped
 from pyfut.readers.formats.pgen import read_pgen
+from pyfut.readers.formats.qtl2 import read_qtl2
 from pyfut.readers.formats.vcf import is_vcf, read_vcf
 from pyfut.readers.paths import beside, companion, locate
 from pyfut.readers.words import MissingCodes
@@ -35,6 +37,12 @@ FORMATS = (
     Format(read_bed, (".bed",), (".bim", ".fam")),
     Format(read_pgen, (".pgen",), (".pvar", ".psam")),
     Format(read_ped, (".ped",), (".map",)),
+    Format(read_tped, (".tped",), (".tfam",)),
+    Format(read_qtl2, (".yaml", ".yml", ".json")),
+    Format(qtl_programs.read_mapmaker, (), recognises=qtl_programs.is_mapmaker),
+    Format(qtl_programs.read_cartographer, (".cro",)),
+    Format(qtl_programs.read_gary, (), recognises=qtl_programs.is_gary),
+    Format(qtl_programs.read_qtab, (".qtab",)),
     Format(lambda path, _: read_vcf(path), (".vcf", ".vcf.gz", ".bcf"), recognises=is_vcf),
 )
 SET_ENDINGS = tuple(ending for one in FORMATS if one.companions for ending in (*one.endings, *one.companions))
