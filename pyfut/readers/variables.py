@@ -13,15 +13,18 @@ from pyfut.readers.assemble import load_study, missing_codes, narrow
 from pyfut.readers.columns import from_values
 from pyfut.readers.joining import spread, values_of
 from pyfut.readers.kinship import read_kinship
-from pyfut.readers.names import PHENOTYPE_NAME, fold, nearest
+from pyfut.readers.listening import told
+from pyfut.readers.names import PHENOTYPE_NAME, by_pattern, fold, is_pattern, nearest
 from pyfut.readers.options import Reading
 from pyfut.readers.selection import choose_markers
 from pyfut.readers.subjects import ID_NAME, find_subjects
 from pyfut.readers.table import from_frame
+from pyfut.readers.trait_codes import refuse_doubtful_codes
 from pyfut.study import Study, Variables
 
 # One phenotype has these names in .fam, .raw and .psam files.
 _PLINK_PHENOTYPE = {"phenotype", "pheno", "pheno1"}
+_STATUS_FILES = (".phe", ".pheno", ".psam")
 
 
 def gather(
@@ -57,6 +60,7 @@ def gather(
 
     as_covariates = finder.marker_columns.pop("covariates", set()) if study.table else set()
     never = set().union(*(names for option, names in finder.marker_columns.items() if option != "covariates"))
+    never |= _given_as_values(study, [*outcome.values(), *adjusted.values(), *exposures.values()])
     if markers is None and "trait" not in finder.named and _is_genotype_frame(study, outcome):
         names = [*study.markers.names, *study.phenotypes]
         markers = [name for name in names if name not in as_covariates]
@@ -64,6 +68,9 @@ def gather(
     study, rows = narrow(
         study.noting(*finder.notes, *finder.aligner.notes), options, markers, never, as_covariates
     )
+    if outcome and study.table:
+        for why in study.table.faulty.values():
+            raise InputError(why)
     if clash := [name for name in exposures if (study.markers.names == name).any()]:
         raise InputError(
             f"{clash[0]!r} names both a marker and a column of `environment`. Rename the column."
@@ -82,6 +89,9 @@ def gather(
 
     index = study.phenotypes.index
     series = [pd.Series(values, index, name=name, copy=False) for name, values in kept(outcome).items()]
+    if series and options.missing is None:
+        _check_codes(series[0], study, "trait" in finder.named, getattr(options, "family", None))
+    told(study)
     frames = (pd.DataFrame(kept(columns) or None, index) for columns in (adjusted, exposures, groups, shared))
     variables = Variables(study, background, series[0] if series else None, *frames)
     if kinship is None:
@@ -93,6 +103,20 @@ def gather(
         else given._replace(rows=given.rows[kept_rows])
     )
     return replace(variables, kinship=given, study=replace(study, sources=(*study.sources, *given.sources)))
+
+
+def _given_as_values(study: Study, columns: list[Any]) -> set[str]:
+    """The table's undecided columns that the call gives another part, by their values and not by name."""
+    undecided = study.phenotypes.columns.intersection(list(study.table.faulty) if study.table else [])
+    return {
+        name for name in undecided for values in columns if study.phenotypes[name].equals(pd.Series(values))
+    }
+
+
+def _check_codes(trait: pd.Series, study: Study, by_name: bool, family: str | None) -> None:
+    if trait.dtype == float and (not by_name or trait.name in study.phenotypes):  # a marker has no codes
+        is_plinks = by_name and any(path.suffix.lower() in _STATUS_FILES for path in study.sources)
+        refuse_doubtful_codes(str(trait.name), trait.to_numpy(), family, is_plinks)
 
 
 def _is_genotype_frame(study: Study, outcome: dict[str, Any]) -> bool:
@@ -165,7 +189,10 @@ class _Finder:
         elif isinstance(given, Mapping):
             yield from ((str(name), self.one(values, option, str(name))[1]) for name, values in given.items())
         elif isinstance(given, str) and "," in given and self._find(given) is None:
-            yield from (self._by_name(name, option, False) for name in given.split(",") if name.strip())
+            for name in filter(str.strip, given.split(",")):
+                yield from self._each(name, option, stem)
+        elif isinstance(given, str) and is_pattern(given) and self._find(given) is None:
+            yield from (self._by_name(name, option, False) for name in self._matching(given, option))
         elif isinstance(given, str | pd.Series | pd.Categorical):
             yield self.one(given, option, f"{stem}1")
         else:
@@ -173,7 +200,22 @@ class _Finder:
             if not self._lists_columns(items):
                 values = _array(items, option)
                 items = list(values.T) if values.ndim == 2 else [values]
-            yield from (self.one(item, option, f"{stem}{number}") for number, item in enumerate(items, 1))
+            for number, item in enumerate(items, 1):
+                is_name = isinstance(item, str)
+                yield from (
+                    self._each(item, option, stem) if is_name else [self.one(item, option, f"{stem}{number}")]
+                )
+
+    def _matching(self, pattern: str, option: str) -> list[str]:
+        """The phenotypes that a pattern names, but for the trait."""
+        names = np.array(
+            [name for name in self._study.phenotypes if name not in self.named.get("trait", ())], object
+        )
+        if not (found := by_pattern(pattern, names)).any():
+            raise MatchError(
+                f"No phenotype matches {pattern!r} in `{option}`; there are {listing(names, 12)}."
+            )
+        return list(names[found])
 
     def _lists_columns(self, items: Any) -> bool:
         """Whether these are names or whole columns, as against one value or row for each subject."""
@@ -260,8 +302,8 @@ class _Finder:
         copies = source.genotypes.load(row).dosages()[0].astype(float)
         if study.table and study.table.factors is not None and name in study.table.factors:
             return self._from_values(name, study.table.factors[name].where(copies >= 0), None, option, label)
-        lowest = study.table.lowest_code if study.table and not source.markers.counted[row[0]] else 0
-        return name, copies + lowest
+        codes = study.table.codes if study.table and not source.markers.counted[row[0]] else (0, 2)
+        return name, np.interp(copies, (0, 2), codes)
 
 
 def _array(given: Any, option: str) -> Any:
