@@ -79,12 +79,12 @@ class AnalysisResult(Result, Analysis):
         """Write the finding, plots, tables, input checks, a methods paragraph and the command as one page."""
         from pyfut.presentation.report.page import write_report
 
-        replication: Any = options.replication
-        if replication is not None and replication.discovery_groups != as_model(self).groups:
+        replications: Any = options.replication or []
+        if any(one.discovery_groups != as_model(self).groups for one in replications):
             raise OptionError(
                 "`replication` is the replication of another fit. Give the two that belong together."
             )
-        write_report(self.shown(), replication and replication.shown(), options)
+        write_report(self.shown(), [one.shown() for one in replications], options)
 
     def __repr__(self) -> str:
         return summary(self.shown())

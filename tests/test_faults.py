@@ -9,6 +9,7 @@ import os
 import stat
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ import pyfut
 from pyfut.execution import progress
 from pyfut.files import atomic_output
 from pyfut.presentation.plots.data import NothingToPlot, plot_data
+from pyfut.shell.cli import main
 from pyfut.tables import tiles
 from tests.methods import studies
 
@@ -145,3 +147,23 @@ def test_the_first_estimate_is_measured_and_counts_the_passes_to_come(monkeypatc
     for _ in range(12):
         stage.advance(1)
     assert capsys.readouterr().err == "pyfut: searching 66 pairs: about 46 seconds to go. Use `screen`.\n"
+
+
+def test_a_report_holds_every_replication(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    fit = pyfut.forward_u(FRAME, "trait", permutations=0)
+    fit.save("fit.json")
+    for size in (211, 277):
+        fit.replicate(FRAME[:size]).save(f"{size}.json")
+    assert main(["report", "fit.json", "--replication", "211.json", "--replication", "277.json"]) == 0
+    assert all(f"{size} subjects" in Path("fit.html").read_text() for size in (211, 277))
+    assert main(["report", "fit.json", "--out", "one.html", "--out", "other.html"]) == 2
+    assert "given twice" in capsys.readouterr().err
+
+
+def test_a_region_is_judged_on_all_the_markers():
+    calls, positions = studies.linked(1, 50, 3, 4)
+    read = partial(pyfut.read, calls, map=positions, markers=["snp1", "snp5"])
+    assert list(read(region=[2, 3]).markers.names) == ["snp5"]
+    with pytest.raises(pyfut.InputError, match="None of the chosen `markers`"):
+        read(region=3)

@@ -16,6 +16,11 @@ def _inches(name: str, size: Any) -> tuple[float, ...]:
     return tuple(real(0, 1_000, ends=False).check(name, side) for side in size)
 
 
+def _replications(name: str, given: Any) -> list[ReplicationFindings]:
+    kind = of_type(ReplicationFindings, "the result of replicating this fit, or a list of them", None)
+    return [kind.check(name, one) for one in (given if isinstance(given, list | tuple) else [given])]
+
+
 class _Drawn(Options, kw_only=False):
     kind: str | None = option(TEXT, "which figure; if none, the method's main one")
 
@@ -32,9 +37,8 @@ class _Written(Options, kw_only=False):
 
 
 class ReportOptions(_Written):
-    replication: ReplicationFindings | None = option(
-        of_type(ReplicationFindings, "the result of replicating this fit", None),
-        "the replication of this fit, to report with it",
+    replication: ReplicationFindings | list[ReplicationFindings] | None = option(
+        Kind(_replications, None), "one replication of this fit or several, to report with it"
     )
     title: str | None = option(TEXT, "the heading; if none, the method and the trait")
     command: str | None = option(TEXT, "the command that made the result, if not the one rebuilt from it")

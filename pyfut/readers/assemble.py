@@ -75,9 +75,10 @@ def narrow(
 
     `options` are both a `Reading` and a `Selection`.
     """
+    every = study.markers
     study = selection.choose_markers(study, markers, options.exclude, never, unless_chosen)
     if options.region is not None:
-        study = selection.choose_region(study, options.region)
+        study = selection.choose_region(study, options.region, every)
     keep = np.ones(study.n_samples, bool)
     for option in ("subjects", "exclude_subjects", "max_subject_missing"):
         if (given := getattr(options, option)) is None:

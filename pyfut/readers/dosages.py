@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from pyfut.errors import InputError, counted
-from pyfut.study import MISSING
+from pyfut.errors import InputError
 
 # PLINK 2's default for turning a dosage into a call, with room for single precision.
 DOSAGE_MARGIN = 0.1 + 1e-6
@@ -18,12 +17,6 @@ def as_dosages(values: np.ndarray) -> np.ndarray:
     return np.where(is_dosage(values), np.clip(values, 0, 2), np.nan)
 
 
-def hard_calls(dosages: np.ndarray, missing: int = MISSING) -> np.ndarray:
-    """The nearest whole number where it is near enough, and `missing` elsewhere."""
-    nearest = np.rint(dosages)
-    return np.where(np.abs(dosages - nearest) <= DOSAGE_MARGIN, nearest, missing).astype(np.int8)
-
-
 def zero_can_be_heterozygous(low: np.ndarray, middle: np.ndarray, high: np.ndarray) -> bool:
     """Whether -1/0/1 is credible, from each marker's counts of them. If nearly all are 0, -1 is missing."""
     called = np.maximum(low + middle + high, 1)
@@ -36,12 +29,3 @@ def zero_can_be_heterozygous(low: np.ndarray, middle: np.ndarray, high: np.ndarr
             'as in a backcross, give `missing=-1`; otherwise give `genotype_coding="-1/0/1"`.'
         )
     return True
-
-
-def dosage_note(fractional: int, uncertain: int) -> str:
-    if not fractional:
-        return ""
-    return (
-        f"Of {counted(fractional, 'fractional dosage')}, {fractional - uncertain:,} within 0.1 of a whole "
-        f"number were rounded and {uncertain:,} are missing."
-    )

@@ -20,7 +20,7 @@ from pyfut.readers.sources import is_path
 from pyfut.readers.subjects import SubjectIds, match
 from pyfut.readers.table import labelled, spelt
 from pyfut.readers.variants import chromosome_name
-from pyfut.study import ArrayGenotypes, SelectedGenotypes, Study, blocks
+from pyfut.study import ArrayGenotypes, Markers, SelectedGenotypes, Study, blocks
 
 _POSITION = r"(\d[\d,_]*(?:\.\d+)?(?:e\+?\d+)?) ?(bp|kb|mb|cm)?"
 _REGION = re.compile(rf"([^:]+)(?:: ?{_POSITION}(?: ?(-|\.\.) ?(?:{_POSITION})?)?)?", re.IGNORECASE)
@@ -158,8 +158,8 @@ def choose_markers(
     return study.noting(*notes)
 
 
-def choose_region(study: Study, region: Any) -> Study:
-    markers = study.markers
+def choose_region(study: Study, region: Any, markers: Markers) -> Study:
+    """`markers` are all that were read, of which the study may hold only some."""
     present = [label for label in pd.unique(markers.chromosomes) if label]
     if not present:
         raise OptionError("`region` needs marker positions, and these data have none. Give a `map`.")
@@ -198,6 +198,11 @@ def choose_region(study: Study, region: Any) -> Study:
         keep |= inside
     if not keep.any():
         raise MatchError(f"No marker lies in `region` {listing(texts)}. Check its ends and the genome build.")
+    keep = pd.Index(study.markers.names, dtype=object).isin(markers.names[keep])
+    if not keep.any():
+        raise MatchError(
+            f"None of the chosen `markers` lies in `region` {listing(texts)}. Widen one of them."
+        )
     return study.take_markers(np.flatnonzero(keep)).noting(
         f"`region` leaves {counted(int(keep.sum()), 'marker')}."
     )

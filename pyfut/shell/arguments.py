@@ -1,7 +1,7 @@
 """The commands, and their arguments as Python values."""
 
 import re
-from argparse import SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
+from argparse import SUPPRESS, Action, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -164,10 +164,23 @@ def _add_options(parser: ArgumentParser, name: str) -> None:
             add(flag(one.flag.name), help=one.flag.help, **_reading(one.flag.word, "store_false"))
 
 
+class _Once(Action):
+    """argparse would keep the last of two values, and drop the first in silence."""
+
+    def __call__(self, parser: ArgumentParser, given: Namespace, value: Any, flag: str | None = None) -> None:
+        if getattr(given, self.dest, value) != value:
+            parser.error(f"{flag} takes one value, and was given twice.")
+        setattr(given, self.dest, value)
+
+
 def _reading(word: str | None, switch: str) -> dict[str, Any]:
     if word in LISTS:
         return {"metavar": word, "action": "extend", "type": LISTS[word]}
-    return {"metavar": word, "type": SINGLE_VALUES.get(word, str)} if word else {"action": switch}
+    return (
+        {"metavar": word, "type": SINGLE_VALUES.get(word, str), "action": _Once}
+        if word
+        else {"action": switch}
+    )
 
 
 def _negatives_attached(argv: Sequence[str]) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any
 from pyfut import api
 from pyfut.cohort.options import ScoreOptions, Seeded
 from pyfut.errors import OptionError, PyfutError, SetupError, counted, listing
+from pyfut.options.kinds import name_list
 from pyfut.presentation.spelling import command_line, flag, respelled
 from pyfut.presentation.text import summary
 from pyfut.readers.assemble import read
@@ -150,14 +151,14 @@ def _saved_analysis(path: str) -> api.AnalysisResult:
 
 def _report(given: dict[str, Any]) -> None:
     result = _saved_analysis(given["fit"])
-    replication: Any = _saved_analysis(given["replication"]) if "replication" in given else None
+    replication: Any = list(map(_saved_analysis, name_list(given.get("replication"))))
     if "out" in given:
         given["report"] = given.pop("out")
     elif not given.keys() & {"tsv", "plot"}:
         given["report"] = unused_path(Path(given["fit"]).expanduser().with_suffix(".html"))
     outputs = Outputs.take("report", given)
     outputs.check_choices(type(result))
-    text = "\n\n\n".join(summary(each.shown(), notes=False) for each in (result, replication) if each)
+    text = "\n\n\n".join(summary(each.shown(), notes=False) for each in (result, *replication))
     outputs.deliver(result, text, partial(result.report, replication=replication))
 
 

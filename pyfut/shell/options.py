@@ -1,7 +1,7 @@
 """The options that only the command line has."""
 
 from pyfut.options.declaration import Options, option
-from pyfut.options.kinds import FILE, SWITCH, TEXT
+from pyfut.options.kinds import FILE, NAMES, SWITCH, TEXT, Names
 
 
 class Exporting(Options, section="output"):
@@ -26,4 +26,6 @@ class Listing(Options, section="output"):
 
 class FromSaved(Exporting, section="output"):
     out: str | None = option(FILE, "the HTML file to write; if none, one named after FIT")
-    replication: str | None = option(FILE, "a saved replication of the fit, to report with it")
+    replication: Names | None = option(
+        NAMES._replace(word="FILES"), "saved replications of the fit, to report with it"
+    )

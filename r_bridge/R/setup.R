@@ -127,17 +127,17 @@ pip_command <- function(requirement) {
 
 # The optional Python packages, which are fetched when the engine first misses them.
 optional_packages <- function() {
-  c(
-    rpy2 = if (getRversion() < "4.5.0") "rpy2==3.5.17" else "rpy2>=3.5.17",
-    bgen = "bgen>=1.10",
-    cyvcf2 = "cyvcf2>=0.31",
-    pgenlib = "pgenlib>=0.91"
-  )
+  declared <- unlist(reticulate::import("importlib.metadata")$requires("pyfut"))
+  wanted <- sub("\\s*;.*", "", grep("extra ==", declared, value = TRUE, fixed = TRUE))
+  names(wanted) <- sub("[^[:alnum:]_-].*", "", wanted)
+  # Later versions than the lowest fail with an older R.
+  if (getRversion() < "4.5.0") wanted[["rpy2"]] <- sub(">=", "==", wanted[["rpy2"]], fixed = TRUE)
+  wanted
 }
 
 # Whether `module`, which the engine may have missed, was added.
 provide_missing <- function(module) {
-  optional <- optional_packages()
+  optional <- if (!is.null(module)) optional_packages()
   if (is.null(module) || !module %in% names(optional) || has_module(module)) {
     return(FALSE)
   }

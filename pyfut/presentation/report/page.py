@@ -4,6 +4,7 @@ import base64
 import io
 import shlex
 from html import escape
+from itertools import zip_longest
 
 from pyfut.files import atomic_output
 from pyfut.presentation.options import ReportOptions
@@ -44,9 +45,11 @@ _CAPTIONS = {
 
 
 def write_report(
-    shown: AnalysisPresenter, replication: AnalysisPresenter | None, options: ReportOptions
+    shown: AnalysisPresenter, replications: list[AnalysisPresenter], options: ReportOptions
 ) -> None:
-    parts = {"": shown} if replication is None else {"Discovery": shown, "Replication": replication}
+    parts = {"Discovery" if replications else "": shown}
+    for number, replication in enumerate(replications, 1):
+        parts[f"Replication {number}" if len(replications) > 1 else "Replication"] = replication
     commands = _commands(parts, [options.command, options.replication_command])
     sources = [source for part in parts.values() for source in part.result.sources]
     with atomic_output(options.path, sources) as draft:
@@ -55,7 +58,7 @@ def write_report(
 
 
 def _commands(parts: dict[str, AnalysisPresenter], given: list[str | None]) -> list[str]:
-    lines = [line or command(part) for part, line in zip(parts.values(), given, strict=False)]
+    lines = [line or command(part) for part, line in zip_longest(parts.values(), given[: len(parts)])]
     if len(parts) > 1 and given[0] is None and lines[1].startswith("pyfut replicate "):
         lines[0] += f" --out {shlex.quote(shlex.split(lines[1])[2])}"
     return list(dict.fromkeys(lines))

@@ -74,6 +74,11 @@ test_that("the engine travels with the package, and another version is refused",
   expect_match(version, format(packageVersion("pyfut")), fixed = TRUE, all = FALSE)
 })
 
+test_that("the optional packages are those that the engine declares", {
+  simulate_study(n_samples = 50)
+  expect_match(optional_packages()[c("cyvcf2", "pgenlib", "rpy2")], "^[a-z0-9]+[>=]=[0-9.]+$")
+})
+
 test_that("nothing in base R is masked", {
   packages <- c("base", "stats", "utils", "graphics", "grDevices", "methods")
   standard <- unlist(lapply(packages, getNamespaceExports))
