@@ -96,18 +96,24 @@ def cells(
     shown: np.ndarray | None = None,
 ) -> list[Group]:
     """A group for each combination of levels that `fewest` subjects have. `codes` is (factors, subjects)."""
-    cell_of = cell_numbers(codes)
-    _, examples, sizes = np.unique(cell_of, return_index=True, return_counts=True)
-    kept = sizes >= fewest
-    group_of = np.where(kept, np.cumsum(kept) - 1, -1)[cell_of]
+    group_of = cell_numbers(codes, fewest)
+    numbers, examples = np.unique(group_of, return_index=True)
     return summarise(
-        null, pooling, group_of, factors, codes[:, examples[kept]].T[:, :, None].tolist(), threshold, shown
+        null,
+        pooling,
+        group_of,
+        factors,
+        codes[:, examples[numbers >= 0]].T[:, :, None].tolist(),
+        threshold,
+        shown,
     )
 
 
-def cell_numbers(codes: np.ndarray) -> np.ndarray:
-    """Each subject's place in the list that `cells` gives."""
-    return cross(*codes) if len(codes) else np.zeros(codes.shape[1], np.int64)
+def cell_numbers(codes: np.ndarray, fewest: int = 1) -> np.ndarray:
+    """Each subject's place in the list that `cells` gives, or -1."""
+    cell_of = cross(*codes) if len(codes) else np.zeros(codes.shape[1], np.int64)
+    kept = np.bincount(cell_of) >= fewest
+    return np.where(kept, np.cumsum(kept) - 1, -1)[cell_of]
 
 
 def classify(groups: Sequence[Group], codes: np.ndarray) -> np.ndarray:

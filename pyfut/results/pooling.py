@@ -46,8 +46,16 @@ class Pooling:
         if _subjects(self._atom_of, individuals).min() >= FEWEST:
             return
         self._contrasts = np.array(contrasts)[:, examples]
-        self._tables = np.array([table[examples] for table in tables], int).reshape(-1, len(examples))
-        self._groups = _large_groups(tables, individuals)[:_MOST_FIGURES]
+        # For each table and atom, the number of its group's figure; one past the last if that has none.
+        chosen = _large_groups(tables, individuals)[:_MOST_FIGURES]
+        self._n_figures = len(contrasts) + len(chosen)
+        figure_of = np.full(
+            (len(tables), max((table.max() for table in tables), default=0) + 2), self._n_figures
+        )
+        figure_of[*chosen.T] = np.arange(len(contrasts), self._n_figures)
+        self._slots = np.array(
+            [own[table[examples]] for own, table in zip(figure_of, tables, strict=True)], int
+        ).reshape(-1, len(examples))
         gram = sum(rows * self._sizes[atoms] @ rows.T for atoms, rows in self._blocks())
         inverse = np.linalg.pinv(gram, _NOTHING, hermitian=True)
         reach = np.concatenate([np.vecdot(rows.T @ inverse, rows.T) for _, rows in self._blocks()])
@@ -56,11 +64,13 @@ class Pooling:
         self._coefficients = _admitted(np.asarray(gram), columns)
 
     def _rows(self, atoms: np.ndarray | slice) -> np.ndarray:
-        tables, groups = self._groups.T
-        return np.vstack([self._contrasts[:, atoms], self._tables[:, atoms][tables] == groups[:, None]])
+        slots = self._slots[:, atoms]
+        rows = np.zeros((self._n_figures + 1, slots.shape[1]))
+        rows[slots, np.arange(slots.shape[1])], rows[: len(self._contrasts)] = 1, self._contrasts[:, atoms]
+        return rows[:-1]
 
     def _blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
-        parts = blocks(len(self._sizes), len(self._contrasts) + len(self._groups))
+        parts = blocks(len(self._sizes), self._n_figures)
         return ((atoms, self._rows(atoms)) for atoms in parts)
 
     def pooled(self, values: np.ndarray) -> np.ndarray:
@@ -69,9 +79,16 @@ class Pooling:
             return values
         centre = values.mean()
         totals = np.bincount(self._atom_of, values - centre)
-        along = self._coefficients @ sum(rows @ totals[atoms] for atoms, rows in self._blocks())
-        weights = along @ self._coefficients
-        return centre + np.concatenate([weights @ rows for _, rows in self._blocks()])[self._atom_of]
+        n_contrasts = len(self._contrasts)
+        sums = np.bincount(self._slots.ravel(), np.tile(totals, len(self._slots)), self._n_figures + 1)[
+            :-1
+        ].astype(float)
+        sums[:n_contrasts] = self._contrasts @ totals
+        weights = np.append(self._coefficients @ sums @ self._coefficients, 0)
+        return (
+            centre
+            + (weights[:n_contrasts] @ self._contrasts + weights[self._slots].sum(axis=0))[self._atom_of]
+        )
 
     @cached_property
     def _lost(self) -> np.ndarray:
@@ -129,6 +146,10 @@ def _singles_out(along: np.ndarray, leverages: np.ndarray) -> bool:
     """By the larger eigenvalue of each two subjects' part of the projection."""
     if not len(leading := np.flatnonzero(leverages >= _SINGLED_OUT / 2)):
         return False
-    between, own = along[:, leading].T @ along, leverages[leading, None]
-    between[np.arange(len(leading)), leading] = 0
-    return bool(((own + leverages) / 2 + np.hypot((own - leverages) / 2, between)).max() >= _SINGLED_OUT)
+    if (highest := leverages.max()) >= _SINGLED_OUT:
+        return True
+    others = np.flatnonzero(leverages >= _SINGLED_OUT - highest)
+    between = (along[:, leading].T @ along[:, others]) * (leading[:, None] != others)
+    # The eigenvalue reaches the limit where this determinant vanishes.
+    room = _SINGLED_OUT - leverages
+    return bool((between**2 >= np.outer(room[leading], room[others])).any())

@@ -165,22 +165,20 @@ def _add_options(parser: ArgumentParser, name: str) -> None:
 
 
 class _Once(Action):
-    """argparse would keep the last of two values, and drop the first in silence."""
+    """argparse would keep the last of two files, and drop the first in silence."""
 
     def __call__(self, parser: ArgumentParser, given: Namespace, value: Any, flag: str | None = None) -> None:
         if getattr(given, self.dest, value) != value:
-            parser.error(f"{flag} takes one value, and was given twice.")
+            parser.error(f"{flag} takes one file, and was given twice.")
         setattr(given, self.dest, value)
 
 
 def _reading(word: str | None, switch: str) -> dict[str, Any]:
     if word in LISTS:
         return {"metavar": word, "action": "extend", "type": LISTS[word]}
-    return (
-        {"metavar": word, "type": SINGLE_VALUES.get(word, str), "action": _Once}
-        if word
-        else {"action": switch}
-    )
+    if word == "FILE":
+        return {"metavar": word, "action": _Once}
+    return {"metavar": word, "type": SINGLE_VALUES.get(word, str)} if word else {"action": switch}
 
 
 def _negatives_attached(argv: Sequence[str]) -> list[str]:

@@ -14,7 +14,9 @@ from tests.methods import literal, studies
 
 
 @pytest.mark.parametrize("family", ["gaussian", "poisson", "negbin", "gamma", "zip"])
-def test_each_family_is_tested_with_its_own_variance(family):
+def test_each_family_is_tested_with_its_own_variance(family, monkeypatch):
+    # Without the full fit of large effects, an estimate over its error is the score statistic.
+    monkeypatch.setattr("pyfut.inference.score_test._LARGE", np.inf)
     n, generator, links = 900, np.random.default_rng(3), sm.families.links
     calls, age = studies.genotypes(2, n, 2, 0.4), studies.noise(2, n)
     mean = np.exp(0.8 + 0.3 * age + 0.3 * calls[:, 0] - 0.15 * calls.prod(axis=1))

@@ -26,7 +26,7 @@ def relatives(suite: Suite) -> Outcome:
     """
     bed, rows = _bed(suite), []
     for name, cases in suite.scenarios({"normal": None, "5% cases": 0.05, "30% cases": 0.3}.items()):
-        found = suite.run(polygenic_background, {}, REPLICATES, bed=bed, cases=cases)
+        found = suite.run(polygenic_background, {}, _slow(suite, REPLICATES), bed=bed, cases=cases)
         rows += [
             Row(name, LABELS[test], "type I error", rejections(found[test]), high=MOST_FALSE)
             for test in ("forward_u", "replication", "gmdr", "scan")
@@ -51,7 +51,9 @@ def pitfalls(suite: Suite) -> Outcome:
         )
         for name in suite.scenarios(PITFALLS)
     ]
-    found = rejections(suite.run(locus_in_a_region, {}, REPLICATES, bed=_bed(suite))["interaction"])
+    found = rejections(
+        suite.run(locus_in_a_region, {}, _slow(suite, REPLICATES), bed=_bed(suite))["interaction"]
+    )
     rows.append(Row("one strong locus in a region", "defaults", "false findings", found, high=MOST_FALSE))
     return Outcome(rows, [f"The region is chromosome 1 of {_colony(_bed(suite))}."])
 
@@ -79,8 +81,8 @@ def genomes(suite: Suite) -> Outcome:
     beds, rows = {"mice" if suite.mice else "pedigree": _bed(suite)}, []
     beds |= {"yeast": str((suite.yeast / "yeast.bed").resolve())} if suite.yeast else {}
     for name, bed in suite.scenarios(beds.items()):
-        wrong = rejections(suite.run(additive_loci, {}, REPLICATES, bed=bed)["interaction"])
-        planted = suite.run(planted_pairs, {}, PLANTED_REPLICATES, bed=bed)
+        wrong = rejections(suite.run(additive_loci, {}, _slow(suite, REPLICATES), bed=bed)["interaction"])
+        planted = suite.run(planted_pairs, {}, _slow(suite, PLANTED_REPLICATES), bed=bed)
         are_false = np.arange(planted["listed"].sum()) < planted["false"].sum()
         rows += [
             Row(name, "scan", "family-wise error", wrong, low=0.02, high=MOST_FALSE),
@@ -100,7 +102,12 @@ def tails(suite: Suite) -> Outcome:
     rows = []
     for (kind, changes), frequency in suite.scenarios(product(designs, (0.3, 0.05))):
         found = suite.run(
-            null_pairs, {}, TAIL_REPLICATES, kind=kind, frequency=frequency, changes_variance=changes
+            null_pairs,
+            {},
+            _slow(suite, TAIL_REPLICATES),
+            kind=kind,
+            frequency=frequency,
+            changes_variance=changes,
         )
         name = f"{'beside a variance locus' if changes else kind}, frequency {frequency}"
         for level, most in zip(LEVELS, (1.5, 1.5, 2), strict=True):
@@ -108,6 +115,11 @@ def tails(suite: Suite) -> Outcome:
             ratio = mean(found[str(level)] / level)
             rows.append(Row(name, "scan", f"rate over a level of {level:g}", ratio, low=least, high=most))
     return Outcome(rows)
+
+
+def _slow(suite: Suite, replicates: int) -> int:
+    """Of replicates that take seconds each, the quick form can afford only two."""
+    return 20 if suite.quick else replicates
 
 
 def _bed(suite: Suite) -> str | None:

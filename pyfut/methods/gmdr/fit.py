@@ -52,7 +52,8 @@ def fit_gmdr(options: GMDROptions) -> GMDRFindings:
     winners = [_wins(ranking, order)[0] for order, ranking in zip(search.orders, rankings, strict=True)]
     numbers = winners[best]
     tables = [
-        groups.cell_numbers(run.cohort.factors.codes(some)) for some in dict.fromkeys([numbers, *winners])
+        groups.cell_numbers(run.cohort.factors.codes(some), _fewest(len(some), some == numbers))
+        for some in dict.fromkeys([numbers, *winners])
     ]
     pooling = pooling_of(run.cohort, numbers, tables)
     models = [
@@ -111,6 +112,11 @@ def _wins(ranking: np.ndarray, order: int) -> tuple[tuple[int, ...], Counter]:
     return min(wins, key=lambda numbers: (-wins[numbers], numbers)), wins
 
 
+def _fewest(order: int, is_best: bool) -> int:
+    """The size of the smallest cell that a model's table shows."""
+    return 1 if is_best or order <= _HIGHEST_FULL_TABLE else _FEWEST_IN_SPARSE_TABLE
+
+
 def _order_model(
     cohort: Cohort,
     pooling: Pooling,
@@ -128,7 +134,7 @@ def _order_model(
         [cohort.factors.record(number) for number in numbers],
         float(winners[:, TEST].mean()),
     )
-    fewest = 1 if is_best or order <= _HIGHEST_FULL_TABLE else _FEWEST_IN_SPARSE_TABLE
+    fewest = _fewest(order, is_best)
     return OrderModel(
         order=order,
         factors=[factor.name for factor in factors],

@@ -45,6 +45,7 @@ class ReplicationFindings(Grouped):
             "discovery_groups",
             bool(self.discovery_groups) and divide(self.discovery_groups, self.factor_details),
         )
+        yield "pair_cells", bool(self.pair_cells and self.discovery_pair_cells)
         yield "discovery_pair_cells", divide(self.discovery_pair_cells, self.factor_details[:2])
         yield "pairs", bool(self.pairs) or self.interaction_p_value is None
 

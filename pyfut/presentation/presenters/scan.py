@@ -65,7 +65,10 @@ class ScanPresenter(AnalysisPresenter[ScanFindings]):
 
     def association(self) -> Answer:
         result = self.result
-        if result.p_value is None or is_significant(result.p_value) or not result.confirmed_factors:
+        interacts = is_significant(result.interaction_p_value) or is_significant(
+            result.additive_interaction_p_value
+        )
+        if result.p_value is None or is_significant(result.p_value) or not interacts:
             return super().association()
         return "Through the interaction below.", (
             f"The wider search for any association falls short on its own (p = {p_text(result.p_value)})."
