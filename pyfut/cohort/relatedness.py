@@ -39,6 +39,7 @@ class Relatedness:
         finding: "kinship", "unrelated", "unknown" (nothing could show it), "withheld", or "ignored".
         axes: Of ancestry, as (axes, subjects).
         background: Says on which of the kinship's chromosomes a marker lies.
+        has_relatives: Whether the kinship is there for relatives or ancestry, and not only for power.
     """
 
     finding: str
@@ -47,6 +48,7 @@ class Relatedness:
     axes: np.ndarray
     background: Background
     notes: list[Note]
+    has_relatives: bool = False
 
 
 def judge_relatedness(
@@ -74,7 +76,7 @@ def judge_relatedness(
         if len(background.markers) >= FEWEST_FOR_KINSHIP:
             sample = MarkerSample.of(background, rows, null.design)
             plain = replace(plain, axes=sample.ancestry() if sample.spans_the_genome else nothing)
-        return replace(plain, finding="kinship", effects=[*shared, matrix])
+        return replace(plain, finding="kinship", effects=[*shared, matrix], has_relatives=True)
     if variables.kinship is not None:
         background = Background(variables.kinship)
     is_enough = len(background.markers) >= FEWEST_FOR_KINSHIP
@@ -126,7 +128,7 @@ def judge_relatedness(
                 text = f"The genotypes show close relatives for {counted(n_related, 'subject')}."
                 notes.append(Note(text, "close-relatives"))
     typical = kinship.standardised(np.linspace(0, len(kinship.markers) - 1, _TYPICAL_MARKERS).astype(int))
-    return Relatedness("kinship", [*shared, kinship], typical, axes, background, notes)
+    return Relatedness("kinship", [*shared, kinship], typical, axes, background, notes, is_related)
 
 
 def _is_sparse(kinship: MarkerKinship) -> bool:

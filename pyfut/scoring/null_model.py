@@ -15,7 +15,7 @@ from pyfut.scoring.design import build_design, is_categorical
 from pyfut.scoring.draws import Draws, MixedDraws
 from pyfut.scoring.families.base import Family
 from pyfut.scoring.families.continuous import Gaussian
-from pyfut.scoring.mixed.effects import RandomEffect, SharedEffect
+from pyfut.scoring.mixed.effects import Epistasis, RandomEffect, SharedEffect
 from pyfut.scoring.mixed.model import MixedModel
 from pyfut.scoring.outliers import pulled_in
 from pyfut.scoring.regression import LINK_RIDGE, Regression
@@ -126,19 +126,25 @@ class NullModel:
         ).mean
         return replace(self, response=response, fitted=fitted + centre, design=design, mixed=None)
 
-    def given(self, columns: np.ndarray) -> "NullModel":
-        """The model with further covariates, such as the loci that were found, and its variances refitted."""
-        columns = columns[np.ptp(columns, axis=1) > 0]
-        if not len(columns):
-            return self
-        columns = (columns - columns.mean(axis=1, keepdims=True)) / columns.std(axis=1, keepdims=True)
-        null = self._refitted(
-            self.response if self.untamed is None else self.untamed, np.hstack([self.design, columns.T])
-        )
-        null = null if self.untamed is None else null.tamed()
-        if self.mixed is None or null.is_exhausted:
+    def given(self, columns: np.ndarray, has_relatives: bool = False) -> "NullModel":
+        """The model for pairs: with further covariates, such as the loci found, and its variances refitted.
+
+        Among relatives, every pair would otherwise borrow from the interactions of the others.
+        """
+        null, mixed, columns = self, self.mixed, columns[np.ptp(columns, axis=1) > 0]
+        if len(columns):
+            columns = (columns - columns.mean(axis=1, keepdims=True)) / columns.std(axis=1, keepdims=True)
+            response = self.response if self.untamed is None else self.untamed
+            null = self._refitted(response, np.hstack([self.design, columns.T]))
+            null = null if self.untamed is None else null.tamed()
+        if mixed is None or null.is_exhausted:
             return null
-        return null.with_random_effects(self.mixed.problem.effects, self.mixed.problem.typical)
+        *others, last = mixed.problem.effects
+        if has_relatives and mixed.covariance.is_exact:
+            others.append(Epistasis(last))
+        elif null is self:
+            return null
+        return null.with_random_effects([*others, last], mixed.problem.typical)
 
     @property
     def is_exhausted(self) -> bool:

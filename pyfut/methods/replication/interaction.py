@@ -35,7 +35,8 @@ def replicated_interaction(
     null = cohort.trait.null
     if len(numbers) > 1:
         null = null.given(
-            genotype_columns(factors, [number for number in numbers if factors.is_marker(number)])
+            genotype_columns(factors, [number for number in numbers if factors.is_marker(number)]),
+            cohort.trait.relatedness.has_relatives,
         )
     scales, found = null.regression.with_covariates(cohort.trait.curves).on_each_scale(), model.found_pairs
     terms = [[numbers[model.factors.index(name)] for name in pair.factors] for pair in found]

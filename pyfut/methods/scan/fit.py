@@ -38,7 +38,8 @@ def fit_scan(options: ScanOptions) -> ScanFindings:
 
     tabulate = partial(marker_columns, cohort) if options.all_markers and not run.is_withheld else None
     loci = find_loci(cohort, plan.tags, options.top, options.threads, tabulate)
-    plan, null = plan.given(loci), cohort.trait.null.given(genotype_columns(cohort.factors, loci.listed))
+    plan, columns = plan.given(loci), genotype_columns(cohort.factors, loci.listed)
+    null = cohort.trait.null.given(columns, cohort.trait.relatedness.has_relatives)
 
     counts, scales = plan.counts(loci), null.regression.on_each_scale()
     with run.runner(plan.whole.candidates) as runner:

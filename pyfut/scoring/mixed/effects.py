@@ -139,5 +139,25 @@ class MarkerKinship:
         return self._matrix.copy()
 
 
+@dataclass(frozen=True, eq=False)
+class Epistasis:
+    """What many small interactions give relatives in common: the square of their kinship.
+
+    A subject's own part stays with the noise, from which it could not be told.
+    """
+
+    kinship: RandomEffect
+    name: str = "epistasis"
+
+    def times(self, rows: np.ndarray) -> np.ndarray:
+        return rows @ self.matrix()
+
+    def matrix(self) -> np.ndarray:
+        matrix = self.kinship.matrix()
+        matrix *= matrix
+        np.fill_diagonal(matrix, 0)
+        return matrix
+
+
 def _slices(length: int, size: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, length, size)]
