@@ -39,7 +39,7 @@ class Relatedness:
         finding: "kinship", "unrelated", "unknown" (nothing could show it), "withheld", or "ignored".
         axes: Of ancestry, as (axes, subjects).
         background: Says on which of the kinship's chromosomes a marker lies.
-        has_relatives: Whether the kinship is there for relatives or ancestry, and not only for power.
+        has_relatives: Whether some subjects are far closer than others.
     """
 
     finding: str
@@ -128,7 +128,9 @@ def judge_relatedness(
                 text = f"The genotypes show close relatives for {counted(n_related, 'subject')}."
                 notes.append(Note(text, "close-relatives"))
     typical = kinship.standardised(np.linspace(0, len(kinship.markers) - 1, _TYPICAL_MARKERS).astype(int))
-    return Relatedness("kinship", [*shared, kinship], typical, axes, background, notes, is_related)
+    # In one large cross, the kinship's square would only absorb the pairs that are sought.
+    has_relatives = sample.relatedness() > _STRONG
+    return Relatedness("kinship", [*shared, kinship], typical, axes, background, notes, has_relatives)
 
 
 def _is_sparse(kinship: MarkerKinship) -> bool:
