@@ -14,6 +14,7 @@ from pyfut.notices import Note
 from pyfut.results.pooling import FEWEST
 from pyfut.results.records import Factor
 from pyfut.scoring.design import is_categorical
+from pyfut.scoring.outliers import tamed_exposure
 from pyfut.study import Variables
 
 _MOST_NUMERIC_LEVELS = 10
@@ -22,7 +23,8 @@ _MOST_NUMERIC_LEVELS = 10
 class Exposures(NamedTuple):
     """Environment factors, and as (factors, subjects) their levels and their unbinned values.
 
-    Labels have their level for a value if they are ordered or two, and otherwise 0.
+    Labels have their level for a value if they are ordered or two, and otherwise 0. Gross outliers among
+    the values are pulled in.
     """
 
     factors: list[Factor]
@@ -54,6 +56,14 @@ def code_exposures(
             row *= len(factor.labels) == 2
         elif not is_categorical(columns[factor.name]):
             row[:] = columns[factor.name]
+        if factor.kind == "binned":
+            row[:] = tamed_exposure(row)
+            if n_gross := int((row != columns[factor.name]).sum()):
+                text = (
+                    f"In tests, {counted(n_gross, 'far value')} of {factor.name!r} were "
+                    "pulled in to the others, so that a few subjects do not decide them."
+                )
+                notes.append(Note(text, "exposure-outliers"))
     factors[len(known) :] = map(_without_rare_labels, factors[len(known) :], codes[len(known) :])
     return Exposures(factors, codes, values), notes
 

@@ -7,6 +7,7 @@ from pyfut.cohort.environment import Exposures
 from pyfut.errors import InputError, counted
 from pyfut.notices import Note
 from pyfut.results.records import Factor
+from pyfut.scoring.outliers import tamed_exposure
 from pyfut.study import Study, Variables
 from pyfut.study.labels import cross
 from pyfut.study.sex import sex_from_x
@@ -105,11 +106,12 @@ def exposure_curves(
     """
     curves: dict[str, np.ndarray] = {}
     for name in (factor.name for factor in environment if factor.kind == "binned"):
-        values = exposures[name].to_numpy()
+        given = exposures[name].to_numpy()
+        values = tamed_exposure(given)
         n_knots = min(_MOST_KNOTS, len(values) // _SUBJECTS_PER_KNOT)
         knots = np.unique(np.quantile(values, (np.arange(n_knots) + 0.5) / max(n_knots, 1)))
         inner = knots[(knots > values.min()) & (knots < values.max())]
-        curves |= {} if name in covariates else {f"{name} (slope)": values}
+        curves |= {} if name in covariates and values is given else {f"{name} (slope)": values}
         curves |= {f"{name} (bend {n + 1})": np.maximum(values - knot, 0) for n, knot in enumerate(inner)}
     return curves
 

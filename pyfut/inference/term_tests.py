@@ -1,7 +1,7 @@
 """The test of a term against all its lower terms. A term is a row of factor numbers, rising.
 
 Three tests share the error rate: the product of the factors' trends, that of carrying their rarer alleles,
-and all the cells together.
+and all the cells together. What they would spend twice, because they overlap, is handed back.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +15,7 @@ import numpy as np
 from pyfut.cohort.cohort import Cohort
 from pyfut.cohort.factors import Factors
 from pyfut.execution import in_threads
+from pyfut.inference.overlap import spent
 from pyfut.inference.score_test import ContrastTests, contrast_tests
 from pyfut.inference.selective_typing import is_typed_by_trait, likelihood_ratios
 from pyfut.inference.tails import log_p_values
@@ -22,7 +23,7 @@ from pyfut.scoring.regression import Regression
 from pyfut.tables.partitions import LEVELS
 
 TESTS = ("trend", "carriers", "cells")
-_AMONG_MARKERS, _WITH_EXPOSURE = np.array([0.35, 0.15, 0.5]), np.array([0.7, 0.1, 0.2])
+_AMONG_MARKERS, _WITH_EXPOSURE = np.array([0.35, 0.15, 0.5]), np.array([0.8, 0.1, 0.1])
 _BATCH_VALUES = 400_000
 _SAME_TEST = 0.99
 # The likelihood is slow to fit, and cannot matter to a pair that is this far from significant.
@@ -256,6 +257,10 @@ def interaction_tests(
         log_p = np.where(
             shares > 0, log_p_values(np.abs(statistics), df) - np.log(np.maximum(shares, 1e-9)), np.inf
         )
+        # An unbinned exposure's trend is no contrast of its bins.
+        is_nested = all(cohort.factors.record(number).kind != "binned" for number in terms[rows[0]])
+        overlap = shares, found.correlations[:, 0, 1], found.df, is_nested
+        log_p += np.log(spent(log_p.min(axis=1), *overlap))[:, None]
         directions = np.fromiter(found.direction, object, len(rows))
         return TermTests(log_p, statistics, df, found.estimates[:, 0], found.errors[:, 0], directions)
 

@@ -139,3 +139,18 @@ def test_outliers_neither_make_nor_hide_a_finding():
     assert (
         pyfut.scan(calls, noise + wild + 0.6 * calls[:, 4] * calls[:, 5], permutations=0).interacting == "yes"
     )
+
+
+def test_a_misplaced_decimal_point_in_an_exposure_does_not_hide_its_interaction():
+    generator = np.random.default_rng(3)
+    marker, bmi = generator.binomial(2, 0.3, 1000), generator.normal(25, 4, 1000)
+    trait = 0.08 * marker * (bmi - 25) + 0.05 * bmi + generator.normal(size=1000)
+    clean, typed = (
+        pyfut.scan(
+            pd.DataFrame({"snp": marker, "bmi": dose, "y": trait}), "y", environment="bmi", permutations=0
+        )
+        for dose in (bmi, bmi * np.where(np.arange(1000) < 2, 10, 1))
+    )
+    assert "exposure-outliers" in typed.note_codes and "exposure-outliers" not in clean.note_codes
+    assert typed.pairs[0].statistic == pytest.approx(clean.pairs[0].statistic, rel=0.2)
+    assert typed.pairs[0].product == pytest.approx(clean.pairs[0].product, rel=0.1)

@@ -22,7 +22,8 @@ from pyfut.tables.packing import CountedScores
 
 # The exact statistic seldom exceeds the screen's by more than this factor.
 _SLACK = 1.25
-_SMALLEST_SHARE = 0.7
+# The most of the error rate that the product and the cells get, their overlap included.
+_PRODUCT_SHARE, _CELLS_SHARE = 0.85, 0.65
 _FARTHEST = 5
 # The screen is complete down to where chance would give this many peaks.
 DEEPEST = 32
@@ -73,8 +74,8 @@ def floor_for(log_p: float) -> float:
 
 def least_log_p(factors: Factors, rows: np.ndarray, column: int = INTERACTION) -> np.ndarray:
     df = (factors.n_present(pairs_of(rows)) - 1).prod(axis=1)
-    cells = log_p_values(_SLACK * rows[:, column], df) - np.where(df > 1, log(0.5), 0)
-    return np.minimum(cells, log_p_values(_SLACK * rows[:, PRODUCT], 1) - log(_SMALLEST_SHARE))
+    cells = log_p_values(_SLACK * rows[:, column], df) - np.where(df > 1, log(_CELLS_SHARE), 0)
+    return np.minimum(cells, log_p_values(_SLACK * rows[:, PRODUCT], 1) - log(_PRODUCT_SHARE))
 
 
 def screen_pairs(
