@@ -1,7 +1,8 @@
 """The permutation test: the null distribution in chunks, early stopping, and the p-value."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,10 @@ TIE = 1e-9
 """Statistics this close, relative to their size, are equal."""
 
 _CHUNK_WORK = 20_000_000
-_CHUNK_SCORES = 500_000
+_CHUNK_SCORES = 2_000_000
+_MOST_DRAWS, _SHEET = 128, 64
+_PART_WORK = 4_000_000_000
+_ENOUGH_CHUNKS = 256
 
 
 def reaches(null: np.ndarray, observed: np.ndarray | float, scale: float = 0.0) -> np.ndarray:
@@ -31,19 +35,38 @@ def _usual_size(null: np.ndarray) -> float:
     return float(np.abs(null[np.isfinite(null)]).max(initial=0.0))
 
 
-def permutations_per_chunk(n_subjects: int, work: float) -> int:
-    """Enough to make a chunk worth dispatching, given the subjects that one permutation visits."""
-    return int(max(1, min(125, _CHUNK_SCORES // n_subjects, _CHUNK_WORK // work)))
+def _division(permutations: int, n_subjects: int, work: float, is_shared: bool) -> tuple[int, int]:
+    """The permutations in a batch, and its parts, given the subjects that one permutation visits."""
+    size = int(
+        max(1, min(_MOST_DRAWS, _CHUNK_SCORES // n_subjects, np.inf if is_shared else _CHUNK_WORK // work))
+    )
+    if not is_shared:
+        return size, 1
+    size -= size % _SHEET * (size > _SHEET)
+    return size, int(max(1, min(size * work // _PART_WORK, _ENOUGH_CHUNKS // -(-permutations // size))))
+
+
+class Shared(NamedTuple):
+    """For a search in which a batch of permutations shares one pass. A long pass is divided into parts.
+
+    Attributes:
+        part: Takes what a task does, and a slice of the jobs.
+        joined: Gives the batch's statistics from all its parts.
+    """
+
+    part: Callable[[Any, int, int, slice], np.ndarray]
+    joined: Callable[[Sequence[np.ndarray]], np.ndarray]
 
 
 def null_distribution(
     runner: Runner,
-    task: Callable[[Any, int, int], np.ndarray],
+    task: Callable[[Any, int, int], np.ndarray] | Shared,
     shared: Any,
     observed: np.ndarray | float,
     *,
     permutations: int,
-    chunk_size: int,
+    n_subjects: int,
+    work: float,
     early_stop: int,
     local: bool = False,
     forecast: Forecast | None = None,
@@ -53,16 +76,27 @@ def null_distribution(
     With `early_stop`, the rows end where every statistic has reached its observed value that many times
     (Besag and Clifford 1991). That point does not depend on the chunks.
     """
-    reached = np.zeros(np.shape(observed), np.int64)
+    size, n_parts = _division(permutations, n_subjects, work, isinstance(task, Shared))
+    chunks, joined = spans(permutations, size), itemgetter(0)
+    if isinstance(task, Shared):
+        parts, (task, joined) = [slice(part, None, n_parts) for part in range(n_parts)], task
+        chunks = ((count / n_parts, (*span, part)) for count, span in chunks for part in parts)
+    batches: list[np.ndarray] = []
+    reached, waiting = np.zeros(np.shape(observed), np.int64), []
 
-    def enough(part: np.ndarray) -> bool:
-        reached[...] += reaches(part, observed).sum(axis=0)
+    def enough(rows: np.ndarray) -> bool:
+        """A checkpoint gives back many chunks' rows at once."""
+        waiting[:] = [np.concatenate([*waiting, rows])]
+        while 0 < (count := min(size, permutations - size * len(batches))) * n_parts <= len(waiting[0]):
+            batches.append(joined(np.split(waiting[0][: count * n_parts], n_parts)))
+            waiting[0] = waiting[0][count * n_parts :]
+            reached[...] += reaches(batches[-1], observed).sum(axis=0)
         return bool(early_stop and reached.min() >= early_stop)
 
-    chunks = spans(permutations, chunk_size)
-    null = runner.reduce(
+    runner.reduce(
         "permutations", task, shared, chunks, permutations, enough=enough, local=local, forecast=forecast
     )
+    null = np.concatenate(batches)
     if not early_stop:
         return null
     running = np.cumsum(reaches(null, observed), axis=0).reshape(len(null), -1).min(axis=1)

@@ -4,33 +4,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, islice
 from math import comb, prod
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from pyfut.cohort.factors import Factors
 from pyfut.tables.lanes import WIDTH
-from pyfut.tables.partitions import LEVELS, FactorLevels
+from pyfut.tables.partitions import LEVELS, MOST_SPARSE_CELLS, FactorLevels, Job
 from pyfut.tables.tiles import Tiles, lane_bits, tiles_for
 
 _MOST_PREFIXES = 64
 _PREFIX_SUBJECTS = 4_000_000
-_JOB_WORK = 150_000_000
+_JOB_WORK = 400_000_000
+_DRAWS_PER_VISIT = 2
 # A job's work is counted in visits to a subject, and one cell of one fold costs about this many.
 _CELL_WORK = 25
 _VISITS_PER_SECOND = 2e9
-
-
-class Job(NamedTuple):
-    """Each prefix is completed by every usable marker from its `first` on, within a range of tiles.
-
-    Where `first` is negative, the prefix is a whole combination.
-    """
-
-    prefixes: np.ndarray
-    first: np.ndarray
-    start: int
-    stop: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,10 +108,19 @@ class Space:
             for head in combinations(rest[:-1], free - 1) if free else ():
                 yield fixed + head, head[-1] + 1 if head and head[-1] < n_markers else 0
 
-    def jobs(self, order: int, n_folds: int) -> Iterator[tuple[int, Job]]:
+    def prefixes_per_job(self, order: int, n_folds: int) -> int:
+        return max(
+            1, min(_MOST_PREFIXES, self.count(order), _PREFIX_SUBJECTS // self.tile_work(order, n_folds))
+        )
+
+    def occupied_cells(self, n_factors: int) -> int:
+        """The most cells that `assign_cells` gives."""
+        return min(self.most_cells(n_factors), max(self.n_subjects, MOST_SPARSE_CELLS))
+
+    def jobs(self, order: int, n_folds: int, n_draws: int = 1) -> Iterator[tuple[int, Job]]:
         """Jobs of a bounded size, each with its work. A combination of two candidates may come up twice."""
         n_tiles, tile_work = tiles_for(len(self.usable)), self.tile_work(order, n_folds)
-        prefixes, size = self._prefixes(order), max(1, min(_MOST_PREFIXES, _PREFIX_SUBJECTS // tile_work))
+        prefixes, size = self._prefixes(order), self.prefixes_per_job(order, n_folds)
         while batch := list(islice(prefixes, size)):
             if whole := [prefix for prefix, first in batch if first < 0]:
                 yield len(whole) * tile_work, Job(np.array(whole, np.int64), np.full(len(whole), -1), 0, 0)
@@ -130,7 +128,8 @@ class Space:
             heads = np.array([prefix for prefix, first in batch if first >= 0], np.int64).reshape(
                 len(first), order - 1
             )
-            span = max(1, min(self.tiles.block_size, _JOB_WORK // (tile_work * max(1, len(first)))))
+            span = _JOB_WORK // (tile_work * max(1, len(first)) * -(-n_draws // _DRAWS_PER_VISIT))
+            span = max(1, min(self.tiles.block_size, span) // 2 * 2)
             for start in range(first.min(initial=n_tiles * WIDTH) // WIDTH, n_tiles, span):
                 stop = min(start + span, n_tiles)
                 work = np.clip(stop - first // WIDTH, 0, stop - start).sum() * tile_work

@@ -16,7 +16,7 @@ from pyfut.execution.progress import Forecast
 from pyfut.execution.workers import Task
 from pyfut.files import check_output
 from pyfut.inference.confirmation import confirmed
-from pyfut.inference.permutation import null_distribution, p_value, permutations_per_chunk
+from pyfut.inference.permutation import Shared, null_distribution, p_value
 from pyfut.inference.single_markers import SingleMarkers, inflation_factor
 from pyfut.inference.tails import SIGNIFICANT
 from pyfut.notices import Note
@@ -70,7 +70,7 @@ class Run:
     def permute(
         self,
         runner: Runner,
-        task: Task,
+        task: Task | Shared,
         shared: Any,
         observed: np.ndarray | float,
         work: float,
@@ -93,7 +93,8 @@ class Run:
             shared,
             observed,
             permutations=self.options.permutations,
-            chunk_size=permutations_per_chunk(self.cohort.factors.n_subjects, work),
+            n_subjects=self.cohort.factors.n_subjects,
+            work=work,
             early_stop=self.options.early_stop,
             local=local,
             forecast=forecast and forecast._replace(passes=1),

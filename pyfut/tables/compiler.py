@@ -35,7 +35,9 @@ def _source_digest(folder: Path) -> str:
     sources = (
         path.read_bytes() for home in (Path(__file__).parent, folder) for path in sorted(home.glob("*.py"))
     )
-    compiled = b"".join(source for source in sources if re.search(rb"@(inlined|intrinsic|routine)", source))
+    compiled = b"".join(
+        source for source in sources if re.search(rb"@(inlined|intrinsic|pasted|routine)", source)
+    )
     return f"{crc32(compiled):08x}"
 
 
@@ -73,6 +75,11 @@ def routine(function: Callable[..., Any]) -> Any:
 def inlined(function: Callable[..., Any]) -> Any:
     """Compile a short function into its callers, so that its lanes stay in registers."""
     return njit(**_INTERNAL, forceinline=True)(function)
+
+
+def pasted(function: Callable[..., Any]) -> Any:
+    """For a long function with one caller, which would otherwise be compiled alone and again within it."""
+    return njit(**_INTERNAL, inline="always")(function)
 
 
 def scratch(shape: tuple[int, ...], dtype: type) -> np.ndarray:

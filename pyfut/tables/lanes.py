@@ -1,4 +1,4 @@
-"""Sixteen numbers that kernels treat as one: a lane for each marker of a tile.
+"""Sixteen numbers that kernels treat as one: a lane for each marker of a tile, or for each draw.
 
 Numba's automatic vectoriser cannot keep running sums in registers while it follows a list of subjects, so
 the vectors are explicit. They are LLVM's portable ones, which it maps to whatever the processor has.
@@ -93,19 +93,33 @@ _define([operator.gt], *_comparison(">"), compares=True)
 _define([operator.ge], *_comparison(">="), compares=True)
 
 
-def _address(context: Any, builder: Any, array: types.Array, value: Any) -> Any:
+def _address(context: Any, builder: Any, array: types.Array, value: Any, offset: Any = None) -> Any:
     data = context.make_array(array)(context, builder, value).data
+    data = data if offset is None else builder.gep(data, [offset], inbounds=True)
     return builder.bitcast(data, context.get_value_type(_LanesType(array.dtype)).as_pointer())
 
 
 @intrinsic
 def load(_: Any, row: Any) -> Any:
-    """The lanes held in a contiguous row of sixteen numbers."""
+    """The lanes held in a contiguous row of sixteen numbers, or one number in every lane."""
+    lanes = _LanesType(getattr(row, "dtype", row))
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if isinstance(row, types.Number):
+            return _spread(context, builder, values[0], row, lanes)
         return builder.load(_address(context, builder, row, values[0]), align=1)
 
-    return _LanesType(row.dtype)(row), lower
+    return lanes(row), lower
+
+
+@intrinsic
+def load_at(_: Any, array: Any, offset: Any) -> Any:
+    """The lanes that start so many numbers into a contiguous array."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, array, *values), align=1)
+
+    return _LanesType(array.dtype)(array, types.int64), lower
 
 
 @intrinsic
@@ -140,11 +154,12 @@ def where(_: Any, bits: Any, chosen: Any, otherwise: Any) -> Any:
 
 @intrinsic
 def maximum(_: Any, left: Any, right: Any) -> Any:
-    """The larger in each lane of floats."""
+    """The larger in each lane."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         other = _spread(context, builder, values[1], right, left)
-        return builder.select(builder.fcmp_ordered(">", values[0], other), values[0], other)
+        compare = builder.fcmp_ordered if isinstance(left.dtype, types.Float) else builder.icmp_signed
+        return builder.select(compare(">", values[0], other), values[0], other)
 
     return left(left, right), lower
 

@@ -86,15 +86,3 @@ def widened(sums: Lanes, coarse: CoarseScores) -> Lanes:
     """Sums of coarse scores, in the form of sums of counted scores."""
     scores = to_long(sums >> _COARSE_COUNT_BITS) << coarse.count_bits + coarse.dropped_bits
     return scores + to_long(sums & COARSE_RUN)
-
-
-def pack_by_sign(scores: np.ndarray) -> np.ndarray:
-    """Positive scores in the high half and the size of negative ones in the low, to 2**-30 of their row's."""
-    steps = np.rint(scores * _scales(scores, 30)[:, None]).astype(np.int64)
-    return np.maximum(steps << 32, -steps)
-
-
-@inlined
-def positive_and_negative(packed: Lanes) -> tuple[Lanes, Lanes]:
-    negative, positive = halves(packed)
-    return positive, negative

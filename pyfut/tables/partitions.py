@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyfut.tables.compiler import inlined, routine, scratch
+from pyfut.tables.compiler import inlined, routine
 from pyfut.tables.lanes import WIDTH
 
 LEVELS = 3
+MOST_SPARSE_CELLS = 81
+"""Beyond this many cells, the empty ones are dropped and the rest renumbered."""
 
 
 class Folds(NamedTuple):
@@ -39,30 +41,22 @@ class Folds(NamedTuple):
 
 
 class Partitions(NamedTuple):
-    """Several ways to divide the subjects into cells, each sorted by fold and then by cell, with tables.
-
-    Tables are indexed by fold, genotype and lane. Their last "fold" is the total over all subjects.
-    """
+    """Several ways to divide the subjects into cells, each sorted by fold and then by cell."""
 
     order: np.ndarray
     bounds: np.ndarray
     n_cells: np.ndarray
     largest_cell: np.ndarray
     cell_of: np.ndarray
-    margins: np.ndarray
-    table: np.ndarray
 
     @classmethod
     def allocate(cls, count: int, most_cells: int, folds: Folds) -> "Partitions":
-        tables = scratch((most_cells + 1, folds.size + 1, LEVELS, WIDTH), np.int64)
         return cls(
             order=np.empty((count, len(folds.order)), np.uint32),
             bounds=np.empty((count, folds.size * most_cells + 1), np.uint32),
             n_cells=np.empty(count, np.int64),
             largest_cell=np.empty(count, np.int64),
             cell_of=np.empty(len(folds.order), np.uint32),
-            margins=tables[0],
-            table=tables[1:],
         )
 
 
@@ -77,6 +71,18 @@ class FactorLevels(NamedTuple):
     n_markers: int
     environment: np.ndarray
     environment_levels: np.ndarray
+
+
+class Job(NamedTuple):
+    """Each prefix is completed by every usable marker from its `first` on, within a range of tiles.
+
+    Where `first` is negative, the prefix is a whole combination.
+    """
+
+    prefixes: np.ndarray
+    first: np.ndarray
+    start: int
+    stop: int
 
 
 @inlined
@@ -99,6 +105,30 @@ def divide(factors: FactorLevels, number: int, cell_of: np.ndarray) -> int:
     for subject in range(len(cell_of)):
         cell_of[subject] = n_levels * cell_of[subject] + codes[subject]
     return n_levels
+
+
+@routine
+def assign_cells(
+    factors: FactorLevels, combination: np.ndarray, cell_of: np.ndarray, renumbered: np.ndarray
+) -> int:
+    """Fill `cell_of` and return the number of cells."""
+    for subject in range(len(cell_of)):
+        cell_of[subject] = 0
+    n_cells = 1
+    for number in combination:
+        n_cells *= divide(factors, number, cell_of)
+        if n_cells > MOST_SPARSE_CELLS:
+            for cell in range(n_cells):
+                renumbered[cell] = 0
+            for cell in cell_of:
+                renumbered[cell] = 1
+            n_occupied = 0
+            for cell in range(n_cells):
+                n_occupied, renumbered[cell] = n_occupied + renumbered[cell], n_occupied
+            for subject in range(len(cell_of)):
+                cell_of[subject] = renumbered[cell_of[subject]]
+            n_cells = n_occupied
+    return n_cells
 
 
 @inlined

@@ -37,7 +37,7 @@ def test_the_screen_agrees_with_regressions():
     with Runner(1) as runner:
         rows = search.shortlist(scan, runner, "pairs", 0.0)
     assert search.pairs_of(rows).tolist() == [list(pair) for pair in combinations(range(19), 2)]
-    codes, damped = factors.codes(np.arange(19)), scan.damping
+    codes, damped, associations = factors.codes(np.arange(19)), scan.damping, []
 
     def contrast(values):
         return (values @ scores) ** 2 / (300 * values.var() + damped)
@@ -47,6 +47,7 @@ def test_the_screen_agrees_with_regressions():
         joint = np.sum(np.bincount(cells, scores) ** 2 / (np.bincount(cells) + damped))
         left_out = range(4) if second.max() == 3 else (0, 2)
         carriers = max(contrast((first != a) & (second != b)) for a in (0, 2) for b in left_out)
+        associations.append([joint, carriers])
         main = literal.explained(np.hstack([literal.dummies(first), literal.dummies(second)]), scores)
         rarer = [g > (g.mean() > 1) if g.max() < 3 else g for g in (first, second)]
         products = [(a - a.mean()) * (b - b.mean()) for a, b in ((first, second), rarer)]
@@ -66,8 +67,10 @@ def test_the_screen_agrees_with_regressions():
         ),
         reverse=True,
     )
-    expected = [*np.cumsum(singles[:4]), rows[:, kernels.JOINT].max(), rows[:, kernels.CARRIERS].max()]
-    assert search.statistics(scan, scores[None])[0] == pytest.approx(expected)
+    expected = [*np.cumsum(singles[:4]), *np.max(associations, axis=0)]
+    for n_draws in (1, 70):
+        found = search.statistics(scan, np.tile(scores, (n_draws, 1)))
+        assert found == pytest.approx(np.tile(expected, (n_draws, 1)))
 
 
 def test_the_smallest_p_value_ranks_rows():

@@ -35,6 +35,8 @@ class SplitWorkspace(NamedTuple):
     exact: np.ndarray
     coarse: np.ndarray
     coarse_margins: np.ndarray
+    margins: np.ndarray
+    table: np.ndarray
 
     @classmethod
     def allocate(cls, folds: Folds, step: int) -> "SplitWorkspace":
@@ -46,6 +48,8 @@ class SplitWorkspace(NamedTuple):
             exact=np.empty((3, 2 ** (step + 1))),
             coarse=np.empty(len(folds.order), np.int32),
             coarse_margins=scratch((folds.size + 1, LEVELS, WIDTH), np.int64),
+            margins=scratch((folds.size + 1, LEVELS, WIDTH), np.int64),
+            table=scratch((2**step, folds.size + 1, LEVELS, WIDTH), np.int64),
         )
 
 
@@ -189,7 +193,7 @@ def choose_splits(
     work: SplitWorkspace,
 ) -> None:
     """Given the `splits` so far, as (permutation, fold, step), find the next among a range of tiles."""
-    partitions, n_folds, table = work.partitions, splits.shape[1], work.partitions.table
+    partitions, n_folds, table = work.partitions, splits.shape[1], work.table
     for draw in range(len(values)):
         # Before the first split, all permutations share the one group.
         if draw == 0 or splits.shape[2]:
@@ -212,9 +216,9 @@ def choose_splits(
                 if not is_promising:
                     continue
                 if not has_exact_margins:
-                    tabulate_margins(tiles[tile], exact, None, folds, partitions.margins)
+                    tabulate_margins(tiles[tile], exact, None, folds, work.margins)
                     has_exact_margins = True
-                tabulate(tiles[tile], exact, None, partitions, leader, partitions.margins, table)
+                tabulate(tiles[tile], exact, None, partitions, leader, work.margins, table)
                 for fold in range(leader, n_folds):
                     if work.leader[fold] == leader:
                         _screen(table, fold, offered[tile], count_bits, np.int64(1), work)

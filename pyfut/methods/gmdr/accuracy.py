@@ -4,42 +4,35 @@ A record holds a combination's accuracies in one training set, and then its fact
 Training set `f` leaves fold `f` out; the one after the last fold is the whole data.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from pyfut.inference.permutation import TIE
 from pyfut.tables.compiler import inlined, kernel, routine
-from pyfut.tables.partitions import FactorLevels, Folds, divide
+from pyfut.tables.partitions import FactorLevels, Folds, assign_cells
 
 TRAIN, TEST, PLAIN_TEST, UNCLASSIFIED, FACTORS = range(5)
 NO_ACCURACY = -1.0
-MOST_SPARSE_CELLS = 81
-"""Beyond this many cells, the empty ones are dropped and the rest renumbered."""
 
 _POSITIVE, _NEGATIVE, _SIZE = range(3)
 
 
-@routine
-def assign_cells(
-    factors: FactorLevels, combination: np.ndarray, cell_of: np.ndarray, renumbered: np.ndarray
-) -> int:
-    """Fill `cell_of` and return the number of cells."""
-    for subject in range(len(cell_of)):
-        cell_of[subject] = 0
-    n_cells = 1
-    for number in combination:
-        n_cells *= divide(factors, number, cell_of)
-        if n_cells > MOST_SPARSE_CELLS:
-            for cell in range(n_cells):
-                renumbered[cell] = 0
-            for cell in cell_of:
-                renumbered[cell] = 1
-            n_occupied = 0
-            for cell in range(n_cells):
-                n_occupied, renumbered[cell] = n_occupied + renumbered[cell], n_occupied
-            for subject in range(len(cell_of)):
-                cell_of[subject] = renumbered[cell_of[subject]]
-            n_cells = n_occupied
-    return n_cells
+class Rules(NamedTuple):
+    """What decides an accuracy. The scores have a row, and a threshold, for each permutation."""
+
+    folds: Folds
+    scores: np.ndarray
+    thresholds: np.ndarray
+    empty_cells_are_errors: bool
+    training_sets: np.ndarray
+
+
+class Workspace(NamedTuple):
+    cell_of: np.ndarray
+    renumbered: np.ndarray
+    sums: np.ndarray
+    record: np.ndarray
 
 
 @routine
@@ -121,6 +114,41 @@ def insert(ranking: np.ndarray, record: np.ndarray) -> None:
                     ranking[later, column] = ranking[later - 1, column]
                 other[column] = record[column]
             return
+
+
+@kernel
+def settle(
+    factors: FactorLevels,
+    rules: Rules,
+    places: np.ndarray,
+    rankings: np.ndarray,
+    to_beat: np.ndarray,
+    work: Workspace,
+    draws: np.ndarray,
+    combinations: np.ndarray,
+) -> None:
+    """Evaluate some draws' combinations in every training set.
+
+    `rankings` are by draw, training set, place and record. `to_beat` follows their last places.
+    """
+    cell_of, renumbered, sums, record = work
+    for row, draw in enumerate(draws):
+        combination = combinations[row]
+        for size, number in enumerate(combination):
+            place = size
+            while place and combination[place - 1] > number:
+                combination[place] = combination[place - 1]
+                place -= 1
+            combination[place] = number
+        for place, number in enumerate(combination):
+            record[FACTORS + place] = number
+        n_cells = assign_cells(factors, combination, cell_of, renumbered)
+        sum_cells(rules.scores[draw], cell_of, n_cells, rules.folds, sums)
+        for index, training_set in enumerate(rules.training_sets):
+            threshold, ranking = rules.thresholds[draw], rankings[draw, index, : places[index]]
+            evaluate(sums[-1], sums[training_set], n_cells, threshold, rules.empty_cells_are_errors, record)
+            insert(ranking, record)
+            to_beat[index, draw] = max(to_beat[index, draw], ranking[-1, TRAIN])
 
 
 @kernel

@@ -10,13 +10,19 @@ from pyfut.cohort.cohort import Cohort, adjust
 from pyfut.errors import ModelError, OptionError, counted
 from pyfut.execution.blas import serial_blas
 from pyfut.execution.progress import Forecast
-from pyfut.inference.permutation import TIE, p_value
+from pyfut.inference.permutation import TIE, Shared, p_value
 from pyfut.methods.combinations import Space, rough_seconds
 from pyfut.methods.disclosure import pooling_of
 from pyfut.methods.gmdr.accuracy import FACTORS, NO_ACCURACY, PLAIN_TEST, TEST, TRAIN, UNCLASSIFIED
 from pyfut.methods.gmdr.options import HIGHEST_ORDER, GMDROptions
 from pyfut.methods.gmdr.result import FoldWinner, GMDRFindings, OrderModel, RankedModel
-from pyfut.methods.gmdr.search import CellSearch, observed_rankings, permuted_statistics
+from pyfut.methods.gmdr.search import (
+    CellSearch,
+    best_accuracies,
+    observed_rankings,
+    permuted_statistics,
+    permuted_winners,
+)
 from pyfut.methods.run import Run, permutation_fields
 from pyfut.results import groups
 from pyfut.results.pooling import Pooling
@@ -47,7 +53,9 @@ def fit_gmdr(options: GMDROptions) -> GMDRFindings:
         rankings = observed_rankings(search, runner, forecast)
         accuracies = rankings[:, :-1, 0, TEST].mean(axis=1)
         best = int(np.argmax(accuracies >= accuracies.max() * (1 - TIE)))
-        null = run.permute(runner, permuted_statistics, search, accuracies[best], work, forecast)
+        # Each permutation has a screen of its own.
+        task = permuted_statistics if search.screen else Shared(permuted_winners, best_accuracies)
+        null = run.permute(runner, task, search, accuracies[best], work, forecast)
     [threshold] = search.thresholds(search.draws.observed[None])
     winners = [_wins(ranking, order)[0] for order, ranking in zip(search.orders, rankings, strict=True)]
     numbers = winners[best]

@@ -1,248 +1,147 @@
-"""The exhaustive search: bound every combination's training accuracy, and evaluate those that could win.
+"""An upper bound on every combination's training accuracy, from rounded scores.
 
-With P and N the training set's positive and negative weight, balanced accuracy is one half plus half the
-sum, over the high-risk cells, of `positive / P - negative / N`. The bound takes that sum from rounded
-scores, gives a cell near the threshold whichever label is better, and adds the most that rounding can hide.
+With P and N the positive and negative weight of all subjects, a subject's *gain* is its positive score over
+P, or its negative one over N. Say the high-risk cells of a training set hold gains p and -n, and the whole
+set holds 1 / a and -1 / b. Balanced accuracy is then (1 + a p - b n) / 2, and
+
+    a p - b n <= min(a, b) (p - n) + max(0, 1 - b / a),
+
+so one sum for each cell is enough. No labelling gains more than that of the cells by their sign. Where the
+threshold is far from the mean score, labels follow a second sum, of the *risks*: the scores less the threshold.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from pyfut.methods.combinations import Job, Space
-from pyfut.methods.gmdr.accuracy import (
-    FACTORS,
-    MOST_SPARSE_CELLS,
-    NO_ACCURACY,
-    TRAIN,
-    assign_cells,
-    evaluate,
-    insert,
-    sum_cells,
-)
-from pyfut.tables.cells import tabulate, tabulate_margins
-from pyfut.tables.compiler import inlined, kernel, routine, scratch
-from pyfut.tables.lanes import WIDTH, Lanes, largest, load, maximum, store, to_float, where, zeros
-from pyfut.tables.packing import positive_and_negative
-from pyfut.tables.partitions import LEVELS, FactorLevels, Folds, Partitions, arrange, open_lanes
+from pyfut.methods.gmdr.accuracy import Rules
+from pyfut.tables.compiler import inlined, kernel
+from pyfut.tables.draw_sweep import DrawSweep, over_draws
+from pyfut.tables.lanes import Lanes, load, maximum, to_float, where, zeros
+from pyfut.tables.marker_sweep import MarkerSweep, over_markers
+from pyfut.tables.partitions import Job
+from pyfut.tables.queue import Place, Queue, enqueue, for_lanes, propose
+from pyfut.tables.rounding import Blocks, Rounded
+from pyfut.tables.sums import Sums, listed, margins
 
-_PENDING = 128
-_NONE_PENDING: Any = np.int64(0)  # a plain 0 would have its callees compiled twice
 _SINGLE_PRECISION = 2e-5
-_UNBOUNDED = -2.0
+# In standard errors of the mean score. Nearer than this, the cells' signs bound the labels closely.
+_FAR_THRESHOLD = 0.3
 
 
-class ScoreRows(NamedTuple):
-    """What one call works on. The scores have a row, and a threshold, for each permutation.
+class Bounds(NamedTuple):
+    """A bound is a slope times the rounded gains plus an offset, both by training set and permutation.
 
     Attributes:
-        training_sets: Which to search; each has a ranking.
-        by_sign: The scores, packed. `by_risk` holds them less the threshold, and is empty if that is 0.
+        doubts: By permutation, how far from 0 a rounded risk must lie to settle a label.
     """
 
-    factors: FactorLevels
-    folds: Folds
-    thresholds: np.ndarray
-    empty_cells_are_errors: bool
     training_sets: np.ndarray
-    scores: np.ndarray
-    by_sign: np.ndarray
-    by_risk: np.ndarray
-
-
-class BoundWorkspace(NamedTuple):
-    """`bounds` holds a bound per training set and lane for each (prefix, tile) of `pending`."""
-
-    partitions: Partitions
-    risk_tables: np.ndarray
-    renumbered: np.ndarray
-    sums: np.ndarray
-    scales: np.ndarray
-    bounds: np.ndarray
-    pending: np.ndarray
-    combination: np.ndarray
-    record: np.ndarray
+    slopes: np.ndarray
+    offsets: np.ndarray
+    has_risks: bool
+    doubts: np.ndarray
 
     @classmethod
-    def allocate(cls, space: Space, task: ScoreRows, job: Job, order: int, width: int) -> "BoundWorkspace":
-        def occupied(size: int) -> int:
-            return min(space.most_cells(size), max(space.n_subjects, MOST_SPARSE_CELLS))
-
-        partitions = Partitions.allocate(len(job.first), occupied(order - 1), task.folds)
-        n_sets = len(task.training_sets)
-        return cls(
-            partitions,
-            risk_tables=scratch(
-                (1 + len(partitions.table) * bool(len(task.by_risk)), *partitions.margins.shape), np.int64
-            ),
-            renumbered=np.empty(occupied(order - 1) * space.most_cells(1), np.uint32),
-            sums=np.empty((task.folds.size + 2, occupied(order), 3)),
-            scales=np.empty((n_sets, 3), np.float32),
-            bounds=scratch((_PENDING, n_sets, WIDTH), np.float32),
-            pending=np.empty((_PENDING, 2), np.int64),
-            combination=np.empty(order, np.int64),
-            record=np.full(width, NO_ACCURACY),
+    def of(cls, rules: Rules, blocks: Blocks) -> tuple["Bounds", np.ndarray]:
+        """Also gives the rounded gains, and the risks if they are needed."""
+        scores, weights = rules.scores, np.zeros((2, rules.folds.size + 1, len(rules.scores)))
+        gains = np.empty_like(scores)
+        _weigh(scores, rules.folds.order, rules.folds.bounds, weights, gains)
+        kinds, (positive, negative) = [Rounded.of(gains, blocks)], 1 - weights[:, rules.training_sets]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            larger = np.maximum(positive, negative)
+            slopes = np.where(larger > 0, 0.5 / larger / kinds[0].scales, 0)
+            offsets = 0.5 + np.where(positive < negative, 0.5 * (1 - positive / negative), 0)
+        offsets += slopes * kinds[0].most_error + _SINGLE_PRECISION
+        first = scores[0] - rules.thresholds[0]
+        if abs(first.sum()) > _FAR_THRESHOLD * first.std() * len(first) ** 0.5:
+            kinds.append(Rounded.of(scores - rules.thresholds[:, None], blocks))
+        bounds = cls(
+            rules.training_sets,
+            for_lanes(slopes, np.float32),
+            for_lanes(offsets, np.float32),
+            len(kinds) > 1,
+            for_lanes(kinds[-1].most_error + 1, np.int32),
         )
-
-
-@inlined
-def _places(task: ScoreRows, rankings: np.ndarray, index: int) -> int:
-    """A fold keeps only its winner."""
-    return rankings.shape[1] if task.training_sets[index] == len(task.folds.bounds) - 1 else 1
-
-
-@inlined
-def _to_beat(task: ScoreRows, rankings: np.ndarray, index: int) -> float:
-    return rankings[index, _places(task, rankings, index) - 1, TRAIN]
-
-
-@routine
-def _settle(
-    task: ScoreRows, draw: int, prefix: np.ndarray, marker: int, rankings: np.ndarray, work: BoundWorkspace
-) -> None:
-    """Evaluate a prefix, with a marker if it lacks a factor, in every training set."""
-    combination, record, cell_of, sums = work.combination, work.record, work.partitions.cell_of, work.sums
-    for size in range(len(combination)):
-        number, place = prefix[size] if size < len(prefix) else marker, size
-        while place and combination[place - 1] > number:
-            combination[place] = combination[place - 1]
-            place -= 1
-        combination[place] = number
-    for place in range(len(combination)):
-        record[FACTORS + place] = combination[place]
-    n_cells = assign_cells(task.factors, combination, cell_of, work.renumbered)
-    sum_cells(task.scores[draw], cell_of, n_cells, task.folds, sums)
-    for index in range(len(rankings)):
-        evaluate(
-            sums[len(sums) - 1],
-            sums[task.training_sets[index]],
-            n_cells,
-            task.thresholds[draw],
-            task.empty_cells_are_errors,
-            record,
-        )
-        insert(rankings[index, : _places(task, rankings, index)], record)
-
-
-@routine
-def _settle_pending(
-    task: ScoreRows, job: Job, draw: int, n_pending: int, rankings: np.ndarray, work: BoundWorkspace
-) -> None:
-    """Take the highest bounds first, since their accuracies rule out most of the rest."""
-    bounds = work.bounds
-    for index in range(len(rankings) if n_pending else 0):
-        while True:
-            tops = load(bounds[0, index])
-            for slot in range(1, n_pending):
-                tops = maximum(tops, load(bounds[slot, index]))
-            top = largest(tops)
-            if top < _to_beat(task, rankings, index):
-                break
-            slot, lane = 0, 0
-            while not load(bounds[slot, index]) >= top:
-                slot += 1
-            while bounds[slot, index, lane] < top:
-                lane += 1
-            for other in range(len(rankings)):
-                bounds[slot, other, lane] = _UNBOUNDED
-            _settle(
-                task,
-                draw,
-                job.prefixes[work.pending[slot, 0]],
-                work.pending[slot, 1] * WIDTH + lane,
-                rankings,
-                work,
-            )
-
-
-@inlined
-def _training(sums: np.ndarray, fold: int, level: int) -> tuple[Lanes, Lanes]:
-    total = load(sums[len(sums) - 1, level])
-    return positive_and_negative(total - load(sums[fold, level]) if fold < len(sums) - 1 else total)
-
-
-@routine
-def _scale(task: ScoreRows, work: BoundWorkspace) -> None:
-    """For each training set: 1 / 2P, 1 / 2N, and one half plus the allowance for rounding."""
-    margins, n_subjects = work.partitions.margins, task.scores.shape[1]
-    for index in range(len(task.training_sets)):
-        positives, negatives = zeros(np.float32), zeros(np.float32)
-        for level in range(LEVELS):
-            positive, negative = _training(margins, task.training_sets[index], level)
-            positives, negatives = positives + to_float(positive), negatives + to_float(negative)
-        per_positive, per_negative = 0.5 / max(largest(positives), 0.5), 0.5 / max(largest(negatives), 0.5)
-        work.scales[index, 0], work.scales[index, 1] = per_positive, per_negative
-        work.scales[index, 2] = 0.5 + 2 * n_subjects * (per_positive + per_negative) + _SINGLE_PRECISION
-
-
-@inlined
-def _bound(
-    table: np.ndarray,
-    risks: np.ndarray,
-    has_risks: bool,
-    n_cells: int,
-    fold: int,
-    scales: np.ndarray,
-    doubt: int,
-) -> Lanes:
-    bound = zeros(np.float32) + scales[2]
-    for cell in range(n_cells):
-        gains = zeros(np.float32)
-        for level in range(LEVELS):
-            positive, negative = _training(table[cell], fold, level)
-            gain = to_float(positive) * scales[0] - to_float(negative) * scales[1]
-            if has_risks:
-                positive, negative = _training(risks[cell], fold, level)
-            excess = positive - negative
-            gains += where(excess > doubt, gain, where(excess >= -doubt, maximum(gain, 0), 0))
-        bound += gains
-    return bound
+        return bounds, np.array([kind.values for kind in kinds])
 
 
 @kernel
-def search_job(task: ScoreRows, job: Job, rankings: np.ndarray, work: BoundWorkspace) -> None:
-    """Improve `rankings`, which is (permutation, training set, place, record)."""
-    partitions, has_risks, n_subjects = work.partitions, len(task.by_risk) > 0, task.scores.shape[1]
-    risk_margins, risks = work.risk_tables[0], work.risk_tables[1:]
-    for slot in range(len(job.prefixes)):
-        if job.first[slot] < 0:
-            for draw in range(len(rankings)):
-                _settle(task, draw, job.prefixes[slot], job.first[slot], rankings[draw], work)
+def _weigh(
+    scores: np.ndarray, order: np.ndarray, bounds: np.ndarray, shares: np.ndarray, gains: np.ndarray
+) -> None:
+    """Each fold's share of the positive and of the negative weight, and each subject's gain."""
+    for draw in range(len(scores)):
+        row, all_positive, all_negative = scores[draw], 1e-300, 1e-300
+        for fold in range(len(bounds) - 1):
+            positive = negative = 0.0
+            for subject in order[bounds[fold] : bounds[fold + 1]]:
+                positive += 0.5 * (abs(row[subject]) + row[subject])
+                negative += 0.5 * (abs(row[subject]) - row[subject])
+            shares[0, fold, draw], shares[1, fold, draw] = positive, negative
+            all_positive, all_negative = all_positive + positive, all_negative + negative
+        for fold in range(len(bounds) - 1):
+            shares[0, fold, draw] /= all_positive
+            shares[1, fold, draw] /= all_negative
+        per_positive, per_negative = 1 / all_positive, 1 / all_negative
+        for subject in range(len(row)):
+            gains[draw, subject] = row[subject] * (per_positive if row[subject] > 0 else per_negative)
+
+
+@inlined
+def _counted(gain: Lanes, risk: Lanes, doubt: Lanes, has_risks: bool) -> Lanes:
+    """A cell near the threshold gets whichever label is better."""
+    if has_risks:
+        return where(risk > doubt, gain, where(risk + doubt >= 0, maximum(gain, 0), 0))
+    return maximum(gain, 0)
+
+
+@inlined
+def _most_gain(gains: Sums, risks: Sums, place: Place, fold: int, doubt: Lanes, has_risks: bool) -> Lanes:
+    total, (ones, twos), (risk_ones, risk_twos) = zeros(np.int32), margins(gains, fold), margins(risks, fold)
+    for turn in range(place.n_cells):
+        # The largest cell comes last, and has what the others leave of the margins.
+        cell, one, two, risk_one, risk_two = np.uint64(place.largest), ones, twos, risk_ones, risk_twos
+        if turn < place.n_cells - 1:
+            cell = np.uint64(turn + (turn >= place.largest))
+            (one, two), (risk_one, risk_two) = listed(gains, fold, cell), listed(risks, fold, cell)
+            ones, twos, risk_ones, risk_twos = (
+                ones - one,
+                twos - two,
+                risk_ones - risk_one,
+                risk_twos - risk_two,
+            )
+        rest, risk_rest = (
+            load(gains.cells[fold, cell]) - one - two,
+            load(risks.cells[fold, cell]) - risk_one - risk_two,
+        )
+        total += _counted(one, risk_one, doubt, has_risks) + _counted(two, risk_two, doubt, has_risks)
+        total += _counted(rest, risk_rest, doubt, has_risks)
+    return total
+
+
+@inlined
+def _bound(bounds: Bounds, queue: Queue, place: Place, gains: Sums, risks: Sums, _: Sums) -> None:
+    doubt, promising = load(bounds.doubts[place.draws]), 0
+    for index, training_set in enumerate(bounds.training_sets):
+        if bounds.has_risks:
+            gain = _most_gain(gains, risks, place, training_set, doubt, True)
         else:
-            n_cells = assign_cells(task.factors, job.prefixes[slot], partitions.cell_of, work.renumbered)
-            arrange(partitions, slot, n_cells, task.folds)
-    for draw in range(len(rankings)):
-        n_pending, best = _NONE_PENDING, rankings[draw]
-        for tile in range(job.start, job.stop):
-            words = task.factors.tiles[tile]
-            tabulate_margins(words, task.by_sign[draw], None, task.folds, partitions.margins)
-            if has_risks:
-                tabulate_margins(words, task.by_risk[draw], None, task.folds, risk_margins)
-            if tile == job.start:
-                _scale(task, work)
-            for slot in range(len(job.prefixes)):
-                lanes = open_lanes(task.factors, tile, job.prefixes[slot], job.first[slot])
-                if not lanes:
-                    continue
-                tabulate(
-                    words, task.by_sign[draw], None, partitions, slot, partitions.margins, partitions.table
-                )
-                if has_risks:
-                    tabulate(words, task.by_risk[draw], None, partitions, slot, risk_margins, risks)
-                promising, n_cells = 0, partitions.n_cells[slot]
-                for index in range(len(best)):
-                    fold, scales = task.training_sets[index], work.scales[index]
-                    bound = where(
-                        lanes,
-                        _bound(partitions.table, risks, has_risks, n_cells, fold, scales, n_subjects),
-                        _UNBOUNDED,
-                    )
-                    store(work.bounds[n_pending, index], bound)
-                    promising |= bound >= _to_beat(task, best, index)
-                if promising:
-                    work.pending[n_pending, 0], work.pending[n_pending, 1] = slot, tile
-                    n_pending += 1
-                if n_pending == _PENDING:
-                    _settle_pending(task, job, draw, n_pending, best, work)
-                    n_pending = _NONE_PENDING
-        _settle_pending(task, job, draw, n_pending, best, work)
+            gain = _most_gain(gains, risks, place, training_set, doubt, False)
+        slope, offset = load(bounds.slopes[index, place.draws]), load(bounds.offsets[index, place.draws])
+        promising |= propose(queue, place, index, to_float(gain) * slope + offset)
+    enqueue(queue, place, promising)
+
+
+_over_markers, _over_draws = over_markers(_bound), over_draws(_bound)
+
+
+@kernel
+def bound_by_marker(sweep: MarkerSweep, job: Job, tile: int, bounds: Bounds, queue: Queue) -> int:
+    return _over_markers(sweep, job, tile, bounds, queue)
+
+
+@kernel
+def bound_by_draw(sweep: DrawSweep, job: Job, tile: int, bounds: Bounds, queue: Queue) -> int:
+    return _over_draws(sweep, job, tile, bounds, queue)

@@ -1,7 +1,10 @@
 """The search over orders and folds, for the observed scores and for permuted ones."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,20 +12,35 @@ from pyfut.execution import Chunk, Runner, check_cancelled, spans
 from pyfut.execution.progress import Forecast
 from pyfut.inference.permutation import TIE
 from pyfut.inference.single_markers import best_few
-from pyfut.methods.combinations import Job, Space
-from pyfut.methods.gmdr.accuracy import FACTORS, NO_ACCURACY, TEST, merge
-from pyfut.methods.gmdr.kernels import BoundWorkspace, ScoreRows, search_job
+from pyfut.methods.combinations import Space
+from pyfut.methods.gmdr.accuracy import FACTORS, NO_ACCURACY, TEST, Rules, Workspace, merge, settle
+from pyfut.methods.gmdr.kernels import Bounds, bound_by_draw, bound_by_marker
+from pyfut.methods.sweeping import Sweeping, in_pieces
 from pyfut.scoring.draws import Draws
 from pyfut.tables.cells import marker_tables
-from pyfut.tables.packing import CountedScores, pack_by_sign
-from pyfut.tables.partitions import Folds
+from pyfut.tables.packing import CountedScores
+from pyfut.tables.partitions import Folds, Job
+from pyfut.tables.rounding import Blocks
 
-_CHUNK_WORK = 15_000_000
+_CHUNK_WORK = 40_000_000
+
+
+class Task(NamedTuple):
+    """Some rows of scores, as the definition and as the bound take them."""
+
+    rules: Rules
+    bounds: Bounds
+    values: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
 class CellSearch:
-    """What every permutation shares. With `screen`, each training set searches only its best markers."""
+    """What every permutation shares. With `screen`, each training set searches only its best markers.
+
+    Attributes:
+        reached: By order, the accuracies that this process's chunks have found in the observed scores. They
+            spare later chunks work, and cannot change the winners.
+    """
 
     space: Space
     draws: Draws
@@ -32,13 +50,22 @@ class CellSearch:
     empty_cells_are_errors: bool
     screen: int | None
     top: int
+    reached: dict[int, np.ndarray] = field(default_factory=dict)
 
-    def task(self, space: Space, scores: np.ndarray, training_sets: np.ndarray) -> ScoreRows:
-        by_risk = pack_by_sign(scores - self.threshold) if self.threshold else np.empty((0, 0), np.int64)
-        rules = self.thresholds(scores), self.empty_cells_are_errors
-        return ScoreRows(
-            space.factors(), self.folds, *rules, training_sets, scores, pack_by_sign(scores), by_risk
+    @cached_property
+    def blocks(self) -> Blocks:
+        return Blocks.of(self.folds)
+
+    def task(self, scores: np.ndarray, training_sets: np.ndarray) -> Task:
+        labelling = self.thresholds(scores), self.empty_cells_are_errors
+        rules = Rules(
+            self.folds, np.require(scores, requirements="CW"), *labelling, training_sets.astype(np.uint32)
         )
+        return Task(rules, *Bounds.of(rules, self.blocks))
+
+    @cached_property
+    def observed(self) -> Task:
+        return self.task(self.draws.observed[None], np.arange(self.folds.size + 1))
 
     def thresholds(self, scores: np.ndarray) -> np.ndarray:
         """For each row of scores, the threshold less what rounding may hide."""
@@ -49,7 +76,7 @@ class CellSearch:
         return np.full((len(self.orders), n_draws, n_sets, places, FACTORS + self.orders[-1]), NO_ACCURACY)
 
     def chunks(self, space: Space) -> Iterator[Chunk]:
-        """Small jobs of one order go together, since each chunk must find its leaders from scratch."""
+        """Small jobs of one order go together, and share their working space."""
         for index, order in enumerate(self.orders):
             total, jobs = 0, []
             for work, job in space.jobs(order, self.folds.size):
@@ -95,63 +122,101 @@ def observed_rankings(search: CellSearch, runner: Runner, forecast: Forecast) ->
     )[:, 0]
 
 
-def permuted_statistics(search: CellSearch, start: int, stop: int) -> np.ndarray:
-    """Each permutation's highest mean test accuracy over the orders."""
-    scores = search.draws.rows(start, stop)
+def permuted_winners(search: CellSearch, start: int, stop: int, part: slice = slice(None)) -> np.ndarray:
+    """In a part of the jobs, as (permutation, order, fold, place, record)."""
+    scores, folds = search.draws.rows(start, stop), np.arange(search.folds.size)
     if not search.screen:
-        rankings = _search_here(search, search.space, scores, np.arange(search.folds.size), 1)
-        return rankings[..., 0, TEST].mean(axis=2).max(axis=0)
-    accuracies = [
+        return _search_here(search, search.space, scores, folds, 1, part).swapaxes(0, 1)
+    winners = [
         [
-            _screened(search, row, markers, fold, 1)[:, 0, TEST]
+            _screened(search, row, markers, fold, 1)
             for fold, markers in enumerate(_screened_markers(search, row)[:-1])
         ]
         for row in scores
     ]
-    return np.mean(accuracies, axis=1).max(axis=1)
+    return np.swapaxes(winners, 1, 2)
+
+
+def best_accuracies(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """From the parts' winners, each permutation's highest mean test accuracy over the orders."""
+    return _merged(parts)[..., 0, TEST].mean(axis=2).max(axis=1)
+
+
+def permuted_statistics(search: CellSearch, start: int, stop: int) -> np.ndarray:
+    return best_accuracies([permuted_winners(search, start, stop)])
 
 
 def _run(
-    search: CellSearch, space: Space, task: ScoreRows, index: int, jobs: list[Job], rankings: np.ndarray
-) -> None:
-    for job in jobs:
-        check_cancelled()
-        work = BoundWorkspace.allocate(space, task, job, search.orders[index], rankings.shape[-1])
-        search_job(task, job, rankings[index], work)
-        space.tiles.release()
+    sweeping: Sweeping,
+    task: Task,
+    jobs: Iterable[Job],
+    rankings: np.ndarray,
+    reached: np.ndarray | float = NO_ACCURACY,
+) -> np.ndarray:
+    """Improve one order's `rankings`, and return what their last places are then known to reach."""
+    (space, order, blocks), (n_draws, n_sets, top, width) = sweeping, rankings.shape
+    # A fold keeps only its winner.
+    queue, places = (
+        sweeping.queue(n_draws, n_sets),
+        np.where(task.rules.training_sets == blocks.n_folds, top, 1),
+    )
+    queue.to_beat[:] = reached
+    work = Workspace(
+        cell_of=np.empty(space.n_subjects, np.uint32),
+        renumbered=np.empty(space.occupied_cells(order - 1) * space.most_cells(1), np.uint32),
+        sums=np.empty((blocks.n_folds + 2, space.occupied_cells(order), 3)),
+        record=np.full(width, NO_ACCURACY),
+    )
+    settle_some = in_pieces(
+        partial(settle, space.factors(), task.rules, places, rankings, queue.to_beat, work), space.n_subjects
+    )
+
+    def with_markers() -> Iterator[Job]:
+        for job in jobs:
+            if job.stop:
+                yield job
+            else:
+                settle_some(np.arange(n_draws).repeat(len(job.prefixes)), np.tile(job.prefixes, (n_draws, 1)))
+
+    kernel, thin = (
+        bound_by_draw if sweeping.is_by_draw(n_draws) else bound_by_marker,
+        partial(queue.thin, settle_some, places),
+    )
+    sweeping.run(with_markers(), task.values, kernel, task.bounds, queue, partial(thin, is_last=False))
+    thin(is_last=True)
+    return queue.to_beat
 
 
 def _search_here(
-    search: CellSearch, space: Space, scores: np.ndarray, training_sets: np.ndarray, places: int
+    search: CellSearch,
+    space: Space,
+    scores: np.ndarray,
+    training_sets: np.ndarray,
+    places: int,
+    part: slice = slice(None),
 ) -> np.ndarray:
-    task, rankings = (
-        search.task(space, scores, training_sets),
-        search.blank(len(scores), len(training_sets), places),
-    )
-    for _, (index, jobs) in search.chunks(space):
-        _run(search, space, task, index, jobs, rankings)
+    task, rankings = search.task(scores, training_sets), search.blank(len(scores), len(training_sets), places)
+    for order, ranking in zip(search.orders, rankings, strict=True):
+        jobs = (job for _, job in space.jobs(order, search.folds.size, len(scores)))
+        _run(Sweeping(space, order, search.blocks), task, islice(jobs, part.start, None, part.step), ranking)
     return rankings
 
 
 def _observed_chunk(search: CellSearch, index: int, jobs: list[Job]) -> np.ndarray:
-    n_sets = search.folds.size + 1
-    rankings = search.blank(1, n_sets, search.top)
-    _run(
-        search,
-        search.space,
-        search.task(search.space, search.draws.observed[None], np.arange(n_sets)),
-        index,
-        jobs,
-        rankings,
+    rankings, sweeping = (
+        search.blank(1, search.folds.size + 1, search.top),
+        Sweeping(search.space, search.orders[index], search.blocks),
     )
+    reached = _run(sweeping, search.observed, jobs, rankings[index], search.reached.get(index, NO_ACCURACY))
+    search.reached[index] = np.maximum(reached, search.reached.get(index, NO_ACCURACY))
     return rankings
 
 
-def _merged(parts: list[np.ndarray]) -> np.ndarray:
-    rankings = np.array(parts[0])
+def _merged(parts: Sequence[np.ndarray]) -> np.ndarray:
+    rankings = np.array(parts[0], order="C")
     shape = (-1, *rankings.shape[-2:])
     for part in parts[1:]:
-        merge(rankings.reshape(shape), np.array(part).reshape(shape))
+        merge(rankings.reshape(shape), np.array(part, order="C").reshape(shape))
     return rankings
 
 

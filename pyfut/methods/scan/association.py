@@ -1,5 +1,6 @@
 """Is any marker associated, alone or jointly?"""
 
+from functools import partial
 from itertools import combinations
 from math import log
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from pyfut.cohort.factors import Factors
 from pyfut.execution import Runner
 from pyfut.inference.linkage import leaders
 from pyfut.inference.loci import Loci
+from pyfut.inference.permutation import Shared
 from pyfut.inference.score_test import contrast_tests
 from pyfut.inference.single_markers import best_few
 from pyfut.inference.tails import log_p_values, probability
@@ -36,7 +38,9 @@ def permutation_test(run: Run, runner: Runner, plan: Plan) -> dict[str, Any]:
         statistics(scan, scan.draws.observed[None]),
         scan.space.work(2, 1) + len(scan.space.tiles) * scan.space.n_subjects,
     )
-    null = run.permute(runner, permuted_statistics, scan, observed, work, plan.forecast)
+    null = run.permute(
+        runner, Shared(permuted_statistics, partial(np.max, axis=0)), scan, observed, work, plan.forecast
+    )
     combined = combined_statistics(observed, null) if len(null) else np.zeros(1)
     return permutation_fields("-log10 of the smallest p-value", combined[0], combined[1:])
 

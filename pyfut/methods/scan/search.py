@@ -1,21 +1,36 @@
 """The pass over all pairs: a shortlist for the exact tests, and the statistics that are permuted."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from itertools import islice
 
 import numpy as np
 
-from pyfut.execution import Runner, check_cancelled
+from pyfut.execution import Runner
 from pyfut.execution.progress import Forecast
 from pyfut.inference.linkage import Linkage
 from pyfut.inference.single_markers import best_few, chi_squares, genotype_sums
-from pyfut.methods.combinations import Job, Space
-from pyfut.methods.scan.kernels import CARRIERS, FACTORS, INTERACTION, JOINT, R_SQUARED, scan_job
+from pyfut.methods.combinations import Space
+from pyfut.methods.scan.kernels import (
+    CARRIERS,
+    FACTORS,
+    INTERACTION,
+    JOINT,
+    R_SQUARED,
+    Context,
+    Maxima,
+    screen_by_draw,
+    screen_by_marker,
+    settle,
+)
+from pyfut.methods.scan.statistics import Table
+from pyfut.methods.sweeping import Sweeping, in_pieces
 from pyfut.scoring.draws import Draws
-from pyfut.tables.lanes import WIDTH
 from pyfut.tables.packing import CountedScores
-from pyfut.tables.partitions import Folds, Partitions
+from pyfut.tables.partitions import Folds, Job
+from pyfut.tables.queue import Queue, for_lanes
+from pyfut.tables.rounding import Blocks, Rounded
 
 MOST_MAIN_EFFECTS = 4
 LINKED = FACTORS + 2
@@ -39,34 +54,31 @@ class Scan:
     counts: np.ndarray
     linkage: Linkage
 
-    def jobs(self) -> Iterator[tuple[int, Job]]:
+    def jobs(self, n_draws: int = 1) -> Iterator[tuple[int, Job]]:
         """Pairs of two exposures are no question of genetics and are left out."""
-        return ((work, job) for work, job in self.space.jobs(2, 1) if job.stop)
+        return ((work, job) for work, job in self.space.jobs(2, 1, n_draws) if job.stop)
+
+    @cached_property
+    def sweeping(self) -> Sweeping:
+        return Sweeping(self.space, 2, Blocks.of(Folds.single(self.space.n_subjects), rows_each=2))
+
+    @cached_property
+    def rounded(self) -> Rounded:
+        return Rounded.of(self.draws.observed[None], self.sweeping.blocks)
+
+    def table(self) -> Table:
+        return Table.allocate(self.space.most_cells(1), self.space.n_subjects, self.damping)
 
 
-def _run(
-    scan: Scan, job: Job, counted: CountedScores, maxima: np.ndarray, floors: np.ndarray | None
-) -> np.ndarray:
-    check_cancelled()
-    space, everyone = scan.space, Folds.single(scan.space.n_subjects)
-    partitions = Partitions.allocate(len(job.first), space.most_cells(1), everyone)
-    found = np.empty((0 if floors is None else len(job.first) * (job.stop - job.start) * WIDTH, LINKED))
-    floors, lanes = np.zeros(3) if floors is None else floors, np.empty((FACTORS, WIDTH), np.float32)
-    n_found = scan_job(
-        space.factors(),
-        job,
-        everyone,
-        counted,
-        np.empty(space.n_subjects, np.int32),
-        scan.damping,
-        partitions,
-        maxima,
-        floors,
-        lanes,
-        found,
-    )
-    space.tiles.release()
-    return found[:n_found]
+def _sweep(
+    scan: Scan, jobs: Iterable[Job], rounded: Rounded, queue: Queue, make_room: Callable[[], None]
+) -> None:
+    context = Context(scan.table(), for_lanes(1 / rounded.scales, np.float32), len(scan.space.usable))
+    if scan.sweeping.is_by_draw(len(rounded.values)):
+        kernel, kinds = screen_by_draw, rounded.values[None]
+    else:
+        kernel, kinds = screen_by_marker, np.array([rounded.values, np.ones_like(rounded.values)])
+    scan.sweeping.run(jobs, kinds, kernel, context, queue, make_room)
 
 
 def pairs_of(rows: np.ndarray) -> np.ndarray:
@@ -98,9 +110,17 @@ def shortlist(
 
 
 def listed_in_job(scan: Scan, job: Job, floors: np.ndarray) -> np.ndarray:
-    found = _run(scan, job, CountedScores.of(scan.draws.observed[None]), np.zeros((1, 2)), floors)
-    found[:, FACTORS:LINKED] = pairs = scan.numbers[pairs_of(found)]
-    return np.column_stack([found, scan.linkage.linked(pairs, found[:, R_SQUARED])])
+    """The pairs whose joint, carriers' or interaction statistic reaches its floor."""
+    queue, parts = scan.sweeping.queue(1, FACTORS), []
+    queue.to_beat[: len(floors)] = floors[:, None]
+
+    def empty() -> None:
+        [size], queue.sizes[:] = queue.sizes.tolist(), 0
+        parts.append(np.hstack([queue.bounds[0, :size], scan.numbers[np.sort(queue.combinations[0, :size])]]))
+
+    _sweep(scan, [job], scan.rounded, queue, empty)
+    found = np.vstack(parts)
+    return np.column_stack([found, scan.linkage.linked(pairs_of(found), found[:, R_SQUARED])])
 
 
 def interaction_sets(rows: np.ndarray, n_markers: int) -> list[np.ndarray]:
@@ -120,20 +140,45 @@ def _leading(n_markers: int, parts: list[np.ndarray]) -> np.ndarray:
     return rows[np.unique(np.concatenate(kept))]
 
 
-def statistics(scan: Scan, scores: np.ndarray) -> np.ndarray:
-    """For each row of scores: the sums of the best 1 to 4 markers, the best joint and the best carriers."""
-    tiles, usable = scan.space.tiles, scan.space.usable
-    counted = CountedScores.of(scores)
-    sums = genotype_sums(tiles, counted)[..., : len(usable)]
-    singles = (chi_squares(scan.counts[:, scan.numbers[: len(usable)]], sums, scan.damping) - _HANDICAPS).max(
-        axis=1
+def _best_singles(scan: Scan, scores: np.ndarray) -> np.ndarray:
+    usable = scan.space.usable
+    sums = genotype_sums(scan.space.tiles, CountedScores.of(scores))[..., : len(usable)]
+    singles = chi_squares(scan.counts[:, scan.numbers[: len(usable)]], sums, scan.damping) - _HANDICAPS
+    return np.cumsum(
+        np.sort(singles.max(axis=1)[:, usable], axis=1)[:, : -MOST_MAIN_EFFECTS - 1 : -1], axis=1
     )
-    best = np.sort(singles[:, usable], axis=1)[:, : -MOST_MAIN_EFFECTS - 1 : -1]
-    maxima = np.zeros((len(scores), 2))
-    for _, job in scan.jobs():
-        _run(scan, job, counted, maxima, None)
-    return np.hstack([np.cumsum(best, axis=1), maxima])
 
 
-def permuted_statistics(scan: Scan, start: int, stop: int) -> np.ndarray:
-    return statistics(scan, scan.draws.rows(start, stop))
+def _best_pairs(scan: Scan, scores: np.ndarray, jobs: Iterable[Job]) -> np.ndarray:
+    space, rounded, queue = (
+        scan.space,
+        Rounded.of(scores, scan.sweeping.blocks),
+        scan.sweeping.queue(len(scores), 2),
+    )
+    maxima = Maxima(
+        np.require(scores, requirements="CW"),
+        rounded.distance / rounded.scales,
+        found=np.zeros((len(scores), 2)),
+        cell_of=np.empty(space.n_subjects, np.uint32),
+        sums=np.empty((space.most_cells(2), 2)),
+    )
+    settle_some = in_pieces(
+        partial(settle, space.factors(), scan.table(), maxima, queue.to_beat), space.n_subjects
+    )
+    thin = partial(queue.thin, settle_some, np.ones(2, np.int64))
+    _sweep(scan, jobs, rounded, queue, partial(thin, is_last=False))
+    thin(is_last=True)
+    return maxima.found
+
+
+def statistics(scan: Scan, scores: np.ndarray, part: slice = slice(None)) -> np.ndarray:
+    """For each row of scores: the sums of the best 1 to 4 markers, the best joint and the best carriers.
+
+    The last two are of a `part` of the jobs.
+    """
+    jobs = islice((job for _, job in scan.jobs(len(scores))), part.start, None, part.step)
+    return np.hstack([_best_singles(scan, scores), _best_pairs(scan, scores, jobs)])
+
+
+def permuted_statistics(scan: Scan, start: int, stop: int, part: slice = slice(None)) -> np.ndarray:
+    return statistics(scan, scan.draws.rows(start, stop), part)

@@ -1,0 +1,77 @@
+"""Runs a method's kernel over the jobs of one order, with markers or draws in the lanes."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyfut.execution import check_cancelled
+from pyfut.methods.combinations import Space
+from pyfut.study import blocks
+from pyfut.tables.draw_sweep import DrawSweep
+from pyfut.tables.marker_sweep import MarkerSweep
+from pyfut.tables.partitions import Job, Partitions
+from pyfut.tables.queue import Queue
+from pyfut.tables.rounding import Blocks
+from pyfut.tables.rows import ROW
+from pyfut.tables.sums import Prefixes, arrange_all
+
+
+class Sweeping(NamedTuple):
+    space: Space
+    order: int
+    blocks: Blocks
+
+    @property
+    def _n_slots(self) -> int:
+        return self.space.prefixes_per_job(self.order, self.blocks.n_folds)
+
+    def queue(self, n_draws: int, n_statistics: int) -> Queue:
+        return Queue.allocate(n_draws, n_statistics, self.order, self._n_slots)
+
+    def is_by_draw(self, n_draws: int) -> bool:
+        """Whether so many draws fill the lanes better than the markers do."""
+        return n_draws > max(1, min(ROW, len(self.space.usable)) // 2)
+
+    def run(
+        self,
+        jobs: Iterable[Job],
+        values: np.ndarray,
+        kernel: Callable[..., int],
+        context: Any,
+        queue: Queue,
+        make_room: Callable[[], None],
+    ) -> None:
+        """`values` are rounded, by kind, draw and subject. The kernel must suit `is_by_draw`."""
+        space, n_cells = self.space, self.space.occupied_cells(self.order - 1)
+        partitions = Partitions.allocate(self._n_slots, n_cells, self.blocks.members)
+        prefixes = Prefixes(
+            space.factors(), self.blocks, partitions, np.empty(n_cells * space.most_cells(1), np.uint32)
+        )
+        sweeps = (DrawSweep if self.is_by_draw(values.shape[1]) else MarkerSweep).of(
+            prefixes, values, n_cells
+        )
+        for job in jobs:
+            arrange_all(prefixes, job)
+            for sweep in sweeps:
+                sweep.prepare(job)
+                tile = job.start
+                while tile < job.stop:
+                    check_cancelled()
+                    tile = kernel(sweep, job, tile, context, queue)
+                    make_room()
+            space.tiles.release()
+
+
+Settle = Callable[[np.ndarray, np.ndarray], None]
+
+
+def in_pieces(settle: Settle, n_subjects: int) -> Settle:
+    """For any number of draws and their combinations, with no piece too long to be interrupted."""
+
+    def settle_all(draws: np.ndarray, combinations: np.ndarray) -> None:
+        for some in blocks(len(draws), n_subjects):
+            check_cancelled()
+            settle(draws[some], combinations[some])
+
+    return settle_all
