@@ -8,14 +8,15 @@ import numpy as np
 
 from pyfut.execution import Runner, spans
 from pyfut.execution.progress import Forecast
+from pyfut.tables.rows import ROW
 
 TIE = 1e-9
 """Statistics this close, relative to their size, are equal."""
 
 _CHUNK_WORK = 20_000_000
 _CHUNK_SCORES = 2_000_000
-_MOST_DRAWS, _SHEET = 128, 64
-_PART_WORK = 4_000_000_000
+_MOST_APART, _MOST_SHARED = 125, 256
+_PART_WORK = 2_000_000_000
 _ENOUGH_CHUNKS = 256
 
 
@@ -35,14 +36,12 @@ def _usual_size(null: np.ndarray) -> float:
     return float(np.abs(null[np.isfinite(null)]).max(initial=0.0))
 
 
-def _division(permutations: int, n_subjects: int, work: float, is_shared: bool) -> tuple[int, int]:
+def _division(permutations: int, n_subjects: int, work: float, is_shared: bool, may_stop: bool) -> tuple[int, int]:
     """The permutations in a batch, and its parts, given the subjects that one permutation visits."""
-    size = int(
-        max(1, min(_MOST_DRAWS, _CHUNK_SCORES // n_subjects, np.inf if is_shared else _CHUNK_WORK // work))
-    )
+    size = max(1, _CHUNK_SCORES // n_subjects)
     if not is_shared:
-        return size, 1
-    size -= size % _SHEET * (size > _SHEET)
+        return int(max(1, min(_MOST_APART, size // 4, _CHUNK_WORK // work))), 1
+    size = min(size - size % ROW * (size > ROW), ROW if may_stop else _MOST_SHARED)
     return size, int(max(1, min(size * work // _PART_WORK, _ENOUGH_CHUNKS // -(-permutations // size))))
 
 
@@ -76,7 +75,7 @@ def null_distribution(
     With `early_stop`, the rows end where every statistic has reached its observed value that many times
     (Besag and Clifford 1991). That point does not depend on the chunks.
     """
-    size, n_parts = _division(permutations, n_subjects, work, isinstance(task, Shared))
+    size, n_parts = _division(permutations, n_subjects, work, isinstance(task, Shared), bool(early_stop))
     chunks, joined = spans(permutations, size), itemgetter(0)
     if isinstance(task, Shared):
         parts, (task, joined) = [slice(part, None, n_parts) for part in range(n_parts)], task

@@ -1,4 +1,4 @@
-"""The hot loop: integer sums per cell, fold and genotype, for a tile of sixteen markers at once.
+"""Exact sums per cell, fold and genotype, for a tile of sixteen markers at once.
 
 A subject's value packs two numbers into one integer (see `packing`), so a single addition updates both, and
 sums are exact: tables can be subtracted, and do not depend on the order of the work. Given `coarse` values
@@ -8,7 +8,7 @@ as well, the loop sums those instead, in nearly half the time.
 import numpy as np
 
 from pyfut.tables.compiler import inlined, kernel, routine
-from pyfut.tables.lanes import WIDTH, Lanes, load, set_bits, store, where, zeros
+from pyfut.tables.lanes import WIDTH, Lanes, load, masked, store, zeros
 from pyfut.tables.packing import COARSE_RUN, CoarseScores, widened
 from pyfut.tables.partitions import LEVELS, Folds, Partitions
 
@@ -17,13 +17,13 @@ from pyfut.tables.partitions import LEVELS, Folds, Partitions
 def _sum_exactly(
     tile: np.ndarray, values: np.ndarray, order: np.ndarray, start: int, stop: int
 ) -> tuple[Lanes, Lanes, Lanes]:
-    one_copy, two_copies, total = zeros(np.int64), zeros(np.int64), zeros(np.int64)
+    one_copy, two_copies, total = zeros(np.int64), zeros(np.int64), 0
     for position in range(np.uint64(start), np.uint64(stop)):
         word, value = tile[order[position]], values[order[position]]
-        one_copy = where(set_bits(word, 0), one_copy + value, one_copy)
-        two_copies = where(set_bits(word, WIDTH), two_copies + value, two_copies)
+        one_copy += masked(word, load(value))
+        two_copies += masked(word >> WIDTH, load(value))
         total += value
-    return total, one_copy, two_copies
+    return load(total), one_copy, two_copies
 
 
 @inlined
@@ -34,8 +34,8 @@ def _sum_coarsely(
     for first in range(start, stop, COARSE_RUN):
         ones, twos, everyone = zeros(np.int32), zeros(np.int32), zeros(np.int32)
         for position in range(np.uint64(first), np.uint64(min(first + COARSE_RUN, stop))):
-            word, value = tile[order[position]], coarse.values[order[position]]
-            ones, twos = where(word, ones + value, ones), where(word >> WIDTH, twos + value, twos)
+            word, value = tile[order[position]], load(coarse.values[order[position]])
+            ones, twos = ones + masked(word, value), twos + masked(word >> WIDTH, value)
             everyone += value
         one_copy, two_copies = one_copy + widened(ones, coarse), two_copies + widened(twos, coarse)
         total += widened(everyone, coarse)

@@ -164,19 +164,32 @@ def maximum(_: Any, left: Any, right: Any) -> Any:
     return left(left, right), lower
 
 
+def _byte_masks(module: Any, element: Any) -> Any:
+    """A constant table of eight lanes for each byte, all ones where its bit is set."""
+    name, eight = f"pyfut.masks.{element.width}", ir.VectorType(element, 8)
+    if name not in module.globals:
+        rows = [ir.Constant(eight, [-(byte >> lane & 1) for lane in range(8)]) for byte in range(256)]
+        table = cgutils.add_global_variable(module, ir.ArrayType(eight, len(rows)), name)
+        table.initializer = ir.Constant(table.value_type, rows)
+        table.linkage, table.global_constant, table.align = "linkonce_odr", True, 64
+    return module.globals[name]
+
+
 @intrinsic
-def set_bits(_: Any, word: Any, lowest: Any) -> Any:
-    """Sixteen bits of a 32-bit word, as `word >> lowest` gives, but tested in the vector unit."""
-    lanes = _LanesType(types.int32)
+def masked(_: Any, bits: Any, lanes: Any) -> Any:
+    """`where(bits, lanes, 0)` for integers in a hot loop. Only AVX-512 has masks of bits; others look them up."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector = context.get_value_type(lanes)
-        bits = ir.Constant(vector, [1 << lane for lane in range(WIDTH)])
-        bits = builder.shl(bits, _spread(context, builder, values[1], lowest, lanes))
-        masked = builder.and_(bits, _spread(context, builder, values[0], word, lanes))
-        return builder.bitcast(builder.icmp_unsigned("!=", masked, ir.Constant(vector, None)), _BITS)
+        word, vector = context.cast(builder, values[0], bits, types.uint64), values[1].type
+        if "+avx512f" in context.codegen().magic_tuple()[2]:
+            return builder.select(builder.bitcast(builder.trunc(word, _BITS), _MASK), values[1], vector(None))
+        table, number = _byte_masks(builder.module, vector.element), word.type
+        places = (builder.and_(builder.lshr(word, number(shift)), number(255)) for shift in (0, 8))
+        low, high = (builder.load(builder.gep(table, [number(0), place]), align=32) for place in places)
+        both = builder.shuffle_vector(low, high, ir.VectorType(cgutils.int32_t, WIDTH)(list(range(WIDTH))))
+        return builder.and_(values[1], both)
 
-    return types.uint16(word, lowest), lower
+    return lanes(bits, lanes), lower
 
 
 @intrinsic

@@ -56,7 +56,10 @@ def _pack_counted(scores: np.ndarray, counted: CountedScores) -> None:
 @inlined
 def counts_and_sums(packed: Lanes, count_bits: int) -> tuple[Lanes, Lanes]:
     """Counts and fixed-point sums, in single precision."""
-    return to_float(halves(packed)[0] & (1 << count_bits) - 1), to_float(packed >> count_bits)
+    # In halves, since few vector units convert 64-bit integers. The low one is signed, so the high one borrows.
+    (low, high), unit = halves(packed), 1 / (1 << count_bits)
+    counts = low & (1 << count_bits) - 1
+    return to_float(counts), to_float(high - (low >> 31)) * (2.0**32 * unit) + to_float(low - counts) * unit
 
 
 class CoarseScores(NamedTuple):

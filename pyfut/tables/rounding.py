@@ -8,8 +8,7 @@ from pyfut.tables.compiler import kernel
 from pyfut.tables.partitions import Folds
 
 _CACHED_ROWS = 2_048
-_LARGEST_BLOCK = 256
-_LARGEST_SUM = 2**15 - 1 - _LARGEST_BLOCK // 2
+_LARGEST_SUM = 2**15 - 1 - _CACHED_ROWS // 2
 
 
 class Blocks(NamedTuple):
@@ -29,12 +28,13 @@ class Blocks(NamedTuple):
     n_folds: int
 
     @classmethod
-    def of(cls, folds: Folds, rows_each: int = 1) -> "Blocks":
+    def of(cls, folds: Folds, largest: int = 256, rows_each: int = 1) -> "Blocks":
+        """Larger blocks are quicker to sum, but their scores must be rounded further."""
         size = _CACHED_ROWS // rows_each
         segment = np.arange(len(folds.labels)) // size
         groups = segment * folds.size + folds.labels
         sizes = np.bincount(groups)
-        parts = -(-sizes // _LARGEST_BLOCK)
+        parts = -(-sizes // largest)
         labels = (np.cumsum(parts) - parts)[groups] + _ranks(groups) * parts[groups] // sizes[groups]
         mixed = np.lexsort((_ranks(labels), segment)).astype(np.uint32)
         segments, fold_of = np.divmod(np.repeat(np.arange(len(parts)), parts), folds.size)

@@ -8,7 +8,7 @@ its loads. Tables are indexed by fold, cell, quarter of the row and lane, and en
 import numpy as np
 
 from pyfut.tables.compiler import inlined, routine, scratch
-from pyfut.tables.lanes import WIDTH, Lanes, load, load_at, set_bits, store, where, zeros
+from pyfut.tables.lanes import WIDTH, Lanes, load, load_at, masked, store, zeros
 
 QUARTERS = 4
 ROW = QUARTERS * WIDTH
@@ -21,7 +21,7 @@ def blank_rows(n_sheets: int, n_subjects: int) -> np.ndarray:
 
 def rows_of_draws(values: np.ndarray) -> np.ndarray:
     """From (kind, draw, subject), the rows of each kind's first 64 draws, then of the next, and so on."""
-    n_kinds, n_draws, n_subjects = values.shape
+    _, n_draws, n_subjects = values.shape
     padded = np.pad(values, ((0, 0), (0, -n_draws % ROW), (0, 0))).reshape(-1, 2, 2, WIDTH, n_subjects)
     rows = blank_rows(len(padded), n_subjects)
     rows[:] = (padded[:, :, 0] + (padded[:, :, 1].astype(np.int32) << 16)).transpose(0, 3, 1, 2)
@@ -34,8 +34,7 @@ def fill_rows(first: np.ndarray, second: np.ndarray, values: np.ndarray, rows: n
     for subject in range(len(values)):
         one = load(np.int32(values[subject]))
         for half, word in enumerate((first[subject], second[subject])):
-            two = where(set_bits(word, WIDTH), one << 16, 0)
-            store(rows[subject, half], where(set_bits(word, 0), one, 0) + two)
+            store(rows[subject, half], masked(word, one) + masked(word >> WIDTH, one << 16))
 
 
 @inlined

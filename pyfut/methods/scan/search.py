@@ -40,6 +40,8 @@ _KEPT_INTERACTIONS = 200_000
 _KEPT_OTHERS = 1_000
 # Another coding must beat the additive one by AIC's price for a parameter; the heterozygote's by more.
 _HANDICAPS = np.array([[0], [2], [2], [3]])
+# Blocks of this size over the root of the subjects keep the rounded scores within 0.2 of the true ones.
+_ROUNDING = 48_000
 _SCREEN_DF = np.array([8, 1, 4])
 
 
@@ -60,7 +62,9 @@ class Scan:
 
     @cached_property
     def sweeping(self) -> Sweeping:
-        return Sweeping(self.space, 2, Blocks.of(Folds.single(self.space.n_subjects), rows_each=2))
+        n_subjects = self.space.n_subjects
+        largest = int(np.clip(_ROUNDING / n_subjects**0.5, 128, 1_024))
+        return Sweeping(self.space, 2, Blocks.of(Folds.single(n_subjects), largest, rows_each=2))
 
     @cached_property
     def rounded(self) -> Rounded:
