@@ -98,7 +98,7 @@ class Suite:
         self, measure: Callable[..., Figures], simulation: dict[str, Any], replicates: int, **options: Any
     ) -> pd.DataFrame:
         """A row of figures per replicate."""
-        count = max(min(FEWEST_REPLICATES, replicates // 10), round(replicates * self.fraction))
+        count = max(1, min(FEWEST_REPLICATES, replicates // 10), round(replicates * self.fraction))
         what = [measure.__module__, measure.__name__, simulation, options, count, self.seed]
         key = _digest([*what, code_digest(), self.r_version])
         trial = Trial(measure, simulation, options, self.seed)

@@ -48,7 +48,9 @@ class FixedTest:
         observed = float(statistics(draws.observed[None])[0])
         with self.run.runner() as runner:
             null = self.run.permute(runner, _permuted, (statistics, draws), observed, len(self.group_of))
-        return permutation_fields(name, observed, null) | {"test": "permutation"}
+        return self.run.with_tail(permutation_fields(name, observed, null), observed, null) | {
+            "test": "permutation"
+        }
 
     def of_weighted_sum(self, name: str, weights: np.ndarray) -> dict[str, Any]:
         """The test of the centred scores' sum under weights that add up to 0."""

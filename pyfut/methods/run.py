@@ -18,6 +18,7 @@ from pyfut.files import check_output
 from pyfut.inference.confirmation import confirmed
 from pyfut.inference.permutation import null_distribution, p_value, permutations_per_chunk
 from pyfut.inference.single_markers import SingleMarkers, inflation_factor
+from pyfut.inference.tail_fit import FEWEST_COUNTED, USUAL_BENDS, tail_p_values
 from pyfut.inference.tails import SIGNIFICANT
 from pyfut.notices import Note
 from pyfut.results import groups
@@ -98,6 +99,19 @@ class Run:
             local=local,
             forecast=forecast and forecast._replace(passes=1),
         )
+
+    def with_tail(
+        self,
+        fields: dict[str, Any],
+        observed: np.ndarray | float,
+        null: np.ndarray,
+        weights: np.ndarray | float = 1.0,
+    ) -> dict[str, Any]:
+        """A permutation test's fields, with the estimate from its tail if few permutations got that far."""
+        if not len(null) or round(fields["p_value"] * (len(null) + 1)) > FEWEST_COUNTED:
+            return fields
+        estimates = tail_p_values(null, np.array([observed]), USUAL_BENDS[self.method], weights)
+        return fields | {"tail_p_value": None if estimates is None else float(estimates[0])}
 
     @property
     def is_withheld(self) -> bool:

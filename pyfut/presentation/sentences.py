@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from pyfut.errors import counted
+from pyfut.inference.tail_fit import REACH
 from pyfut.presentation.wording import joined
 from pyfut.results.base import Analysis
 from pyfut.scoring.families.catalogue import family_named
@@ -79,7 +80,17 @@ def significance_sentences(result: Analysis, without_permutations: str, on_each:
     sentence += f" (seed {options['seed']}){on_each}"
     if result.permutations < options["permutations"]:
         sentence += f"; they ended early by a sequential rule ({_BESAG})"
+    if estimate := tail_text(result):
+        sentence += f". A curve fitted to the largest permuted statistics gave an estimate {estimate}"
     return [f"{sentence}.", *filter(None, [note_with(result, "strata")])]
+
+
+def tail_text(result: Analysis) -> str:
+    """One digit is all that the estimate supports."""
+    if result.tail_p_value is None:
+        return ""
+    least = 1 / (REACH * (result.permutations + 1))
+    return f"below {least:.1g}" if result.tail_p_value < least else f"of about {result.tail_p_value:.1g}"
 
 
 def note_with(result: Analysis, code: str) -> str | None:

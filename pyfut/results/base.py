@@ -47,6 +47,8 @@ class Analysis(Stored):
         factors: The names in the chosen model; `factor_details` describes each.
         confirmed_factors: Those that are significant given the others, the search allowed for.
         p_value: None when no permutations were asked for, or it is withheld.
+        tail_p_value: An estimate from the permutations' fitted tail, where fewer than ten reached the
+            observed statistic.
         permutations: How many were run.
         inflation: The genomic inflation factor, given enough markers.
         relatedness: "kinship" if one was fitted. Else "unrelated" if the genotypes show that, "unknown" if
@@ -69,6 +71,7 @@ class Analysis(Stored):
     factor_details: list[Factor]
     confirmed_factors: list[str] | None = None
     p_value: float | None
+    tail_p_value: float | None = None
     permutations: int
     null: Null | None
     inflation: float | None

@@ -63,7 +63,8 @@ tidy.pyfut_result <- function(x, ...) {
 glance.pyfut_result <- function(x, ...) {
   columns <- c(
     "method", "trait", "family", "factors", nobs = "n_samples", "n_markers", r.squared = "r_squared",
-    p.value = "p_value", interaction.p.value = "interaction_p_value", "permutations", "u", "cv_u", "z",
+    p.value = "p_value", tail.p.value = "tail_p_value", interaction.p.value = "interaction_p_value",
+    "permutations", "u", "cv_u", "z",
     "best_order", "test_accuracy", "accuracy", AIC = "aic", "model", "alpha", "replicates"
   )
   record_frame(list(x), columns[columns %in% names(x)])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from validation.rows import Outcome
-from validation.studies import calibration, head_to_head, li, lou, power, realistic, workflow
+from validation.studies import calibration, head_to_head, li, lou, power, realistic, tail_estimates, workflow
 from validation.trials import Suite
 
 
@@ -49,6 +49,9 @@ STUDIES = {
     ),
     "null-missing": Study("calibration", "Missing calls that depend on the trait", calibration.missing_calls),
     "null-screen": Study("calibration", "Screened searches", calibration.screening),
+    "null-tail": Study(
+        "calibration", "Small p-values from the fitted tail", tail_estimates.against_permutations
+    ),
     "power-li": Study("power", "Power in Li's scenarios", power.on_li_scenarios, needs_r=True),
     "power-checkerboard": Study("power", "Power without main effects", power.on_checkerboard),
     "power-other": Study("power", "Power under other models", power.on_other_models),

@@ -62,7 +62,7 @@ def fit_forward_u(options: ForwardUOptions) -> ForwardUFindings:
     numbers = list(dict.fromkeys(number for number, _ in splits))
     by_position = [(numbers.index(number), levels) for number, levels in splits]
     steps, model, pooling = _steps(run.cohort, numbers, by_position, chosen)
-    significance = permutation_fields("cross-validated U", cv_u, permuted)
+    significance = run.with_tail(permutation_fields("cross-validated U", cv_u, permuted), cv_u, permuted)
     return ForwardUFindings(
         **run.fields(numbers, model, pooling, run.inflation()),
         **significance,

@@ -61,12 +61,13 @@ def fit_gmdr(options: GMDROptions) -> GMDRFindings:
         for index, (order, ranking) in enumerate(zip(search.orders, rankings, strict=True))
     ]
     chosen = models[best]
+    significance = permutation_fields("best test accuracy", chosen.test_accuracy, null)
     return GMDRFindings(
         confirmed_factors=run.confirmed(
             numbers, chosen.p_value, None if options.model is None else len(numbers)
         ),
         **run.fields(numbers, chosen.cells, pooling, run.inflation()),
-        **permutation_fields("best test accuracy", chosen.test_accuracy, null),
+        **run.with_tail(significance, chosen.test_accuracy, null),
         models=models,
         best_order=chosen.order,
         test_accuracy=chosen.test_accuracy,

@@ -38,7 +38,13 @@ def permutation_test(run: Run, runner: Runner, plan: Plan) -> dict[str, Any]:
     )
     null = run.permute(runner, permuted_statistics, scan, observed, work, plan.forecast)
     combined = combined_statistics(observed, null) if len(null) else np.zeros(1)
-    return permutation_fields("-log10 of the smallest p-value", combined[0], combined[1:])
+    fields = permutation_fields("-log10 of the smallest p-value", combined[0], combined[1:])
+    # The combined statistic is made of ranks, so only its parts have a tail.
+    return run.with_tail(fields, observed, null, statistic_weights(len(observed)))
+
+
+def statistic_weights(n_statistics: int) -> np.ndarray:
+    return np.append(np.ones(n_statistics - len(_PAIR_WEIGHTS)), _PAIR_WEIGHTS)
 
 
 def combined_statistics(observed: np.ndarray, null: np.ndarray) -> np.ndarray:
@@ -53,8 +59,7 @@ def combined_statistics(observed: np.ndarray, null: np.ndarray) -> np.ndarray:
     below = np.column_stack(
         [np.searchsorted(column, own) for column, own in zip(ordered.T, lowered.T, strict=True)]
     )
-    weights = np.append(np.ones(rows.shape[1] - len(_PAIR_WEIGHTS)), _PAIR_WEIGHTS)
-    smallest = ((len(rows) - below) / weights).min(axis=1)
+    smallest = ((len(rows) - below) / statistic_weights(rows.shape[1])).min(axis=1)
     spreads = rows.std(axis=0)
     varies = spreads > _SINGLE_PRECISION * ordered[-1]
     extremes = ((rows - rows.mean(axis=0))[:, varies] / spreads[varies]).max(axis=1, initial=0).round(3)

@@ -15,6 +15,7 @@ from pyfut.presentation.sentences import (
     score_sentences,
     significance_sentences,
     study_size,
+    tail_text,
 )
 from pyfut.presentation.wording import first_few, is_significant, joined, p_text
 from pyfut.results.base import Analysis, Stored
@@ -100,6 +101,8 @@ class AnalysisPresenter(Presenter[ShownAnalysis], ABC):
         )
         if result.permutations and round(result.p_value * (result.permutations + 1)) == 1:
             how = f"the smallest that {how} can give"
+        if estimate := tail_text(result):
+            how += f"; their fitted tail gives an estimate {estimate}"
         grounds = self.grounds(names, f"p = {p_text(result.p_value)}, {how}")
         return "Yes." if is_significant(result.p_value) else "No evidence.", grounds
 
