@@ -3,11 +3,13 @@
 What needs the compiler or matplotlib loads when it is called, so that a saved result opens quickly.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar
 
 import pandas as pd
 
-from pyfut.errors import OptionError
+from pyfut.errors import MatchError, OptionError, listing
 from pyfut.files import PathLike
 from pyfut.methods.forward_u.options import ForwardUOptions
 from pyfut.methods.forward_u.result import ForwardUFindings
@@ -20,6 +22,7 @@ from pyfut.methods.scan.options import ScanOptions
 from pyfut.methods.scan.result import ScanFindings
 from pyfut.methods.stepwise.options import StepwiseOptions
 from pyfut.methods.stepwise.result import StepwiseFindings
+from pyfut.methods.traits.result import TraitsFindings
 from pyfut.options.declaration import method_taking, taking
 from pyfut.presentation.options import PlotOptions, ReportOptions
 from pyfut.presentation.plots.data import plot_data
@@ -30,6 +33,7 @@ from pyfut.presentation.presenters.power import PowerPresenter
 from pyfut.presentation.presenters.replication import ReplicationPresenter
 from pyfut.presentation.presenters.scan import ScanPresenter
 from pyfut.presentation.presenters.stepwise import StepwisePresenter
+from pyfut.presentation.presenters.traits import TraitsPresenter
 from pyfut.presentation.report.notebook import fragment
 from pyfut.presentation.text import summary
 from pyfut.results.base import Analysis, Stored
@@ -73,14 +77,16 @@ class Result(Stored):
         return draw(plot_data(self, self.presenter.plots, **own), options.title, options.size)
 
 
-class AnalysisResult(Result, Analysis):
+class Reported(Result):
+    """A result with a summary and a report."""
+
     @method_taking(ReportOptions)
     def report(self, options: ReportOptions) -> None:
         """Write the finding, plots, tables, input checks, a methods paragraph and the command as one page."""
         from pyfut.presentation.report.page import write_report
 
         replications: Any = options.replication or []
-        if any(one.discovery_groups != as_model(self).groups for one in replications):
+        if not all(as_model(self).was_replicated_by(one) for one in replications):
             raise OptionError(
                 "`replication` is the replication of another fit. Give the two that belong together."
             )
@@ -91,6 +97,10 @@ class AnalysisResult(Result, Analysis):
 
     def _repr_html_(self) -> str:
         return fragment(self.shown())
+
+
+class AnalysisResult(Reported, Analysis):
+    pass
 
 
 class ReplicationResult(
@@ -109,18 +119,72 @@ class ModelResult(AnalysisResult, Model):
         return predict(self, options)
 
     @method_taking(ReplicateOptions)
-    def replicate(self, options: ReplicateOptions) -> ReplicationResult:
+    def replicate(self, options: ReplicateOptions) -> ReplicationResult | Any:
         """Test the fixed model in an independent cohort, refitting the null model there.
 
         The trait, its family and how it is adjusted and shuffled are as in the fit, unless given.
         """
         from pyfut.methods.replication.replicate import replicate
 
-        return ReplicationResult(**vars(replicate(self, options)))
+        return _of_each_trait(options, partial(replicate, self), ReplicationResult)
+
+    def was_replicated_by(self, other: Any) -> bool:
+        return isinstance(other, ReplicationFindings) and other.discovery_groups == self.groups
 
 
-def as_model(result: Result) -> ModelResult:
-    if not isinstance(result, ModelResult):
+class TraitsResult(Reported, TraitsFindings, method="traits", presenter=TraitsPresenter):
+    def shown(self) -> TraitsPresenter:
+        results: list[Any] = self.results
+        return self.presenter(self, [result.shown() for result in results])
+
+    @property
+    def _models(self) -> dict[str, Any]:
+        return {result.trait: as_model(result) for result in self.results}
+
+    @method_taking(PredictOptions)
+    def predict(self, options: PredictOptions) -> pd.DataFrame:
+        """Each subject's group and its mean score under each trait's model, as `TRAIT_group` and so on."""
+        from pyfut.readers.assemble import load_once
+
+        given = load_once(options)[1]
+        parts = [model.predict(**given).add_prefix(f"{name}_") for name, model in self._models.items()]
+        return pd.concat(parts, axis="columns")
+
+    @method_taking(ReplicateOptions)
+    def replicate(self, options: ReplicateOptions) -> "TraitsResult":
+        """Test each trait's model in an independent cohort; with `traits`, those of some."""
+        from pyfut.methods.traits.each import analyse_each, options_of_each
+
+        models = self._models
+        each = options_of_each(options, list(models))
+        for name in (name for name in each if name not in models):
+            raise MatchError(f"`traits` names {name!r}, and this fit has models of {listing(models, 12)}.")
+        return TraitsResult(
+            **vars(analyse_each(options, each, lambda name, own: models[name].replicate(**own.given)))
+        )
+
+    def was_replicated_by(self, other: Any) -> bool:
+        models = self._models
+        return isinstance(other, TraitsFindings) and all(
+            one.trait in models and models[one.trait].was_replicated_by(one) for one in other.results
+        )
+
+
+def _of_each_trait(options: Any, fit: Callable[[Any], Analysis], kind: type[AnalysisResult]) -> Any:
+    """The result of the `trait`, or a `TraitsResult` of the `traits`."""
+
+    def analyse(_: str, own: Any) -> AnalysisResult:
+        return kind(**vars(fit(own)))
+
+    if options.traits is None:
+        return analyse("", options)
+    from pyfut.methods.traits.each import analyse_each, options_of_each
+
+    return TraitsResult(**vars(analyse_each(options, options_of_each(options), analyse)))
+
+
+def as_model(result: Stored) -> ModelResult | TraitsResult:
+    if not isinstance(result, ModelResult | TraitsResult):
         raise OptionError("This result holds no model. Give the fit from the discovery cohort.")
     return result
 
@@ -135,11 +199,11 @@ class ScanResult(ModelResult, ScanFindings, method="scan", presenter=ScanPresent
 
 
 @taking(ScanOptions)
-def scan(options: ScanOptions) -> ScanResult:
+def scan(options: ScanOptions) -> ScanResult | Any:
     """Test every marker and pair for association, and every pair for interaction."""
     from pyfut.methods.scan.fit import fit_scan
 
-    return ScanResult(**vars(fit_scan(options)))
+    return _of_each_trait(options, fit_scan, ScanResult)
 
 
 class ForwardUResult(ModelResult, ForwardUFindings, method="forward-u", presenter=ForwardUPresenter):
@@ -147,11 +211,11 @@ class ForwardUResult(ModelResult, ForwardUFindings, method="forward-u", presente
 
 
 @taking(ForwardUOptions)
-def forward_u(options: ForwardUOptions) -> ForwardUResult:
+def forward_u(options: ForwardUOptions) -> ForwardUResult | Any:
     """Search forward for the splits that separate the trait best, and test the search by permutation."""
     from pyfut.methods.forward_u.fit import fit_forward_u
 
-    return ForwardUResult(**vars(fit_forward_u(options)))
+    return _of_each_trait(options, fit_forward_u, ForwardUResult)
 
 
 class GMDRResult(ModelResult, GMDRFindings, method="gmdr", presenter=GMDRPresenter):
@@ -159,11 +223,11 @@ class GMDRResult(ModelResult, GMDRFindings, method="gmdr", presenter=GMDRPresent
 
 
 @taking(GMDROptions)
-def gmdr(options: GMDROptions) -> GMDRResult:
+def gmdr(options: GMDROptions) -> GMDRResult | Any:
     """Try every combination of factors, and test the best cross-validated accuracy by permutation."""
     from pyfut.methods.gmdr.fit import fit_gmdr
 
-    return GMDRResult(**vars(fit_gmdr(options)))
+    return _of_each_trait(options, fit_gmdr, GMDRResult)
 
 
 class StepwiseResult(ModelResult, StepwiseFindings, method="stepwise", presenter=StepwisePresenter):
@@ -171,11 +235,11 @@ class StepwiseResult(ModelResult, StepwiseFindings, method="stepwise", presenter
 
 
 @taking(StepwiseOptions)
-def stepwise(options: StepwiseOptions) -> StepwiseResult:
+def stepwise(options: StepwiseOptions) -> StepwiseResult | Any:
     """Add terms to a regression with R's `glm` and `step` while the AIC falls."""
     from pyfut.methods.stepwise.fit import fit_stepwise
 
-    return StepwiseResult(**vars(fit_stepwise(options)))
+    return _of_each_trait(options, fit_stepwise, StepwiseResult)
 
 
 class PowerResult(Result, PowerFindings, method="power", presenter=PowerPresenter):

@@ -94,7 +94,8 @@ def _packed(result: Stored) -> dict[str, Any]:
     text = json.dumps(result.to_dict(), allow_nan=False)
     fields = json.loads(text, parse_int=lambda digits: _r_number(int(digits)))
     paths = [str(Path(path).resolve()) for path in result.sources]
-    return {"fields": fields, "json": text, "sources": paths}
+    each = [json.dumps(one) for one in json.loads(text).get("results", ())]
+    return {"fields": fields, "json": text, "sources": paths, "each_json": each}
 
 
 def _r_number(number: int) -> int | float:
@@ -147,11 +148,8 @@ def _scores(**arguments: Any) -> dict[str, Any]:
     from pyfut.methods.null_scores import scores
 
     found = scores(**arguments)
-    return {
-        "table": frame_to_r(found.to_frame()),
-        **found.attrs,
-        "notes": list(map(str, found.attrs["notes"])),
-    }
+    table = found if "traits" in arguments else found.to_frame()
+    return {"table": frame_to_r(table), **json.loads(json.dumps(found.attrs))}
 
 
 _REQUESTS: dict[str, Callable[..., Any]] = {

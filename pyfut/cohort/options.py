@@ -129,10 +129,20 @@ class Targeted(Options, section="trait"):
 
 
 class ScoreOptions(CohortOptions, Selection, Targeted):
+    """Those that decide one trait's scores."""
+
+
+class ManyTraits(Options, section="trait"):
+    traits: Columns | None = option(
+        COLUMNS, "names or patterns of several columns to explain, each on its own", recorded=False
+    )
+
+
+class ScoresOptions(ScoreOptions, ManyTraits):
     """Those of `scores`."""
 
 
-class PermutationOptions(CohortOptions, Running, section="running"):
+class PermutationOptions(CohortOptions, ManyTraits, Running, section="running"):
     early_stop: int = option(
         whole(0, _MOST_PERMUTATIONS), "stop once this many permutations reach the observed statistic", 0
     )

@@ -11,6 +11,7 @@ from pyfut.results.records import Factor, Group
 _WORD_COLUMNS = (
     *("Group", "Split", "Factors", "Pair", "Contrast", "Marker", "Coding", "Term", "Risk"),
     *("Factor", "Kind", "Levels", "Counted allele", "Chromosome", "Chromosomes", "Adds on", "Locus"),
+    *("Trait name", "Confirmed"),
 )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from pyfut.files import PathLike
 from pyfut.methods.replication.result import ReplicationFindings
+from pyfut.methods.traits.result import TraitsFindings
 from pyfut.options.declaration import Options, option
 from pyfut.options.kinds import FILE, TEXT, Kind, of_type, real, refusal, whole
 
@@ -16,8 +17,10 @@ def _inches(name: str, size: Any) -> tuple[float, ...]:
     return tuple(real(0, 1_000, ends=False).check(name, side) for side in size)
 
 
-def _replications(name: str, given: Any) -> list[ReplicationFindings]:
-    kind = of_type(ReplicationFindings, "the result of replicating this fit, or a list of them", None)
+def _replications(name: str, given: Any) -> list[Any]:
+    kind = of_type(
+        ReplicationFindings | TraitsFindings, "the result of replicating this fit, or a list of them", None
+    )
     return [kind.check(name, one) for one in (given if isinstance(given, list | tuple) else [given])]
 
 
@@ -37,8 +40,8 @@ class _Written(Options, kw_only=False):
 
 
 class ReportOptions(_Written):
-    replication: ReplicationFindings | list[ReplicationFindings] | None = option(
-        Kind(_replications, None), "one replication of this fit or several, to report with it"
+    replication: ReplicationFindings | TraitsFindings | list[ReplicationFindings | TraitsFindings] | None = (
+        option(Kind(_replications, None), "one replication of this fit or several, to report with it")
     )
     title: str | None = option(TEXT, "the heading; if none, the method and the trait")
     command: str | None = option(TEXT, "the command that made the result, if not the one rebuilt from it")

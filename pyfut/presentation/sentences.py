@@ -85,12 +85,12 @@ def significance_sentences(result: Analysis, without_permutations: str, on_each:
     return [f"{sentence}.", *filter(None, [note_with(result, "strata")])]
 
 
-def tail_text(result: Analysis) -> str:
+def tail_text(result: Analysis, about: str = "of about ", below: str = "below ") -> str:
     """One digit is all that the estimate supports."""
     if result.tail_p_value is None:
         return ""
     least = 1 / (REACH * (result.permutations + 1))
-    return f"below {least:.1g}" if result.tail_p_value < least else f"of about {result.tail_p_value:.1g}"
+    return f"{below}{least:.1g}" if result.tail_p_value < least else f"{about}{result.tail_p_value:.1g}"
 
 
 def note_with(result: Analysis, code: str) -> str | None:

@@ -3,13 +3,13 @@
 import textwrap
 
 from pyfut.presentation.display import Exhibit, holds_words
-from pyfut.presentation.presenters.base import AnalysisPresenter
+from pyfut.presentation.presenters.base import SummaryPresenter
 
 _WIDTH = 100
 _UNBROKEN_P = "p\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"
 
 
-def summary(shown: AnalysisPresenter, notes: bool = True) -> str:
+def summary(shown: SummaryPresenter, notes: bool = True) -> str:
     """The finding, the model's tables and figures, and unless they were said elsewhere, the notes."""
     answers = [(question, f"{answer} {grounds}") for question, answer, grounds in shown.finding()]
     blocks = [
@@ -18,9 +18,9 @@ def summary(shown: AnalysisPresenter, notes: bool = True) -> str:
         *(_table(table) for table in shown.all_tables() if table.summary_rows),
         _labelled(shown.all_figures()),
     ]
-    if notes and shown.result.notes:
-        blocks.append("\n".join(["Notes", *(_wrapped(note, "  - ") for note in shown.result.notes)]))
-    return "\n\n".join(blocks)
+    if notes and shown.notes():
+        blocks.append("\n".join(["Notes", *(_wrapped(note, "  - ") for note in shown.notes())]))
+    return "\n\n".join(filter(None, blocks))
 
 
 def _wrapped(text: str, lead: str = "") -> str:
@@ -36,7 +36,7 @@ def _wrapped(text: str, lead: str = "") -> str:
 
 
 def _labelled(rows: list[tuple[str, str]]) -> str:
-    width = max(len(label) for label, _ in rows) + 2
+    width = max((len(label) for label, _ in rows), default=0) + 2
     return "\n".join(_wrapped(text, label.ljust(width)) for label, text in rows)
 
 

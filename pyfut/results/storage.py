@@ -8,7 +8,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 from pyfut.errors import FileError, InputError
 from pyfut.files import PathLike, atomic_output
-from pyfut.results.base import FORMAT_VERSION, Stored
+from pyfut.results.base import FORMAT_VERSION, Analysis, Stored
 from pyfut.results.migrations import migrated
 from pyfut.results.records import Record
 
@@ -46,25 +46,27 @@ def from_json(text: str | bytes, origin: str, classes: Mapping[str, type]) -> An
     if kind is None:
         raise FileError(f"{origin} is not a pyfut result. Give the JSON file that a fit was saved to.")
     try:
-        return _rebuild(migrated(saved), kind)
+        return _rebuild(migrated(saved), kind, classes)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise FileError(f"{origin} is a damaged pyfut result ({error}). Save the fit again.") from None
 
 
-def _rebuild(value: Any, kind: Any) -> Any:
+def _rebuild(value: Any, kind: Any, classes: Mapping[str, type]) -> Any:
     """Turn JSON into the declared type, or raise TypeError or ValueError."""
     container, members = get_origin(kind), get_args(kind)
     if kind is Any:
         return value
+    if kind is Analysis and issubclass(own := classes[value["method"]], Analysis):
+        return _rebuild(migrated(value), own, classes)
     if container is UnionType:
-        return _rebuild(value, type(value) if type(value) in members else members[0])
+        return _rebuild(value, type(value) if type(value) in members else members[0], classes)
     if container is list and isinstance(value, list):
-        return [_rebuild(item, members[0]) for item in value]
+        return [_rebuild(item, members[0], classes) for item in value]
     if container is dict:
-        return {name: _rebuild(item, members[1]) for name, item in value.items()}
+        return {name: _rebuild(item, members[1], classes) for name, item in value.items()}
     if container is None and issubclass(kind, Record):
         types = get_type_hints(kind)
-        record = kind(**{name: _rebuild(item, types[name]) for name, item in value.items()})
+        record = kind(**{name: _rebuild(item, types[name], classes) for name, item in value.items()})
         for name in (name for name, agrees in record.agreements() if not agrees):
             raise ValueError(f"its {name!r} does not fit the rest")
         return record

@@ -68,7 +68,7 @@ COMMANDS = {
     "scores": Command(
         "give each subject's trait less what the covariates predict",
         ("data",),
-        (_SCORES, _LISTING),
+        ("pyfut.cohort.options:ScoresOptions", _LISTING),
         ("trait",),
     ),
     "inspect": Command("say what would be read, matched, recoded and dropped", ("data",), (_SCORES,)),
@@ -87,11 +87,13 @@ _POSITIONALS = {
     "fit": "a result that --out saved",
 }
 _ALIASES = {("report", "out"): ["--report"], ("predict", "out"): ["--tsv"], ("scores", "out"): ["--tsv"]}
+_IN_PLACE_OF = {"trait": "traits"}
 _NEEDS = {"table": "tsv", "kind": "plot"}
 _EXAMPLES = """examples:
   pyfut demo
   pyfut scan cohort.bed --pheno cohort.phe --trait ftnd --covariates sex,age --report scan.html
   pyfut forward-u study.csv --trait ftnd --out fit.json
+  pyfut scan cohort.bed --pheno cohort.phe --traits 'lipid_*' --tsv traits.tsv
   pyfut replicate fit.json second.csv
 
 'pyfut COMMAND --help' lists a command's options."""
@@ -205,7 +207,7 @@ def _mistake(command: Command, given: dict[str, Any], unknown: list[str]) -> str
     if unknown:
         return f"{unknown[0]!r} belongs to no option. Write a list with commas and no spaces, as in sex,age."
     for name in command.required:
-        if name not in given:
+        if not given.keys() & {name, _IN_PLACE_OF.get(name)}:
             return f"give {flag(name)}: {declared[name].help}."
     for name, one in declared.items():
         if one.flag and name in given and one.flag.name in given:

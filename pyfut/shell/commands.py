@@ -32,13 +32,13 @@ def _analyse(command: str, given: dict[str, Any]) -> None:
     files = [file for name in COMMANDS[command].positionals for file in as_list(given[name])]
     line = command_line(command, files, given, COMMANDS[command].declared(slice(1)))
     outputs = Outputs.take(command, given)
-    outputs.check_choices(api.RESULTS[command])
     model = api.as_model(api.load(given.pop("fit"))) if "fit" in given else None
+    outputs.check_choices(api.RESULTS[command], "traits" in given or isinstance(model, api.TraitsResult))
     analysis = model.replicate if model else getattr(api, command.replace("-", "_"))
     with _saying_notes() as say_new, _connected(given) as options:
         result = analysis(**options)
     say_new(result.notes)
-    if model:
+    if model and model.was_replicated_by(result):
         report = partial(model.report, replication=result, replication_command=line)
     else:
         report = partial(result.report, command=line)
@@ -108,8 +108,9 @@ def _scores(given: dict[str, Any]) -> None:
     outputs = Outputs.take("scores", given)
     with _saying_notes() as say_new:
         found = scores(**given)
-    say_new(found.attrs["notes"])
-    _deliver_subjects(found.to_frame(), outputs)
+    notes = found.attrs["notes"]
+    say_new(dict.fromkeys(note for some in notes.values() for note in some) if "traits" in given else notes)
+    _deliver_subjects(found if "traits" in given else found.to_frame(), outputs)
 
 
 def _deliver_subjects(table: Any, outputs: Outputs) -> None:
@@ -142,9 +143,9 @@ def _inspect(given: dict[str, Any]) -> None:
     print("\n".join(map(respelled, notes)))
 
 
-def _saved_analysis(path: str) -> api.AnalysisResult:
+def _saved_analysis(path: str) -> api.Reported:
     result = api.load(path)
-    if not isinstance(result, api.AnalysisResult):
+    if not isinstance(result, api.Reported):
         raise OptionError(f"{path} holds power estimates, which have no report. Give a saved analysis.")
     return result
 
@@ -157,7 +158,7 @@ def _report(given: dict[str, Any]) -> None:
     elif not given.keys() & {"tsv", "plot"}:
         given["report"] = unused_path(Path(given["fit"]).expanduser().with_suffix(".html"))
     outputs = Outputs.take("report", given)
-    outputs.check_choices(type(result))
+    outputs.check_choices(result)
     text = "\n\n\n".join(summary(each.shown(), notes=False) for each in (result, *replication))
     outputs.deliver(result, text, partial(result.report, replication=replication))
 

@@ -9,9 +9,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from pyfut.api import Result
+from pyfut.api import Result, TraitsResult
 from pyfut.errors import FileError, PyfutError
 from pyfut.files import atomic_output, check_output
+from pyfut.methods.traits.result import table_makers_for
 from pyfut.notices import say
 from pyfut.options.declaration import Option
 from pyfut.options.kinds import first_or_chosen
@@ -52,9 +53,11 @@ class Outputs:
             raise FileError(f"`plot` needs a file name that ends in one of {', '.join(_IMAGE_FORMATS)}.")
         return cls(paths, inputs, options.pop("json", False), table, kind)
 
-    def check_choices(self, result: type[Result]) -> None:
-        first_or_chosen("table", self.table, result.table_makers)
-        first_or_chosen("kind", self.kind, result.presenter.plots)
+    def check_choices(self, result: Result | type[Result], of_many: bool = False) -> None:
+        """With `of_many`, there will be such a result for each of many traits."""
+        tables = table_makers_for(result.table_makers) if of_many else result.table_makers
+        first_or_chosen("table", self.table, tables)
+        first_or_chosen("kind", self.kind, (TraitsResult if of_many else result).presenter.plots)
 
     def deliver(self, result: Result, text: str, write_report: Callable[[Path], None] | None = None) -> None:
         """Save first and print next, so that trouble with a figure or a report costs nothing."""

@@ -14,7 +14,9 @@ analyse <- function(request, arguments) {
 #' @param trait A column name, one value per subject, or a formula.
 #' @param ... Further options, by name; see the section below.
 #' @param formula `trait ~ covariates`, or `trait ~ 1` for none. Terms such as `log(y)`, `factor(site)`,
-#'   `poly(age, 2)` and `sex:age` work as in [lm()].
+#'   `poly(age, 2)` and `sex:age` work as in [lm()]. `cbind(a, b) ~ age` gives several traits.
+#' @param traits In place of `trait`: names or patterns, or a matrix or data frame of values. Each trait is
+#'   analysed on its own, and the [result][pyfut_result] holds theirs as `results`.
 #' @param markers Names, patterns such as `"rs*"`, or column positions. By default, all genotype columns.
 #' @param covariates Columns to adjust for: their names, or a data frame of values.
 #' @param environment Columns to search beside the markers: their names, or a data frame of values.
@@ -52,9 +54,9 @@ analyse <- function(request, arguments) {
 #' fit
 #' tidy(fit)
 #' @export
-forward_u <- function(data = NULL, trait = NULL, ..., formula = NULL, markers = NULL, covariates = NULL,
-                      environment = NULL, family = NULL, engine = "python", folds = 10, repeats = 1,
-                      max_steps = 6, permutations = 999, seed = 0) {
+forward_u <- function(data = NULL, trait = NULL, ..., formula = NULL, traits = NULL, markers = NULL,
+                      covariates = NULL, environment = NULL, family = NULL, engine = "python", folds = 10,
+                      repeats = 1, max_steps = 6, permutations = 999, seed = 0) {
   analyse("forward_u", own_arguments(...))
 }
 
@@ -83,9 +85,9 @@ forward_u <- function(data = NULL, trait = NULL, ..., formula = NULL, markers = 
 #' fit <- gmdr(trait ~ 1, data = simulate_study(n_samples = 500), orders = 1:2, permutations = 99)
 #' as.data.frame(fit)
 #' @export
-gmdr <- function(data = NULL, trait = NULL, ..., formula = NULL, markers = NULL, covariates = NULL,
-                 environment = NULL, family = NULL, engine = "python", orders = NULL, folds = 10,
-                 force = NULL, model = NULL, candidates = NULL, screen = NULL, threshold = 0,
+gmdr <- function(data = NULL, trait = NULL, ..., formula = NULL, traits = NULL, markers = NULL,
+                 covariates = NULL, environment = NULL, family = NULL, engine = "python", orders = NULL,
+                 folds = 10, force = NULL, model = NULL, candidates = NULL, screen = NULL, threshold = 0,
                  empty_cells = "ignore", top = 5, max_hours = 100, permutations = 999, seed = 0) {
   analyse("gmdr", own_arguments(...))
 }
@@ -108,10 +110,10 @@ gmdr <- function(data = NULL, trait = NULL, ..., formula = NULL, markers = NULL,
 #' fit <- scan_loci(trait ~ 1, data = simulate_study(n_samples = 500), permutations = 99)
 #' glance(fit)
 #' @export
-scan_loci <- function(data = NULL, trait = NULL, ..., formula = NULL, markers = NULL, covariates = NULL,
-                      environment = NULL, family = NULL, engine = "python", candidates = NULL,
-                      screen = NULL, inference = "auto", top = 10, max_hours = 100, permutations = 999,
-                      seed = 0) {
+scan_loci <- function(data = NULL, trait = NULL, ..., formula = NULL, traits = NULL, markers = NULL,
+                      covariates = NULL, environment = NULL, family = NULL, engine = "python",
+                      candidates = NULL, screen = NULL, inference = "auto", top = 10, max_hours = 100,
+                      permutations = 999, seed = 0) {
   analyse("scan", own_arguments(...))
 }
 
@@ -129,9 +131,9 @@ scan_loci <- function(data = NULL, trait = NULL, ..., formula = NULL, markers = 
 #' fit <- stepwise(trait ~ 1, data = simulate_study(n_samples = 500), interactions = TRUE)
 #' tidy(fit)
 #' @export
-stepwise <- function(data = NULL, trait = NULL, ..., formula = NULL, markers = NULL, covariates = NULL,
-                     environment = NULL, family = NULL, interactions = FALSE, coding = "additive",
-                     permutations = 0, seed = 0) {
+stepwise <- function(data = NULL, trait = NULL, ..., formula = NULL, traits = NULL, markers = NULL,
+                     covariates = NULL, environment = NULL, family = NULL, interactions = FALSE,
+                     coding = "additive", permutations = 0, seed = 0) {
   analyse("stepwise", own_arguments(...))
 }
 
@@ -142,13 +144,19 @@ stepwise <- function(data = NULL, trait = NULL, ..., formula = NULL, markers = N
 #' @inheritParams forward_u
 #' @param ... `rank_normal`, `pcs`, `kinship`, `categorical`, and the options of [read_study()].
 #' @return A numeric vector in the order of the data, named by ID if there are IDs, and `NA` where the trait
-#'   or a covariate is. The attributes `family` and `notes` say what was fitted.
+#'   or a covariate is. The attributes `family` and `notes` say what was fitted. With `traits`, a matrix.
 #' @examples
 #' head(scores(trait ~ 1, data = simulate_study(distribution = "poisson"), family = "poisson"))
 #' @export
-scores <- function(data = NULL, trait = NULL, ..., formula = NULL, covariates = NULL, family = NULL,
-                   engine = "python") {
-  answer <- ask("scores", analysis_arguments(own_arguments(...)))
+scores <- function(data = NULL, trait = NULL, ..., formula = NULL, traits = NULL, covariates = NULL,
+                   family = NULL, engine = "python") {
+  arguments <- analysis_arguments(own_arguments(...))
+  answer <- ask("scores", arguments)
+  if (!is.null(arguments[["traits"]])) {
+    values <- as.matrix(unpack_frame(answer$table))
+    rownames(values) <- answer$table$ids
+    return(structure(values, family = unlist(answer$family), notes = lapply(answer$notes, as.character)))
+  }
   structure(
     unpack_column(answer$table$columns[[1]]),
     names = answer$table$ids, family = answer$family, notes = as.character(answer$notes)
@@ -163,6 +171,7 @@ scores <- function(data = NULL, trait = NULL, ..., formula = NULL, covariates = 
 #' @inheritParams forward_u
 #' @param fit The result of [forward_u()], [gmdr()], [scan_loci()] or [stepwise()].
 #' @param ... Other options of [forward_u()] and [read_study()], by name.
+#' @param traits For a fit of several traits, those to replicate; by default all.
 #' @param flip,keep Markers whose homozygotes are known to be swapped in the new cohort, or known not to be.
 #' @return A [result][pyfut_result] with `p_value`, `r_squared` and `interaction_p_value`; for a Forward U
 #'   model also `u` and `z`.
@@ -170,7 +179,8 @@ scores <- function(data = NULL, trait = NULL, ..., formula = NULL, covariates = 
 #' fit <- forward_u(trait ~ 1, data = simulate_study(), permutations = 0)
 #' replicate_fit(fit, simulate_study(cohort = 2))
 #' @export
-replicate_fit <- function(fit, data = NULL, trait = NULL, ..., formula = NULL, flip = NULL, keep = NULL) {
+replicate_fit <- function(fit, data = NULL, trait = NULL, ..., formula = NULL, traits = NULL, flip = NULL,
+                          keep = NULL) {
   arguments <- own_arguments(...)
   arguments$fit <- saved_form(fit)
   inherited <- attr(fit, "formula")
@@ -178,7 +188,8 @@ replicate_fit <- function(fit, data = NULL, trait = NULL, ..., formula = NULL, f
     # Only constants may come from the workspace: its vectors are the first cohort's.
     environment(inherited) <- without_vectors(all.vars(inherited), parent.frame())
     if (!is.null(arguments[["covariates"]])) inherited[[3]] <- 1
-    arguments$formula <- inherited
+    arguments$formula <- with_traits(inherited, traits)
+    arguments$traits <- NULL
   }
   is_formula <- vapply(list(data, trait, formula), inherits, NA, "formula")
   arguments <- analysis_arguments(arguments)

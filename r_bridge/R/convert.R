@@ -2,7 +2,7 @@
 # conversion loses NA and names, so only plain numeric arrays, text without NA and lists cross.
 
 per_subject_options <- c("trait", "folds", "strata", "clusters")
-column_options <- c("covariates", "environment")
+column_options <- c("traits", "covariates", "environment")
 
 pack_arguments <- function(arguments) {
   if (length(arguments) > 0 && (is.null(names(arguments)) || !all(nzchar(names(arguments))))) {

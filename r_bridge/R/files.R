@@ -43,10 +43,11 @@ report <- function(fit, path, replication = NULL, title = NULL) {
 
 # The call that repeats a fit, as text. It is built from the provenance, as the user's own call may hold data.
 command_of <- function(fit) {
-  name <- switch(fit$method,
+  method <- if (fit$method == "traits") fit$analysis else fit$method
+  name <- switch(method,
     scan = "scan_loci",
     replicate = "replicate_fit",
-    chartr("-", "_", fit$method)
+    chartr("-", "_", method)
   )
   options <- fit$provenance$options
   defaults <- formals(name)
@@ -58,7 +59,8 @@ command_of <- function(fit) {
   is_values <- vapply(options, identical, NA, "<values>")
   options[is_values] <- lapply(names(options)[is_values], as.name)
   trait <- attr(fit, "formula")
-  if (is.null(trait)) trait <- fit$trait else options$covariates <- NULL
+  if (is.null(trait)) trait <- fit[["trait"]] else options$covariates <- NULL
+  if (is.null(trait)) options <- c(list(traits = fit$traits), options)
   data <- if (length(fit$provenance$inputs) > 0) fit$provenance$inputs[[1]] else quote(data)
   model <- if (name == "replicate_fit") quote(fit)
   deparse1(as.call(c(as.name(name), model, data, trait = trait, options)), "\n", 80, control = "niceNames")

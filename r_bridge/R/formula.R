@@ -8,6 +8,9 @@ analysis_arguments <- function(arguments) {
   if (sum(is_formula) > 1 || (any(is_formula) && length(given) > 2)) {
     abort("Give either a formula or `trait`, not both.")
   }
+  if (any(is_formula) && !is.null(arguments[["traits"]])) {
+    abort("Give either a formula or `traits`, not both. A formula takes several as cbind(a, b) ~ age.")
+  }
   if (any(is_formula)) {
     arguments <- arguments[!names(arguments) %in% roles]
     arguments["data"] <- list(if (!all(is_formula)) given[!is_formula][[1]])
@@ -81,26 +84,64 @@ with_formula <- function(arguments, formula) {
   if (!is.null(arguments[["covariates"]]) && length(labels(terms)) > 0) {
     abort("Give the covariates either on the right of the formula or as `covariates`, not both.")
   }
-  parts <- c(formula[[2]], lapply(labels(terms), str2lang))
+  traits <- listed_traits(formula)
+  parts <- c(if (is.null(traits)) formula[[2]] else traits, lapply(labels(terms), str2lang))
   data <- arguments[["data"]]
   is_table <- (is.data.frame(data) || is.matrix(data)) && is.null(arguments[["pheno"]])
   outside <- if (is_table) setdiff(all.vars(formula), colnames(data))
   is_vector <- vapply(outside, function(name) NROW(value_of(name, formula)) == nrow(data), NA)
-  if (all(vapply(parts, is.name, NA)) && !any(is_vector)) {
+  is_matrix <- is.data.frame(data) && is.null(traits) && NCOL(data[[deparse1(formula[[2]])]]) > 1
+  is_renamed <- any(names(traits) != vapply(traits, deparse1, ""))
+  if (all(vapply(parts, is.name, NA)) && !any(is_vector, is_matrix, is_renamed)) {
     # Names alone are the engine's to find, in any source and again in a replication cohort.
-    names <- vapply(parts, as.character, "")
-    arguments$trait <- names[1]
-    if (length(names) > 1) arguments$covariates <- names[-1]
+    names <- vapply(parts, as.character, "", USE.NAMES = FALSE)
+    on_left <- seq_len(max(length(traits), 1))
+    arguments[[if (is.null(traits)) "trait" else "traits"]] <- names[on_left]
+    if (length(names[-on_left]) > 0) arguments$covariates <- names[-on_left]
     return(arguments)
   }
   outside <- outside[is_vector]
   source <- if (is_table) table_source(arguments, formula, outside) else study_source(arguments, formula)
   arguments <- with_computed(source$arguments, computed_variables(terms, source$columns))
   # A column that went into the trait or a covariate must not be searched, even if it looks like a marker.
-  used <- setdiff(names(source$columns), outside)
+  used <- setdiff(names(Filter(Negate(is.matrix), source$columns)), outside)
   if (length(used) > 0) arguments$exclude <- c(arguments[["exclude"]], used)
   environment(formula) <- emptyenv() # A saved result must not drag the workspace along.
   structure(arguments, formula = formula)
+}
+
+# The arguments of a cbind() on the left, named as the traits will be; NULL without one.
+listed_traits <- function(formula) {
+  left <- formula[[2]]
+  if (!is.call(left) || !identical(left[[1]], quote(cbind))) {
+    return(NULL)
+  }
+  traits <- as.list(left)[-1]
+  given <- if (is.null(names(traits))) character(length(traits)) else names(traits)
+  stats::setNames(traits, ifelse(nzchar(given), given, vapply(traits, deparse1, "")))
+}
+
+# The formula with only the traits that some names or patterns give, if there are any.
+with_traits <- function(formula, patterns) {
+  if (is.null(patterns)) {
+    return(formula)
+  }
+  traits <- listed_traits(formula)
+  is_named <- function(pattern) {
+    if (pattern %in% names(traits)) pattern else grepl(utils::glob2rx(pattern), names(traits))
+  }
+  chosen <- if (is.character(patterns)) lapply(patterns, function(pattern) traits[is_named(pattern)])
+  if (length(chosen) == 0 || any(lengths(chosen) == 0)) {
+    abort("`traits` must name traits that the fit's formula lists in cbind(). Or give a new `formula`.")
+  }
+  formula[[2]] <- as.call(c(quote(cbind), do.call(c, chosen)))
+  formula
+}
+
+# The formula of one among several traits.
+of_trait <- function(formula, name) {
+  if (!is.null(formula)) formula[[2]] <- c(listed_traits(formula)[[name]], as.name(name))[[1]]
+  formula
 }
 
 value_of <- function(name, formula) {
@@ -162,10 +203,7 @@ with_computed <- function(arguments, computed) {
 }
 
 computed_variables <- function(terms, columns) {
-  frame <- tryCatch(
-    stats::model.frame(terms, columns, na.action = stats::na.pass),
-    error = function(error) abort("The formula cannot be evaluated: ", conditionMessage(error))
-  )
+  frame <- evaluated(stats::model.frame(terms, columns, na.action = stats::na.pass))
   rownames(frame) <- NULL
   covariates <- list()
   for (term in seq_along(labels(terms))) {
@@ -176,8 +214,23 @@ computed_variables <- function(terms, columns) {
     }
     covariates <- c(covariates, variables)
   }
-  if (NCOL(frame[[1]]) > 1) {
-    abort("The left of the formula must be one trait, not ", NCOL(frame[[1]]), " columns.")
+  covariates <- if (length(covariates) > 0) list(covariates = new_frame(covariates))
+  c(computed_traits(terms, columns, frame), covariates)
+}
+
+# cbind() itself would turn factors into their codes, and numbers beside text into text.
+computed_traits <- function(terms, columns, frame) {
+  listed <- evaluated(lapply(listed_traits(terms), eval, columns, environment(terms)))
+  if (length(listed) == 0 && NCOL(frame[[1]]) == 1) {
+    return(list(trait = frame[1]))
   }
-  c(list(trait = frame[1]), if (length(covariates) > 0) list(covariates = new_frame(covariates)))
+  traits <- if (length(listed) > 0) listed else as.list(as_columns(frame[[1]], "traits"))
+  if (any(vapply(traits, NROW, 0) != nrow(frame))) {
+    abort("Each trait in cbind() needs one value per subject.")
+  }
+  list(traits = new_frame(flat_columns(new_frame(traits, nrow(frame)))))
+}
+
+evaluated <- function(code) {
+  tryCatch(code, error = function(error) abort("The formula cannot be evaluated: ", conditionMessage(error)))
 }

@@ -20,6 +20,7 @@ most_roomy_rows <- 8
 #'   * `"interaction"`: the mean by the first two factors;
 #'   * `"cv"`: the cross-validation curve;
 #'   * `"null"`: the permutation distribution and the observed value;
+#'   * `"traits"`: the only figure of several traits, each one's adjusted p-value;
 #'   * `"power"`: power against sample size.
 #' @param ... Not used.
 #' @param scale For `"groups"` and `"interaction"`: `"trait"`, the default, shows the trait adjusted for the

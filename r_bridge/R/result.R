@@ -2,9 +2,16 @@
 # rebuilds a result from that text.
 new_result <- function(answer, formula = NULL) {
   fields <- answer$fields
-  text_fields <- c("factors", "covariates", "environment", "notes", "note_codes", "terms")
+  text_fields <- c("factors", "covariates", "environment", "notes", "note_codes", "terms", "traits")
   text_fields <- intersect(text_fields, names(fields))
   fields[text_fields] <- lapply(fields[text_fields], as.character)
+  if (fields$method == "traits") {
+    of_one <- function(own, json) {
+      new_result(list(fields = own, json = json, sources = answer$sources), of_trait(formula, own$trait))
+    }
+    names(fields$results) <- vapply(fields$results, `[[`, "", "trait")
+    fields$results <- Map(of_one, fields$results, answer$each_json)
+  }
   structure(
     fields,
     json = answer$json, sources = as.character(answer$sources), formula = formula,
@@ -24,6 +31,9 @@ saved_form <- function(fit) {
 #' A result is a list with the fields of the saved JSON, such as `factors`, `p_value`, `n_samples`, `notes`
 #' and `provenance`. It holds no subject's data, and survives [saveRDS()]. Treat it as read-only: printing,
 #' saving and replication use the result as it was fitted.
+#'
+#' With several `traits`, `results` holds each one's result by name, and `refused` any that could not be
+#' analysed. The main table has a row per trait, with its p-values also adjusted for the number of traits.
 #'
 #' @param x,object A result.
 #' @param table The name of one of the tables that `summary()` shows; by default the main one.

@@ -31,6 +31,7 @@ group_columns <- c(term = "label", n = "size", estimate = "mean", interval_colum
 #' `tidy()` gives a row for each term: the groups of a Forward U model or a replication, GMDR's model of each
 #' order, a scan's best pairs, the coefficients of a regression, or each method and size of a power estimate.
 #' `glance()` gives one row for the result. Intervals and standard errors take no account of the search.
+#' With several traits, both stack the traits' own, and `glance()` adds `adj.p.value`.
 #'
 #' @param x A result.
 #' @param ... Not used.
@@ -42,6 +43,10 @@ group_columns <- c(term = "label", n = "size", estimate = "mean", interval_colum
 #' @export
 tidy.pyfut_result <- function(x, ...) {
   switch(x$method,
+    traits = do.call(rbind, lapply(unname(x$results), function(one) {
+      terms <- tidy(one)
+      cbind(trait = rep(one$trait, nrow(terms)), terms)
+    })),
     gmdr = record_frame(x$models, c(
       term = "factors", "order", estimate = "test_accuracy", "train_accuracy", "consistency",
       p.value = "p_value"
@@ -61,11 +66,16 @@ tidy.pyfut_result <- function(x, ...) {
 #' @rdname tidy.pyfut_result
 #' @export
 glance.pyfut_result <- function(x, ...) {
+  if (x$method == "traits") {
+    rows <- do.call(rbind, lapply(unname(x$results), glance))
+    summary <- as.data.frame(x)
+    return(cbind(rows, adj.p.value = summary$adjusted_p_value[match(rows$trait, summary$trait)]))
+  }
   columns <- c(
     "method", "trait", "family", "factors", nobs = "n_samples", "n_markers", r.squared = "r_squared",
     p.value = "p_value", tail.p.value = "tail_p_value", interaction.p.value = "interaction_p_value",
-    "permutations", "u", "cv_u", "z",
-    "best_order", "test_accuracy", "accuracy", AIC = "aic", "model", "alpha", "replicates"
+    "permutations", "u", "cv_u", "z", "best_order", "test_accuracy", "accuracy", AIC = "aic", "model",
+    "alpha", "replicates"
   )
   record_frame(list(x), columns[columns %in% names(x)])
 }

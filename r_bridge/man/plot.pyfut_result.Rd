@@ -20,6 +20,7 @@ a replication, where it shows both cohorts;
 \item \code{"interaction"}: the mean by the first two factors;
 \item \code{"cv"}: the cross-validation curve;
 \item \code{"null"}: the permutation distribution and the observed value;
+\item \code{"traits"}: the only figure of several traits, each one's adjusted p-value;
 \item \code{"power"}: power against sample size.
 }}
 

@@ -32,6 +32,10 @@ A result is a list with the fields of the saved JSON, such as \code{factors}, \c
 and \code{provenance}. It holds no subject's data, and survives \code{\link[=saveRDS]{saveRDS()}}. Treat it as read-only: printing,
 saving and replication use the result as it was fitted.
 }
+\details{
+With several \code{traits}, \code{results} holds each one's result by name, and \code{refused} any that could not be
+analysed. The main table has a row per trait, with its p-values also adjusted for the number of traits.
+}
 \examples{
 fit <- forward_u(trait ~ 1, data = simulate_study(), permutations = 99)
 fit$factors

@@ -10,6 +10,7 @@ replicate_fit(
   trait = NULL,
   ...,
   formula = NULL,
+  traits = NULL,
   flip = NULL,
   keep = NULL
 )
@@ -25,7 +26,9 @@ study from \code{\link[=read_study]{read_study()}} or \code{\link[=simulate_stud
 \item{...}{Other options of \code{\link[=forward_u]{forward_u()}} and \code{\link[=read_study]{read_study()}}, by name.}
 
 \item{formula}{\code{trait ~ covariates}, or \code{trait ~ 1} for none. Terms such as \code{log(y)}, \code{factor(site)},
-\code{poly(age, 2)} and \code{sex:age} work as in \code{\link[=lm]{lm()}}.}
+\code{poly(age, 2)} and \code{sex:age} work as in \code{\link[=lm]{lm()}}. \code{cbind(a, b) ~ age} gives several traits.}
+
+\item{traits}{For a fit of several traits, those to replicate; by default all.}
 
 \item{flip, keep}{Markers whose homozygotes are known to be swapped in the new cohort, or known not to be.}
 }

@@ -9,6 +9,7 @@ scan_loci(
   trait = NULL,
   ...,
   formula = NULL,
+  traits = NULL,
   markers = NULL,
   covariates = NULL,
   environment = NULL,
@@ -32,7 +33,10 @@ study from \code{\link[=read_study]{read_study()}} or \code{\link[=simulate_stud
 \item{...}{Further options, by name; see the section below.}
 
 \item{formula}{\code{trait ~ covariates}, or \code{trait ~ 1} for none. Terms such as \code{log(y)}, \code{factor(site)},
-\code{poly(age, 2)} and \code{sex:age} work as in \code{\link[=lm]{lm()}}.}
+\code{poly(age, 2)} and \code{sex:age} work as in \code{\link[=lm]{lm()}}. \code{cbind(a, b) ~ age} gives several traits.}
+
+\item{traits}{In place of \code{trait}: names or patterns, or a matrix or data frame of values. Each trait is
+analysed on its own, and the \link[=pyfut_result]{result} holds theirs as \code{results}.}
 
 \item{markers}{Names, patterns such as \code{"rs*"}, or column positions. By default, all genotype columns.}
 

@@ -9,6 +9,7 @@ scores(
   trait = NULL,
   ...,
   formula = NULL,
+  traits = NULL,
   covariates = NULL,
   family = NULL,
   engine = "python"
@@ -23,7 +24,10 @@ study from \code{\link[=read_study]{read_study()}} or \code{\link[=simulate_stud
 \item{...}{\code{rank_normal}, \code{pcs}, \code{kinship}, \code{categorical}, and the options of \code{\link[=read_study]{read_study()}}.}
 
 \item{formula}{\code{trait ~ covariates}, or \code{trait ~ 1} for none. Terms such as \code{log(y)}, \code{factor(site)},
-\code{poly(age, 2)} and \code{sex:age} work as in \code{\link[=lm]{lm()}}.}
+\code{poly(age, 2)} and \code{sex:age} work as in \code{\link[=lm]{lm()}}. \code{cbind(a, b) ~ age} gives several traits.}
+
+\item{traits}{In place of \code{trait}: names or patterns, or a matrix or data frame of values. Each trait is
+analysed on its own, and the \link[=pyfut_result]{result} holds theirs as \code{results}.}
 
 \item{covariates}{Columns to adjust for: their names, or a data frame of values.}
 
@@ -35,7 +39,7 @@ ready-made score. By default binomial for a trait with two values, and otherwise
 }
 \value{
 A numeric vector in the order of the data, named by ID if there are IDs, and \code{NA} where the trait
-or a covariate is. The attributes \code{family} and \code{notes} say what was fitted.
+or a covariate is. The attributes \code{family} and \code{notes} say what was fitted. With \code{traits}, a matrix.
 }
 \description{
 Each subject's trait less what the intercept and the covariates predict: what the searches work on.

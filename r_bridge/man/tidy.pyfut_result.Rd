@@ -21,6 +21,7 @@ A data frame.
 \code{tidy()} gives a row for each term: the groups of a Forward U model or a replication, GMDR's model of each
 order, a scan's best pairs, the coefficients of a regression, or each method and size of a power estimate.
 \code{glance()} gives one row for the result. Intervals and standard errors take no account of the search.
+With several traits, both stack the traits' own, and \code{glance()} adds \code{adj.p.value}.
 }
 \examples{
 fit <- scan_loci(trait ~ 1, data = simulate_study(), permutations = 99)

@@ -39,7 +39,31 @@ class Presenter(Generic[Shown]):
         self.result = result
 
 
-class AnalysisPresenter(Presenter[ShownAnalysis], ABC):
+class SummaryPresenter(Presenter[Shown], ABC):
+    """What a printed summary, a notebook and the head of a report are made of."""
+
+    @abstractmethod
+    def heading(self) -> str: ...
+
+    @abstractmethod
+    def setting(self) -> str:
+        """Who and what was analysed."""
+
+    @abstractmethod
+    def finding(self) -> list[tuple[str, str, str]]:
+        """Each question, with its answer and the grounds."""
+
+    @abstractmethod
+    def all_tables(self) -> list[Exhibit]: ...
+
+    @abstractmethod
+    def all_figures(self) -> list[tuple[str, str]]: ...
+
+    @abstractmethod
+    def notes(self) -> list[str]: ...
+
+
+class AnalysisPresenter(SummaryPresenter[ShownAnalysis]):
     """Its command is rebuilt from the method's `options`, and the `inputs` that come before the data."""
 
     options: ClassVar[type[Options]]
@@ -65,7 +89,6 @@ class AnalysisPresenter(Presenter[ShownAnalysis], ABC):
         return f"{self.title} of {self.result.trait}"
 
     def setting(self) -> str:
-        """Who and what was analysed."""
         result = self.result
         parts = [study_size(result), counted(result.n_markers, "marker")]
         if result.environment:
@@ -153,6 +176,9 @@ class AnalysisPresenter(Presenter[ShownAnalysis], ABC):
             for factor in self.result.factor_details[:8]
             if factor.identical
         ]
+
+    def notes(self) -> list[str]:
+        return self.result.notes
 
     def inflation_remark(self, inflation: float) -> str:
         remark = "; relatives or ancestry can raise it and make p-values too small, as can many true loci"

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from html import escape
 
 from pyfut.presentation.display import Exhibit, holds_words
-from pyfut.presentation.presenters.base import AnalysisPresenter
+from pyfut.presentation.presenters.base import SummaryPresenter
 
 _ROWS_IN_VIEW = 27
 
@@ -44,7 +44,7 @@ def folded(title: str, html: str) -> str:
     return f"<details>{element('summary', title)}{html}</details>"
 
 
-def answers(shown: AnalysisPresenter) -> str:
+def answers(shown: SummaryPresenter) -> str:
     cards = [
         f'<div class="answer{" yes" if answer == "Yes." else ""}">'
         f"<p>{escape(question)} {element('strong', answer)}</p>{element('p', grounds)}</div>"
@@ -53,7 +53,7 @@ def answers(shown: AnalysisPresenter) -> str:
     return f'<div class="answers">{"".join(cards)}</div>'
 
 
-def figures(shown: AnalysisPresenter) -> str:
+def figures(shown: SummaryPresenter) -> str:
     rows = (
         f"<tr>{element('th', name, 'words')}{element('td', text, 'words')}</tr>"
         for name, text in shown.all_figures()

@@ -5,16 +5,19 @@ from typing import Any
 
 from pyfut.options.kinds import VALUES
 from pyfut.presentation.presenters.base import AnalysisPresenter
+from pyfut.presentation.presenters.traits import TraitsPresenter
 from pyfut.presentation.spelling import PLACEHOLDER, command_line
 from pyfut.readers.formats.catalogue import SET_ENDINGS
 
 
-def command(shown: AnalysisPresenter) -> str:
+def command(presenter: AnalysisPresenter | TraitsPresenter) -> str:
     """PLACEHOLDER stands for whatever was given as data and not as a file or a name."""
-    result, declared = shown.result, shown.options.declared
+    shown = presenter.each[0] if isinstance(presenter, TraitsPresenter) else presenter
+    result, declared = presenter.result, shown.options.declared
+    explained = {"traits": result.traits} if shown is not presenter else {"trait": result.trait}
     # A replication takes what is not given from its fit, so none of its options goes without saying.
     defaults = {} if shown.inputs else {name: one.default for name, one in declared.items() if name != "seed"}
-    options = {"trait": result.trait} | {
+    options = explained | {
         name: PLACEHOLDER if value == VALUES else value
         for name, value in result.provenance["options"].items()
         if name not in defaults or value != defaults[name]
@@ -26,7 +29,7 @@ def command(shown: AnalysisPresenter) -> str:
     maps = [name for name in others if PurePath(name).suffix.lower() in (".map", ".bim")]
     tables = [name for name in others if name not in maps]
     options = {"pheno": tables, "map": maps[:1]} | options
-    return command_line(result.method, [*shown.inputs, *data], options, declared)
+    return command_line(shown.result.method, [*shown.inputs, *data], options, declared)
 
 
 def _named(options: dict[str, Any]) -> list[Any]:

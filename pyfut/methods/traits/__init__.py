@@ -1,0 +1,1 @@
+"""One analysis of each of many traits."""

@@ -1,0 +1,85 @@
+"""The data are read once, and each trait is then analysed as if it were alone."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from pyfut.cohort.options import CohortOptions
+from pyfut.errors import FileError, InputError, OptionError
+from pyfut.execution.progress import Progress
+from pyfut.methods.traits.columns import split_traits, taken_for_markers
+from pyfut.methods.traits.files import trait_files
+from pyfut.methods.traits.result import RefusedTrait, TraitsFindings, holm
+from pyfut.readers.assemble import load_once
+from pyfut.readers.selection import as_list
+from pyfut.results.base import Analysis
+from pyfut.results.provenance import digest, provenance
+
+Asked = TypeVar("Asked", bound=CohortOptions)
+_READ_ONCE = ("pheno", "map", "marker_names", "ids")
+
+
+def options_of_each(options: Asked, known: list[str] | None = None) -> dict[str, Asked]:
+    """By trait. The `known` traits are the default, and the data may lack some of them."""
+    if options.trait is not None:
+        raise OptionError("Leave out `trait` where there are several; `traits` names them.")
+    study, given = load_once(options)
+    given = {name: list(value) if isinstance(value, Iterator) else value for name, value in given.items()}
+    traits = split_traits(study, given) if "traits" in given else {name: name for name in known or ()}
+    searches = "exclude" in options.declared
+    unsearched, each = taken_for_markers(study, list(traits), given.get("markers")) if searches else [], {}
+    for name, trait in traits.items():
+        own = {"trait": trait, "traits": None}
+        if others := [other for other in unsearched if other != name]:
+            own["exclude"] = [*as_list(given.get("exclude", [])), *others]
+        each[name] = type(options)(**given | own)
+    return each
+
+
+def analyse_each(
+    options: Asked, each: dict[str, Asked], analyse: Callable[[str, Asked], Analysis]
+) -> TraitsFindings:
+    """A trait that is refused does not stop the others. A file that fails does."""
+    study: Any = next(iter(each.values())).data
+    recorded, results, errors = options.record(), [], {}
+    on_reading = {name: recorded[name] for name in _READ_ONCE if name in recorded}
+    with (
+        trait_files(options.given, study.sources) as files,
+        closing(Progress("traits", len(each))) as progress,
+    ):
+        for name, own in each.items():
+            try:
+                result = analyse(name, type(own)(**own.given | files.of(name)))
+            except FileError:
+                raise
+            except InputError as error:
+                errors[name] = error
+            else:
+                origin = result.provenance | {"options": result.provenance["options"] | on_reading}
+                results.append(replace(result, provenance=origin))
+            progress.advance(1)
+        if not results:
+            raise _of_all(errors)
+        sources = tuple(dict.fromkeys(source for result in results for source in result.sources))
+        files.join([result.trait for result in results], sources)
+    asked = {name: value for name, value in recorded.items() if name in options.given}
+    asked |= {"data": [part.name for part in study.parts]} if study.parts else {}
+    return TraitsFindings(
+        method="traits",
+        analysis=results[0].method,
+        traits=list(each),
+        p_value=min(filter(None, holm([result.p_value for result in results])), default=None),
+        results=results,
+        refused=[RefusedTrait(trait=name, code=one.code, reason=str(one)) for name, one in errors.items()],
+        provenance=provenance(asked, sources, digest(*(one.provenance["data_digest"] for one in results))),
+        sources=sources,
+    )
+
+
+def _of_all(errors: dict[str, InputError]) -> InputError:
+    """One message for all traits is about the call, and stays as it is."""
+    (name, first), *_ = errors.items()
+    if len(set(map(str, errors.values()))) == 1:
+        return first
+    return type(first)(f"None of the {len(errors):,} traits can be analysed. The first is {name!r}: {first}")
