@@ -7,13 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from pyfut.errors import ModelError
-from pyfut.execution import check_cancelled
 from pyfut.scoring.mixed import triangular
-from pyfut.scoring.mixed.problem import MixedProblem, nonnegative_step
-
-_MOST_ITERATIONS = 40
-_SETTLED = 2e-3
+from pyfut.scoring.mixed.problem import MixedProblem
+from pyfut.scoring.mixed.reml import restricted_fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,25 +24,10 @@ class DenseCovariance:
 
     @classmethod
     def fitted(cls, problem: MixedProblem) -> "DenseCovariance":
-        """REML by average information, with the noise first among the shares."""
         parts = list(map(problem.matrix, problem.effects))
-        shares, step = np.eye(len(parts) + 1)[0], np.append(-0.3, np.full(len(parts), 0.3 / len(parts)))
-        best, likelihood = None, -np.inf
-        for _ in range(_MOST_ITERATIONS):
-            check_cancelled()
-            trial = cls._factored(problem, shares + step, parts, _sum(shares + step, parts))
-            if trial is None or (reached := trial._likelihood()) < likelihood - 0.01:
-                step = step / 2
-                continue
-            best, likelihood, shares = trial, reached, shares + step
-            if np.abs(step).max() < 10 * _SETTLED:
-                break
-            step = nonnegative_step(*trial._derivatives(), shares)
-        if best is None:
-            raise ModelError(
-                "The `kinship` is far from a covariance matrix. Check it, or give its genotypes."
-            )
-        return best
+        return restricted_fit(
+            lambda shares: cls._factored(problem, shares, parts, _sum(shares, parts)), len(parts)
+        )
 
     @classmethod
     def _factored(
@@ -54,25 +35,17 @@ class DenseCovariance:
     ) -> "DenseCovariance | None":
         return cls(problem, shares, parts, matrix) if triangular.factor(matrix) else None
 
-    def _likelihood(self) -> float:
+    def log_determinant(self) -> float:
         determinant = 2 * np.log(self.root.diagonal(), dtype=float).sum()
-        determinant -= len(self.problem.basis) * np.log(self.shares[0])
-        return float(
-            -(determinant + np.square(self.whitened(self.problem.residuals[None]), dtype=float).sum()) / 2
-        )
+        return float(determinant - len(self.problem.basis) * np.log(self.shares[0]))
 
-    def _derivatives(self) -> tuple[np.ndarray, np.ndarray]:
-        """The average information, and the slope of the likelihood."""
+    def traces(self) -> list[float]:
         inverse = triangular.inverse(self.root)
-        [weighted] = self.solved(self.problem.residuals[None])
-        spread = np.array([weighted, *(weighted @ part for part in self.parts)])
-        traces = [inverse.trace(dtype=float) - len(self.problem.basis) / self.shares[0]]
-        for part in self.parts:
-            traces.append(
-                2 * np.vecdot(inverse, part).sum(dtype=float) - inverse.diagonal() @ part.diagonal()
-            )
-        white = self.whitened(spread).astype(float)
-        return white @ white.T / 2, (spread.astype(float) @ weighted - traces) / 2
+        alone = inverse.trace(dtype=float) - len(self.problem.basis) / self.shares[0]
+        return [alone, *(triangular.trace_with(inverse, part) for part in self.parts)]
+
+    def spread(self, row: np.ndarray) -> list[np.ndarray]:
+        return [row @ part for part in self.parts]
 
     def whitened(self, rows: np.ndarray) -> np.ndarray:
         return triangular.divided(rows, self.root)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,6 +15,9 @@ _MARKERS_AT_A_TIME = 512
 _SUBJECTS_AT_A_TIME = 2_048
 # With less of the genome than this, the rest no longer shows who is related.
 _LEAST_SHARE_KEPT = 1 / 3
+# Components are dropped while each is this weak beside the noise, and all are this share of the kinship.
+_WEAK_COMPONENT, _MOST_DROPPED = 0.1, 0.02
+_MOST_COMPONENTS_PER_SUBJECT = 0.5
 
 
 class RandomEffect(Protocol):
@@ -71,6 +74,17 @@ class MatrixKinship:
         return self.values[np.ix_(self.rows, self.rows)] * self._scale
 
 
+class Components(NamedTuple):
+    """A kinship as `rows.T @ rows`, and a `remainder` that passes for noise.
+
+    `markers` holds, for each row, one marker of the chromosome that it comes from.
+    """
+
+    rows: np.ndarray
+    markers: np.ndarray
+    remainder: float
+
+
 @dataclass(frozen=True, eq=False)
 class MarkerKinship:
     """The mean product of standardised genotypes, which stay packed.
@@ -119,6 +133,31 @@ class MarkerKinship:
 
     def blocks(self, which: np.ndarray) -> Iterator[np.ndarray]:
         return (self.standardised(which[part]) for part in _slices(len(which), 4 * _MARKERS_AT_A_TIME))
+
+    @cached_property
+    def components(self) -> Components | None:
+        """The principal ones of each stretch of a chromosome; None unless far fewer than the subjects."""
+        by_chromosome = (np.flatnonzero(self.chromosomes == number) for number in np.unique(self.chromosomes))
+        stretches = [
+            part
+            for some in by_chromosome
+            for part in np.array_split(some, -(-len(some) // _MARKERS_AT_A_TIME))
+        ]
+        stretches.sort(key=len, reverse=True)
+        most, first = _MOST_COMPONENTS_PER_SUBJECT * self.tiles.shape[1], self._principal(stretches[0])
+        if len(first) / len(stretches[0]) * len(self.markers) > most:
+            return None
+        parts = [first, *in_threads(self._principal, stretches[1:], self.threads)]
+        rows = np.vstack(parts)
+        markers = np.repeat([stretch[0] for stretch in stretches], list(map(len, parts)))
+        remainder = max(0.0, 1 - float(np.vecdot(rows, rows).sum(dtype=float)) / rows.shape[1])
+        return Components(rows, markers, remainder) if len(rows) <= most else None
+
+    def _principal(self, stretch: np.ndarray) -> np.ndarray:
+        rows = self.standardised(stretch) / np.float32(len(self.markers) ** 0.5)
+        strengths, directions = np.linalg.eigh(rows @ rows.T)
+        is_dropped = (strengths < _WEAK_COMPONENT) & (strengths.cumsum() <= _MOST_DROPPED * strengths.sum())
+        return directions[:, ~is_dropped].T @ rows
 
     @cached_property
     def _matrix(self) -> np.ndarray:

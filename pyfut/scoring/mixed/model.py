@@ -10,6 +10,7 @@ from pyfut.scoring.design import orthonormal
 from pyfut.scoring.mixed.dense import DenseCovariance
 from pyfut.scoring.mixed.effects import RandomEffect, SharedEffect
 from pyfut.scoring.mixed.iterative import IterativeCovariance
+from pyfut.scoring.mixed.low_rank import LowRankCovariance
 from pyfut.scoring.mixed.problem import LEAST_LOADING, MixedProblem
 
 # Up to these sizes the covariance is a matrix: with a kinship, and with shared effects alone.
@@ -22,7 +23,7 @@ _SMALLEST_SHARE = 1e-4
 class MixedModel:
     """`weighted` is P times the residuals, and `deviations` takes it to the trait's unit."""
 
-    covariance: DenseCovariance | IterativeCovariance
+    covariance: DenseCovariance | LowRankCovariance | IterativeCovariance
     weighted: np.ndarray
     deviations: np.ndarray
 
@@ -51,8 +52,7 @@ class MixedModel:
         reach = (loadings > LEAST_LOADING).astype(np.float32) if is_binary else loadings
         problem = MixedProblem(pearson, loadings, reach, basis, effects, typical)
         has_kinship = not isinstance(effects[-1], SharedEffect)
-        is_small = len(pearson) <= (MOST_DENSE_SUBJECTS if has_kinship else _MOST_DENSE_WITHOUT_KINSHIP)
-        covariance = (DenseCovariance if is_small else IterativeCovariance).fitted(problem)
+        covariance = _fitted_covariance(problem, has_kinship)
         if not has_kinship and covariance.shares[1:].max() < _SMALLEST_SHARE:
             return None
         return cls(covariance, covariance.solved(problem.residuals[None])[0], deviations * unit)
@@ -74,18 +74,20 @@ class MixedModel:
         return float(np.dot(self.weighted.astype(float), self.problem.residuals)) / self.problem.n_free
 
     def halves(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Two arrays whose products stand for `rows @ rows.mT`. The rows are free of the covariates."""
+        """Two arrays, perhaps wider, whose products stand for `rows @ rows.mT`. The rows are projected."""
         flat = rows.reshape(-1, rows.shape[-1])
         is_used = flat.any(axis=1)
+        is_used[:1] |= not is_used.any()
         scaled = np.multiply(
             flat if is_used.all() else flat[is_used], self._per_mean_square**0.5, dtype=np.float32
         )
         halves = self.covariance.halves(scaled) if len(scaled) else (scaled, scaled)
+        shape = (*rows.shape[:-1], halves[0].shape[1])
         if is_used.all():
-            return halves[0].reshape(rows.shape), halves[1].reshape(rows.shape)
-        whole = np.zeros((2, *flat.shape), np.float32)
+            return halves[0].reshape(shape), halves[1].reshape(shape)
+        whole = np.zeros((2, len(flat), shape[-1]), np.float32)
         whole[:, is_used] = halves
-        return whole[0].reshape(rows.shape), whole[1].reshape(rows.shape)
+        return whole[0].reshape(shape), whole[1].reshape(shape)
 
     @cached_property
     def _per_mean_square(self) -> float:
@@ -130,3 +132,13 @@ class MixedModel:
     def drawn(self, shuffled: np.ndarray) -> np.ndarray:
         """From shuffles of `white` to draws of `weighted`."""
         return self.problem.projected(self.covariance.weighted(shuffled.astype(np.float32)))
+
+
+def _fitted_covariance(
+    problem: MixedProblem, has_kinship: bool
+) -> DenseCovariance | LowRankCovariance | IterativeCovariance:
+    if len(problem.residuals) > (MOST_DENSE_SUBJECTS if has_kinship else _MOST_DENSE_WITHOUT_KINSHIP):
+        return IterativeCovariance.fitted(problem)
+    if problem.kinship is not None and len(problem.effects) == 1 and problem.kinship.components:
+        return LowRankCovariance.fitted(problem, problem.kinship.components)
+    return DenseCovariance.fitted(problem)

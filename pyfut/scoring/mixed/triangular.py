@@ -34,6 +34,11 @@ def inverse(root: np.ndarray) -> np.ndarray:
     return triangle
 
 
+def trace_with(triangle: np.ndarray, matrix: np.ndarray) -> float:
+    """Of the product of two symmetric matrices, the first as `inverse` gives it."""
+    return float(2 * np.vecdot(triangle, matrix).sum(dtype=float) - triangle.diagonal() @ matrix.diagonal())
+
+
 def divided(rows: np.ndarray, root: np.ndarray, transposed: bool = False) -> np.ndarray:
     """The rows times the inverse of R, or of its transpose."""
     rows, size = np.array(rows, np.float32, order="C"), len(root)
