@@ -30,10 +30,10 @@ def options_of_each(options: Asked, known: list[str] | None = None) -> dict[str,
     searches = "exclude" in options.declared
     unsearched, each = taken_for_markers(study, list(traits), given.get("markers")) if searches else [], {}
     for name, trait in traits.items():
-        own = {"trait": trait, "traits": None}
+        own: dict[str, Any] = given | {"trait": trait, "traits": None}
         if others := [other for other in unsearched if other != name]:
             own["exclude"] = [*as_list(given.get("exclude", [])), *others]
-        each[name] = type(options)(**given | own)
+        each[name] = type(options)(**own)
     return each
 
 

@@ -26,7 +26,7 @@ class TraitFiles:
     paths: dict[str, Path]
     folders: dict[str, Path]
 
-    def of(self, trait: str) -> dict[str, Path]:
+    def of(self, trait: str) -> dict[str, Any]:
         """Names may differ only in case, or in signs that a file's name cannot hold."""
         label = f"{re.sub(r'[^A-Za-z0-9]+', '_', trait)[:40]}-{digest(trait)[:8]}"
         files = {name: folder / label for name, folder in self.folders.items()}

@@ -139,7 +139,9 @@ def _summary(findings: TraitsFindings) -> pd.DataFrame:
 
 
 def _counts(table: pd.DataFrame) -> list[str]:
-    return [name for name, column in table.items() if str(name).startswith("n_") and column.notna().any()]  # type: ignore[misc]
+    return [
+        str(name) for name, column in table.items() if str(name).startswith("n_") and column.notna().any()
+    ]
 
 
 def _stacked(name: str, findings: TraitsFindings) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from pyfut.methods.traits.result import TraitsFindings
 from pyfut.presentation.display import Exhibit
 from pyfut.presentation.plots.data import NothingToPlot, PlotData
 from pyfut.presentation.presenters.base import AnalysisPresenter, SummaryPresenter
-from pyfut.presentation.sentences import tail_text
+from pyfut.presentation.sentences import note_with, tail_text
 from pyfut.presentation.wording import ALPHA, first_few, is_significant, joined, p_text
 
 MOST_TRAITS = 40
@@ -65,10 +65,14 @@ class TraitsPresenter(SummaryPresenter[TraitsFindings]):
         return "; ".join(parts)
 
     def finding(self) -> list[tuple[str, str, str]]:
-        first = self.each[0]
+        association, interaction = self.each[0].finding()
+        is_withheld = note_with(self.result.results[0], "withheld")
+        untested = (
+            association[1:] if is_withheld else ("Not tested.", "Ask for permutations to get p-values.")
+        )
         return [
-            (first.question, *(self._answer("p_value") or ("Not tested.", "No trait has a p-value."))),
-            ("Interacting?", *(self._answer("interaction_p_value") or first.finding()[1][1:])),
+            (association[0], *(self._answer("p_value") or untested)),
+            (interaction[0], *(self._answer("interaction_p_value") or interaction[1:])),
         ]
 
     def _answer(self, name: str) -> tuple[str, str] | None:
@@ -101,7 +105,9 @@ class TraitsPresenter(SummaryPresenter[TraitsFindings]):
             else [self._rows[at] for at in best_first(self.result)]
         )
         note = "Each p allows for its trait's search, and the adjusted one for all traits too (Holm)."
-        if any(row["tail_p_value"] for row in rows):
+        if not any(row["p_value"] or row["interaction_p_value"] for row in rows):
+            note = ""
+        elif any(row["tail_p_value"] for row in rows):
             note += " The estimate is from the permutations' fitted tail, and is not adjusted."
         tails = {one.trait: tail_text(one, "", "<") for one in self.result.results}
         return [Exhibit("Traits", [_cells(row, tails[row["trait"]]) for row in rows], note, MOST_TRAITS)]

@@ -14,7 +14,7 @@ def command(presenter: AnalysisPresenter | TraitsPresenter) -> str:
     """PLACEHOLDER stands for whatever was given as data and not as a file or a name."""
     shown = presenter.each[0] if isinstance(presenter, TraitsPresenter) else presenter
     result, declared = presenter.result, shown.options.declared
-    explained = {"traits": result.traits} if shown is not presenter else {"trait": result.trait}
+    explained = {name: result[name] for name in ("trait", "traits") if name in result}
     # A replication takes what is not given from its fit, so none of its options goes without saying.
     defaults = {} if shown.inputs else {name: one.default for name, one in declared.items() if name != "seed"}
     options = explained | {

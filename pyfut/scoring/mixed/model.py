@@ -76,7 +76,7 @@ class MixedModel:
     def halves(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Two arrays, perhaps wider, whose products stand for `rows @ rows.mT`. The rows are projected."""
         flat = rows.reshape(-1, rows.shape[-1])
-        is_used = flat.any(axis=1)
+        is_used = np.asarray(flat.any(axis=1))
         is_used[:1] |= not is_used.any()
         scaled = np.multiply(
             flat if is_used.all() else flat[is_used], self._per_mean_square**0.5, dtype=np.float32
