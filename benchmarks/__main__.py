@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import interfaces, peers, reading, scaling
+from benchmarks import interfaces, peers, reading, scaling, searches
 from benchmarks.bench import ROOT, Bench
 from benchmarks.timing import Row
 
@@ -13,7 +13,9 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     group.__name__: group
     for group in (
         peers.paper_sized,
-        peers.exhaustive,
+        searches.pairs,
+        searches.searches,
+        searches.real_data,
         peers.genome,
         peers.mixed,
         scaling.growth,
@@ -78,6 +80,7 @@ def main() -> None:
     )
     parser.add_argument("--folder", type=Path, help="keep the generated files (about 3 GB) here, for reuse")
     parser.add_argument("--mice", type=Path, help="mice.bed from the R package BGLR, beside mice.pheno.tsv")
+    parser.add_argument("--yeast", type=Path, help="yeast.bed of Bloom et al. (2015), beside traits.tsv")
     parser.add_argument("--write", action="store_true", help="replace the tables in docs/speed.md")
     options = parser.parse_args()
     if unknown := set(options.groups) - set(GROUPS):
@@ -86,7 +89,7 @@ def main() -> None:
         folder = (options.folder or Path(scratch)).resolve()
         folder.mkdir(exist_ok=True)
         for name in options.groups or GROUPS:
-            table = run(name, Bench(folder, options.mice))
+            table = run(name, Bench(folder, options.mice, options.yeast))
             if options.write:
                 before, start, rest = PAGE.read_text("utf-8").partition(f"<!-- {name} -->\n")
                 PAGE.write_text(f"{before}{start}{table}\n\n{rest[rest.index('<!-- end -->') :]}", "utf-8")

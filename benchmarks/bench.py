@@ -16,10 +16,11 @@ ROOT = Path(__file__).resolve().parents[1]
 
 @dataclass(frozen=True)
 class Bench:
-    """Files are kept in `folder` and reused. `mice` is the third-party PLINK set, if it was given."""
+    """Files are kept in `folder` and reused. `mice` and `yeast` are third-party PLINK sets, if given."""
 
     folder: Path
     mice: Path | None
+    yeast: Path | None
 
     def bed(self, n_samples: int, n_markers: int, model: str = "additive_1", **options: object) -> Path:
         """A PLINK set, with its trait in a .phe beside it."""

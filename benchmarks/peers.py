@@ -1,4 +1,4 @@
-"""The methods against other programs: R's step, PLINK's pair scans, GEMMA and fast-select's MDR."""
+"""The methods against other programs: R's step, PLINK 2's single markers and GEMMA."""
 
 import os
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ def paper_sized(bench: Bench) -> Iterator[Row]:
     peer, step = "one R `step(glm)`", in_r("step_glm", **bench.matrix_files(calls, trait))
     whole = call(pyfut.forward_u, calls, trait, threads=THREADS)
     yield Row("Forward U, 999 permutations", whole, peer, step)
-    yield Row("Forward U, per cross-validated fit", whole / 1000, peer, step, 1 / 300)
+    yield Row("Forward U, per cross-validated fit", whole / 1000, peer, step, 1 / 600)
     for n_samples, n_markers, permutations in ((760, 155, 999), (10_000, 1000, 99)):
         seconds = call(
             pyfut.forward_u, *arrays(n_samples, n_markers), permutations=permutations, threads=THREADS
@@ -31,36 +31,6 @@ def paper_sized(bench: Bench) -> Iterator[Row]:
     high = call(pyfut.gmdr, calls, trait, orders="1-9", permutations=0, threads=THREADS)
     yield Row("GMDR, orders 1-9, no permutations", high, peer, step, 5)
     yield Row("`scan`, 999 permutations", call(pyfut.scan, calls, trait, threads=THREADS), peer, step, 15)
-
-
-def exhaustive(bench: Bench) -> Iterator[Row]:
-    """Exhaustive searches. GMDR is the warm Python call with 10-fold cross-validation; PLINK has none."""
-    from fast_select import MDR
-
-    options = {"permutations": 0, "threads": THREADS}
-    cases = [
-        ("quantitative", {}, ["--epistasis"], 1 / 8),
-        ("binary", {"distribution": "binary"}, ["--1", "--fast-epistasis", "boost"], 1),
-    ]
-    for kind, simulation, flags, most in cases:
-        bed = bench.bed(2000, 3000, "null", **simulation)
-        pheno = bed.with_suffix(".phe")
-        ours = call(pyfut.gmdr, pyfut.read(bed, pheno=pheno), "trait", orders=2, **options)
-        theirs = process(*bench.plink("plink1.9", bed, "--pheno", pheno, "--allow-no-sex", *flags))[0]
-        peer = f"`plink1.9 {' '.join(flag for flag in flags if flag != '--1')}`"
-        yield Row(f"GMDR, all pairs of 2,000 x 3,000, {kind}", ours, peer, theirs, most)
-    calls, status = arrays(1000, 155, distribution="binary")
-    theirs = call(MDR(k=3, cv=10, backend="cpu").fit, calls, status.astype(int))
-    ours = call(pyfut.gmdr, calls, status, orders=3, **options)
-    yield Row("GMDR, all triples of 1,000 x 155", ours, "fast-select's MDR", theirs, 1 / 50)
-    if bench.mice:
-        pheno, trait = bench.mice.with_suffix(".pheno.tsv"), "Obesity.BMI"
-        ours = process(*pyfut_command("scan", bench.mice, pheno=pheno, trait=trait, threads=THREADS))[0]
-        flags = ["--pheno", pheno, "--pheno-name", trait, "--epistasis"]
-        theirs = process(*bench.plink("plink1.9", bench.mice, *flags))[0]
-        yield Row(
-            "`pyfut scan` on 1,814 mice x 10,346, whole process", ours, "`plink1.9 --epistasis`", theirs, 1
-        )
 
 
 def genome(bench: Bench) -> Iterator[Row]:
@@ -79,7 +49,7 @@ def genome(bench: Bench) -> Iterator[Row]:
     planted = pyfut.simulate_study("additive_1", n_samples=5000, n_markers=500_000).causal_markers
     found = f"found {len(set(planted) & set(pyfut.load(out).factors))} of 2 loci"
     os.remove(out)
-    yield Row("One cross-validated Forward U fit", ours, peer, theirs, 5, remark=found)
+    yield Row("One cross-validated Forward U fit", ours, peer, theirs, 3, remark=found)
     yield Row("Its peak memory", peak, peer, their_peak, unit="MB")
     yield Row(
         'Its peak memory with `memory="500M"`',
@@ -88,8 +58,8 @@ def genome(bench: Bench) -> Iterator[Row]:
         their_peak,
         unit="MB",
     )
-    each = (fit(permutations=40)[0] - ours) / 40
-    yield Row("Each further permutation", each, "that one fit", ours, 0.1)
+    each = (fit(permutations=6)[0] - ours) / 6
+    yield Row("Each further permutation", each, peer, theirs, 3 / 20)
 
 
 def mixed(bench: Bench) -> Iterator[Row]:

@@ -1,13 +1,13 @@
 """The permutation test: the null distribution in chunks, early stopping, and the p-value."""
 
 from collections.abc import Callable, Sequence
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyfut.execution import Runner, spans
 from pyfut.execution.progress import Forecast
+from pyfut.execution.workers import Task
 from pyfut.tables.rows import ROW
 
 TIE = 1e-9
@@ -36,7 +36,9 @@ def _usual_size(null: np.ndarray) -> float:
     return float(np.abs(null[np.isfinite(null)]).max(initial=0.0))
 
 
-def _division(permutations: int, n_subjects: int, work: float, is_shared: bool, may_stop: bool) -> tuple[int, int]:
+def _division(
+    permutations: int, n_subjects: int, work: float, is_shared: bool, may_stop: bool
+) -> tuple[int, int]:
     """The permutations in a batch, and its parts, given the subjects that one permutation visits."""
     size = max(1, _CHUNK_SCORES // n_subjects)
     if not is_shared:
@@ -49,10 +51,11 @@ class Shared(NamedTuple):
     """For a search in which a batch of permutations shares one pass. A long pass is divided into parts.
 
     Attributes:
-        part: Takes what a task does, and a slice of the jobs.
+        part: Takes what the `whole` task does, and a slice of the jobs.
         joined: Gives the batch's statistics from all its parts.
     """
 
+    whole: Callable[[Any, int, int], np.ndarray]
     part: Callable[[Any, int, int, slice], np.ndarray]
     joined: Callable[[Sequence[np.ndarray]], np.ndarray]
 
@@ -76,12 +79,15 @@ def null_distribution(
     (Besag and Clifford 1991). That point does not depend on the chunks.
     """
     size, n_parts = _division(permutations, n_subjects, work, isinstance(task, Shared), bool(early_stop))
-    chunks, joined = spans(permutations, size), itemgetter(0)
-    if isinstance(task, Shared):
-        parts, (task, joined) = [slice(part, None, n_parts) for part in range(n_parts)], task
+    chunks = spans(permutations, size)
+    joined: Callable[[Sequence[np.ndarray]], np.ndarray] = np.concatenate
+    run: Task = task.whole if isinstance(task, Shared) else task
+    if isinstance(task, Shared) and n_parts > 1:
+        run, joined, parts = task.part, task.joined, [slice(part, None, n_parts) for part in range(n_parts)]
         chunks = ((count / n_parts, (*span, part)) for count, span in chunks for part in parts)
     batches: list[np.ndarray] = []
-    reached, waiting = np.zeros(np.shape(observed), np.int64), []
+    waiting: list[np.ndarray] = []
+    reached = np.zeros(np.shape(observed), np.int64)
 
     def enough(rows: np.ndarray) -> bool:
         """A checkpoint gives back many chunks' rows at once."""
@@ -93,7 +99,7 @@ def null_distribution(
         return bool(early_stop and reached.min() >= early_stop)
 
     runner.reduce(
-        "permutations", task, shared, chunks, permutations, enough=enough, local=local, forecast=forecast
+        "permutations", run, shared, chunks, permutations, enough=enough, local=local, forecast=forecast
     )
     null = np.concatenate(batches)
     if not early_stop:

@@ -177,7 +177,7 @@ def _byte_masks(module: Any, element: Any) -> Any:
 
 @intrinsic
 def masked(_: Any, bits: Any, lanes: Any) -> Any:
-    """`where(bits, lanes, 0)` for integers in a hot loop. Only AVX-512 has masks of bits; others look them up."""
+    """`where(bits, lanes, 0)` for integers in a hot loop. Without AVX-512, the masks are looked up."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         word, vector = context.cast(builder, values[0], bits, types.uint64), values[1].type

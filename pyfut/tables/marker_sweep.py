@@ -31,7 +31,7 @@ class MarkerSweep(NamedTuple):
 
     @classmethod
     def of(cls, prefixes: Prefixes, values: np.ndarray, n_cells: int) -> list["MarkerSweep"]:
-        """One for each draw of `values`, which are by kind, draw and subject. They share their working space."""
+        """One for each draw of `values`, which are by kind, draw and subject. They share their space."""
         (n_kinds, _, n_subjects), n_slots = values.shape, len(prefixes.partitions.order)
         n_sets, n_rows = prefixes.blocks.n_folds + 1, min(prefixes.blocks.segment_size, n_subjects)
         n_tables = n_slots if n_rows < n_subjects else 1

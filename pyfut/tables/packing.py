@@ -56,7 +56,7 @@ def _pack_counted(scores: np.ndarray, counted: CountedScores) -> None:
 @inlined
 def counts_and_sums(packed: Lanes, count_bits: int) -> tuple[Lanes, Lanes]:
     """Counts and fixed-point sums, in single precision."""
-    # In halves, since few vector units convert 64-bit integers. The low one is signed, so the high one borrows.
+    # In halves, since few vector units convert 64-bit integers. The high one lends the low its sign.
     (low, high), unit = halves(packed), 1 / (1 << count_bits)
     counts = low & (1 << count_bits) - 1
     return to_float(counts), to_float(high - (low >> 31)) * (2.0**32 * unit) + to_float(low - counts) * unit

@@ -1,4 +1,4 @@
-"""What the two sweeps share: the subjects sorted by a job's prefixes, and the tables that a method is handed."""
+"""What the two sweeps share: the subjects sorted by a job's prefixes, and the tables for a method."""
 
 from typing import Any, NamedTuple
 

@@ -61,6 +61,7 @@ def test_rescaling_the_trait(method, frame, scale):
 def test_chunk_sizes(method, frame, monkeypatch):
     expected = run(method, frame, early_stop=5)
     monkeypatch.setattr(permutation, "_CHUNK_SCORES", 240 * 3)
+    monkeypatch.setattr(permutation, "_PART_WORK", 50_000)
     monkeypatch.setattr(tiles, "_BLOCK_WORDS", 1)
     monkeypatch.setattr(panel, "_BLOCK_CALLS", 1)
     monkeypatch.setattr(combinations, "_MOST_PREFIXES", 3)

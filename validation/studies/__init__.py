@@ -30,6 +30,7 @@ STUDIES = {
     ),
     "reference-gmdr": Study("head-to-head", "GMDR against the Java program", head_to_head.reference_gmdr),
     "against-r": Study("head-to-head", "Scores and stepwise against R", head_to_head.against_r, needs_r=True),
+    "processors": Study("head-to-head", "The same results on every processor", head_to_head.processors),
     "li-table-2": Study("papers", "Li, Table 2", li.table_2, needs_r=True),
     "li-tables-3-4": Study("papers", "Li, Tables 3 and 4", li.tables_3_4, needs_r=True),
     "li-stepwise": Study("papers", "Li, the stepwise comparison", li.stepwise, needs_r=True),

@@ -1,6 +1,9 @@
 """pyfut against the stored outputs of other programs, and live against R."""
 
 import json
+import os
+import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -85,6 +88,30 @@ def against_r(suite: Suite) -> Outcome:
     return Outcome(rows)
 
 
+def processors(suite: Suite) -> Outcome:
+    """Six seeded analyses, with permutations, in new processes. With one thread and with three, and with the
+    inner loops compiled for a generic processor (on x86, without AVX), every number must be the same. With
+    NumPy and BLAS held to old instructions too, choices must be the same and numbers within 1e-5.
+    """
+
+    def results(threads: int, **environment: str) -> Any:
+        command = [sys.executable, "-m", "validation.measures.processors", str(threads)]
+        printed = subprocess.check_output(command, env=os.environ | environment, cwd=HERE.parent)
+        return json.loads(printed)
+
+    generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+    libraries = {"OPENBLAS_CORETYPE": "Nehalem", "NPY_DISABLE_CPU_FEATURES": "X86_V3 X86_V4"}
+    variants: dict[str, tuple[dict[str, str], float]] = {
+        "three threads": ({}, 0),
+        "generic loops": (generic, 0),
+        "generic loops and libraries": (generic | libraries, 1e-5),
+    }
+    expected, rows = results(1), []
+    for name, (environment, tolerance) in suite.scenarios(variants.items()):
+        rows += _agreement(Path(name), "all", expected, results(3, **environment), tolerance)
+    return Outcome(rows)
+
+
 def _agreement(path: Path, method: str, expected: Any, found: Any, tolerance: float) -> list[Row]:
     pairs = list(_leaves(expected, found))
     numbers = np.array([pair for pair in pairs if isinstance(pair[0], float)], float).reshape(-1, 2)
@@ -100,7 +127,7 @@ def _leaves(expected: Any, found: Any) -> Iterator[tuple[Any, Any]]:
     """Each expected value beside the result's field of the same name."""
     if isinstance(expected, dict):
         for name, value in expected.items():
-            yield from _leaves(value, getattr(found, name))
+            yield from _leaves(value, found[name] if isinstance(found, dict) else getattr(found, name))
     elif isinstance(expected, list):
         yield len(expected), len(found)
         for pair in zip(expected, found, strict=False):

@@ -53,8 +53,9 @@ def fit_gmdr(options: GMDROptions) -> GMDRFindings:
         rankings = observed_rankings(search, runner, forecast)
         accuracies = rankings[:, :-1, 0, TEST].mean(axis=1)
         best = int(np.argmax(accuracies >= accuracies.max() * (1 - TIE)))
-        # Each permutation has a screen of its own.
-        task = permuted_statistics if search.screen else Shared(permuted_winners, best_accuracies)
+        shared = Shared(permuted_statistics, permuted_winners, best_accuracies)
+        # With a screen, each permutation searches markers of its own.
+        task = shared.whole if search.screen else shared
         null = run.permute(runner, task, search, accuracies[best], work, forecast)
     [threshold] = search.thresholds(search.draws.observed[None])
     winners = [_wins(ranking, order)[0] for order, ranking in zip(search.orders, rankings, strict=True)]

@@ -7,7 +7,8 @@ set holds 1 / a and -1 / b. Balanced accuracy is then (1 + a p - b n) / 2, and
     a p - b n <= min(a, b) (p - n) + max(0, 1 - b / a),
 
 so one sum for each cell is enough. No labelling gains more than that of the cells by their sign. Where the
-threshold is far from the mean score, labels follow a second sum, of the *risks*: the scores less the threshold.
+threshold is far from the mean score, that is loose, and labels follow a second sum: that of the *risks*,
+which are the scores less the threshold.
 """
 
 from typing import NamedTuple
@@ -49,11 +50,10 @@ class Bounds(NamedTuple):
         gains = np.empty_like(scores)
         _weigh(scores, rules.folds.order, rules.folds.bounds, weights, gains)
         kinds, (positive, negative) = [Rounded.of(gains, blocks)], 1 - weights[:, rules.training_sets]
-        with np.errstate(divide="ignore", invalid="ignore"):
-            larger = np.maximum(positive, negative)
-            slopes = np.where(larger > 0, 0.5 / larger / kinds[0].scales, 0)
-            offsets = 0.5 + np.where(positive < negative, 0.5 * (1 - positive / negative), 0)
-        offsets += slopes * kinds[0].most_error + _SINGLE_PRECISION
+        # A training set without one of the signs has no bound below 1.
+        is_bounded, larger = np.minimum(positive, negative) > 1e-9, np.maximum(positive, negative).clip(1e-9)
+        slopes = is_bounded * 0.5 / larger / kinds[0].scales
+        offsets = 1 - is_bounded * 0.5 * positive / larger + slopes * kinds[0].most_error + _SINGLE_PRECISION
         first = scores[0] - rules.thresholds[0]
         if abs(first.sum()) > _FAR_THRESHOLD * first.std() * len(first) ** 0.5:
             kinds.append(Rounded.of(scores - rules.thresholds[:, None], blocks))

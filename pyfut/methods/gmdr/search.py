@@ -59,7 +59,10 @@ class CellSearch:
     def task(self, scores: np.ndarray, training_sets: np.ndarray) -> Task:
         labelling = self.thresholds(scores), self.empty_cells_are_errors
         rules = Rules(
-            self.folds, np.require(scores, requirements="CW"), *labelling, training_sets.astype(np.uint32)
+            self.folds,
+            np.require(scores, requirements=["C", "W"]),
+            *labelling,
+            training_sets.astype(np.uint32),
         )
         return Task(rules, *Bounds.of(rules, self.blocks))
 
@@ -122,7 +125,7 @@ def observed_rankings(search: CellSearch, runner: Runner, forecast: Forecast) ->
     )[:, 0]
 
 
-def permuted_winners(search: CellSearch, start: int, stop: int, part: slice = slice(None)) -> np.ndarray:
+def permuted_winners(search: CellSearch, start: int, stop: int, part: slice) -> np.ndarray:
     """In a part of the jobs, as (permutation, order, fold, place, record)."""
     scores, folds = search.draws.rows(start, stop), np.arange(search.folds.size)
     if not search.screen:
@@ -143,7 +146,7 @@ def best_accuracies(parts: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def permuted_statistics(search: CellSearch, start: int, stop: int) -> np.ndarray:
-    return best_accuracies([permuted_winners(search, start, stop)])
+    return best_accuracies([permuted_winners(search, start, stop, slice(None))])
 
 
 def _run(

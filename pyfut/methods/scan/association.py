@@ -38,9 +38,8 @@ def permutation_test(run: Run, runner: Runner, plan: Plan) -> dict[str, Any]:
         statistics(scan, scan.draws.observed[None]),
         scan.space.work(2, 1) + len(scan.space.tiles) * scan.space.n_subjects,
     )
-    null = run.permute(
-        runner, Shared(permuted_statistics, partial(np.max, axis=0)), scan, observed, work, plan.forecast
-    )
+    task = Shared(permuted_statistics, permuted_statistics, partial(np.max, axis=0))
+    null = run.permute(runner, task, scan, observed, work, plan.forecast)
     combined = combined_statistics(observed, null) if len(null) else np.zeros(1)
     fields = permutation_fields("-log10 of the smallest p-value", combined[0], combined[1:])
     # The combined statistic is made of ranks, so only its parts have a tail.

@@ -1,4 +1,4 @@
-"""Every pair's statistics from rounded scores: to list the promising pairs, or to find each draw's largest."""
+"""Every pair's statistics from rounded scores: to list the promising, or to find each draw's largest."""
 
 from typing import NamedTuple
 

@@ -160,7 +160,7 @@ def _best_pairs(scan: Scan, scores: np.ndarray, jobs: Iterable[Job]) -> np.ndarr
         scan.sweeping.queue(len(scores), 2),
     )
     maxima = Maxima(
-        np.require(scores, requirements="CW"),
+        np.require(scores, requirements=["C", "W"]),
         rounded.distance / rounded.scales,
         found=np.zeros((len(scores), 2)),
         cell_of=np.empty(space.n_subjects, np.uint32),
