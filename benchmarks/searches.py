@@ -34,7 +34,7 @@ def _ours(method: str, bed: Path, **options: object) -> float:
 
 
 def pairs(bench: Bench) -> Iterator[Row]:
-    """GMDR on all pairs with 10 folds, as a warm Python call; PLINK has no cross-validation. Allele frequencies run from 0.05 to 0.5."""
+    """GMDR on all pairs with 10 folds, as a warm Python call. PLINK does not cross-validate."""
     cases = [(size, _MIXED, test) for size in _SIZES for test in (_EPISTASIS, _BOOST)]
     for size, frequencies, test in [*cases, (_SIZES[0], _RARE, _EPISTASIS), (_SIZES[0], _COMMON, _EPISTASIS)]:
         ours = _ours("gmdr", _bed(bench, size, frequencies, test), orders=2, permutations=0)
@@ -45,7 +45,7 @@ def pairs(bench: Bench) -> Iterator[Row]:
 
 
 def searches(bench: Bench) -> Iterator[Row]:
-    """Warm Python calls, beside the time that as many combinations would take at PLINK's rate at 2,000 x 3,000."""
+    """Warm Python calls, beside as many combinations at PLINK's rate at 2,000 x 3,000."""
     each, peer = (
         _plink(bench, _SIZES[0], _MIXED, _EPISTASIS) / comb(_SIZES[0][1], 2),
         "`plink1.9 --epistasis`",

@@ -19,17 +19,25 @@ _JOB_WORK = 400_000_000
 _DRAWS_PER_VISIT = 2
 # A job's work is counted in visits to a subject, and one cell of one fold costs about this many.
 _CELL_WORK = 25
+_WORTH_SORTING = 20
 _VISITS_PER_SECOND = 2e9
 
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """The factors to combine. Each combination holds all of `forced` and at least one of any `candidates`."""
+    """The factors to combine. Each combination holds all of `forced` and at least one of any `candidates`.
+
+    Attributes:
+        numbers: Each factor's number in the cohort.
+        visited: By marker, the subjects who lack its commonest genotype.
+    """
 
     tiles: Tiles
     usable: np.ndarray
     environment: np.ndarray
     environment_levels: np.ndarray
+    numbers: np.ndarray
+    visited: np.ndarray
     forced: tuple[int, ...] = ()
     candidates: tuple[int, ...] = ()
 
@@ -38,7 +46,9 @@ class Space:
         some, (environment, codes, _) = factors.numbers(candidates, "candidates"), factors.exposures
         levels = np.array([len(factor.labels) for factor in environment], np.int64)
         anchors = () if set(always) & set(some) else tuple(some)
-        return cls(factors.panel.tiles, factors.panel.usable, codes, levels, tuple(always), anchors)
+        panel, numbers = factors.panel, np.arange(len(factors))
+        visited = factors.n_subjects - panel.counts.max(axis=0)
+        return cls(panel.tiles, panel.usable, codes, levels, numbers, visited, tuple(always), anchors)
 
     def factors(self) -> FactorLevels:
         lanes = lane_bits(self.usable)
@@ -58,18 +68,29 @@ class Space:
     def n_factors(self) -> int:
         return int(np.count_nonzero(self.usable)) + len(self.environment)
 
-    def narrowed(self, markers: np.ndarray) -> tuple["Space", np.ndarray]:
-        """The space of some markers, the named ones and the environment; and its factors' old numbers."""
+    def narrowed(self, markers: np.ndarray) -> "Space":
+        """Of some markers, the named ones and the environment. The rarest come first, to be the prefixes."""
         named = [number for number in (*self.forced, *self.candidates) if number < len(self.usable)]
         markers = np.union1d(markers, named).astype(np.int64)
-        numbers = np.concatenate([markers, len(self.usable) + np.arange(len(self.environment))])
-        forced, candidates = (
-            tuple(np.searchsorted(numbers, old).tolist()) for old in (self.forced, self.candidates)
-        )
-        usable = np.ones(len(markers), bool)
+        markers = markers[np.argsort(self.visited[markers], kind="stable")]
+        kept = np.concatenate([markers, len(self.usable) + np.arange(len(self.environment))])
+        places = np.empty(len(self.numbers), np.int64)
+        places[kept] = np.arange(len(kept))
         return replace(
-            self, tiles=self.tiles.take(markers), usable=usable, forced=forced, candidates=candidates
-        ), numbers
+            self,
+            tiles=self.tiles.take(markers),
+            usable=np.ones(len(markers), bool),
+            numbers=self.numbers[kept],
+            visited=self.visited[markers],
+            forced=tuple(places[list(self.forced)].tolist()),
+            candidates=tuple(places[list(self.candidates)].tolist()),
+        )
+
+    def rarest_first(self, order: int) -> "Space":
+        """If a search up to this order repays the copy, and there is room for it."""
+        repays = self.count(order) > _WORTH_SORTING * len(self.usable)
+        has_room = 8 * self.tiles.words.nbytes <= self.tiles.budget
+        return self.narrowed(np.flatnonzero(self.usable)) if repays and has_room else self
 
     def count(self, order: int) -> int:
         free, pool = order - len(self.forced), self.n_factors - len(self.forced)

@@ -48,7 +48,7 @@ def test_each_search_gives_a_row_what_it_gives_that_row_alone(factors):
     searches = [
         (forward, forward.ForwardSearch(space.tiles, offered, Given(), [FOLDS], 3)),
         (cells, cells.CellSearch(space, Given(), FOLDS, [1, 2], 0.0, False, None, 1)),
-        (pairs, pairs.Scan(space, np.arange(240), Given(), 1.0, factors.panel.counts, Linkage.of(factors))),
+        (pairs, pairs.Scan(space, Given(), 1.0, factors.panel.counts, Linkage.of(factors))),
     ]
     for module, search in searches:
         alone = np.concatenate([module.permuted_statistics(search, row, row + 1) for row in range(3)])

@@ -28,7 +28,6 @@ def test_the_screen_agrees_with_regressions():
     scores = draws.observed
     scan = search.Scan(
         Space.of(factors),
-        np.arange(19),
         draws,
         damping(scores),
         factors.panel.counts,

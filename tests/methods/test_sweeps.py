@@ -80,7 +80,7 @@ def test_every_bound_is_above_its_accuracy_and_near_it(trait, threshold, n_draws
 def test_draws_that_share_a_pass_find_what_each_finds_alone(trait):
     """There are more pairs than a queue holds."""
     factors, given = factors_of(50), Given(trait, 66)
-    space, codes = Space.of(factors), factors.codes(np.arange(51)).T
+    space, codes = Space.of(factors).narrowed(np.arange(50)), factors.codes(np.arange(51)).T
     search = cells.CellSearch(space, given, Folds.from_labels(LABELS), [1, 2], 0.0, False, None, 1)
     together = cells.permuted_winners(search, 0, 66, slice(None))
     assert np.array_equal(together[-3:], cells.permuted_winners(search, 63, 66, slice(None)))
@@ -94,7 +94,7 @@ def test_draws_that_share_a_pass_find_what_each_finds_alone(trait):
 def test_a_scans_largest_statistics_are_those_of_the_scores_themselves(trait):
     factors, given = factors_of(40), Given(trait, 66)
     codes = factors.codes(np.arange(41)).astype(int)
-    scan = pairs.Scan(Space.of(factors), np.arange(41), given, 1.0, factors.panel.counts, Linkage.of(factors))
+    scan = pairs.Scan(Space.of(factors), given, 1.0, factors.panel.counts, Linkage.of(factors))
     together = pairs.permuted_statistics(scan, 0, 66)
     assert together[-2:] == pytest.approx(pairs.permuted_statistics(scan, 64, 66), rel=1e-6)
     for row in (0, 65):

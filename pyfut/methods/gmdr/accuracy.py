@@ -119,6 +119,7 @@ def insert(ranking: np.ndarray, record: np.ndarray) -> None:
 @kernel
 def settle(
     factors: FactorLevels,
+    numbers: np.ndarray,
     rules: Rules,
     places: np.ndarray,
     rankings: np.ndarray,
@@ -129,19 +130,20 @@ def settle(
 ) -> None:
     """Evaluate some draws' combinations in every training set.
 
-    `rankings` are by draw, training set, place and record. `to_beat` follows their last places.
+    `rankings` are by draw, training set, place and record. They hold the factors' `numbers`, and
+    `to_beat` follows their last places.
     """
     cell_of, renumbered, sums, record = work
     for row, draw in enumerate(draws):
         combination = combinations[row]
         for size, number in enumerate(combination):
             place = size
-            while place and combination[place - 1] > number:
+            while place and numbers[combination[place - 1]] > numbers[number]:
                 combination[place] = combination[place - 1]
                 place -= 1
             combination[place] = number
         for place, number in enumerate(combination):
-            record[FACTORS + place] = number
+            record[FACTORS + place] = numbers[number]
         n_cells = assign_cells(factors, combination, cell_of, renumbered)
         sum_cells(rules.scores[draw], cell_of, n_cells, rules.folds, sums)
         for index, training_set in enumerate(rules.training_sets):

@@ -95,9 +95,8 @@ def _planned(cohort: Cohort, options: GMDROptions) -> CellSearch:
     space, folds = Space.of(factors, options.candidates, always), Folds.from_labels(cohort.subjects.folds[0])
     rules = options.threshold, options.empty_cells == "error"
     search = CellSearch(space, draws, folds, [], *rules, space.screened_size(options.screen), options.top)
-    return replace(
-        search, orders=_feasible_orders(search.searched_space(), options.orders, options.model is not None)
-    )
+    orders = _feasible_orders(search.searched_space(), options.orders, options.model is not None)
+    return replace(search, orders=orders, space=space if search.screen else space.rarest_first(orders[-1]))
 
 
 def _feasible_orders(space: Space, asked: Any, is_fixed: bool) -> list[int]:

@@ -94,7 +94,7 @@ class CellSearch:
     def searched_space(self) -> Space:
         """A space of the size that one search covers."""
         return (
-            self.space.narrowed(np.flatnonzero(self.space.usable)[: self.screen])[0]
+            self.space.narrowed(np.flatnonzero(self.space.usable)[: self.screen])
             if self.screen
             else self.space
         )
@@ -171,7 +171,8 @@ def _run(
         record=np.full(width, NO_ACCURACY),
     )
     settle_some = in_pieces(
-        partial(settle, space.factors(), task.rules, places, rankings, queue.to_beat, work), space.n_subjects
+        partial(settle, space.factors(), space.numbers, task.rules, places, rankings, queue.to_beat, work),
+        space.n_subjects,
     )
 
     def with_markers() -> Iterator[Job]:
@@ -242,11 +243,8 @@ def _screened(
     search: CellSearch, scores: np.ndarray, markers: np.ndarray, training_set: int, places: int
 ) -> np.ndarray:
     """One training set's rankings among some markers, as (order, place, record)."""
-    space, numbers = search.space.narrowed(markers)
-    rankings = _search_here(search, space, scores[None], np.array([training_set]), places)[:, 0, 0]
-    local = rankings[..., FACTORS:].astype(np.int64)
-    rankings[..., FACTORS:] = np.where(local < 0, local, numbers[local])
-    return rankings
+    space = search.space.narrowed(markers)
+    return _search_here(search, space, scores[None], np.array([training_set]), places)[:, 0, 0]
 
 
 def _observed_screened(search: CellSearch, markers: np.ndarray, training_set: int) -> np.ndarray:

@@ -96,22 +96,12 @@ class Plan:
         return self.options.inference == "permutation" or (self.options.inference == "auto" and is_quick)
 
     @cached_property
-    def _narrowed(self) -> tuple[Space, np.ndarray]:
-        return (
-            (self.whole, np.arange(len(self.cohort.factors)))
-            if self.is_whole
-            else self.whole.narrowed(self.markers)
-        )
-
-    @property
     def space(self) -> Space:
-        return self._narrowed[0]
+        return self.whole.rarest_first(2) if self.is_whole else self.whole.narrowed(self.markers)
 
     def scan(self, draws: Draws) -> Scan:
         factors = self.cohort.factors
-        return Scan(
-            *self._narrowed, draws, damping(draws.observed), factors.panel.counts, Linkage.of(factors)
-        )
+        return Scan(self.space, draws, damping(draws.observed), factors.panel.counts, Linkage.of(factors))
 
     def holds(self, pairs: np.ndarray) -> np.ndarray:
         """Whether each pair is among those scanned."""

@@ -88,7 +88,7 @@ def screen_pairs(
     ]
     rows = shortlist(scan, runner, "scanning pairs", floors[0], plan.forecast)
     parts: list[tuple[np.ndarray, ...]] = [(pairs_of(rows), least_log_p(factors, rows), rows[:, LINKED] > 0)]
-    anchors = np.flatnonzero(np.isin(scan.numbers, counts.anchors))
+    anchors = np.flatnonzero(np.isin(scan.space.numbers, counts.anchors))
     if len(anchors) and scan.space.count(2) > ALL_PAIRS_TESTED:
         near = shortlist(
             replace(scan, space=replace(scan.space, candidates=tuple(anchors.tolist()))),

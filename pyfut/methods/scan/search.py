@@ -47,10 +47,9 @@ _SCREEN_DF = np.array([8, 1, 4])
 
 @dataclass(frozen=True, eq=False)
 class Scan:
-    """What every permutation shares. `numbers` maps the space's factors to the cohort's."""
+    """What every permutation shares."""
 
     space: Space
-    numbers: np.ndarray
     draws: Draws
     damping: float
     counts: np.ndarray
@@ -120,7 +119,9 @@ def listed_in_job(scan: Scan, job: Job, floors: np.ndarray) -> np.ndarray:
 
     def empty() -> None:
         [size], queue.sizes[:] = queue.sizes.tolist(), 0
-        parts.append(np.hstack([queue.bounds[0, :size], scan.numbers[np.sort(queue.combinations[0, :size])]]))
+        parts.append(
+            np.hstack([queue.bounds[0, :size], np.sort(scan.space.numbers[queue.combinations[0, :size]])])
+        )
 
     _sweep(scan, [job], scan.rounded, queue, empty)
     found = np.vstack(parts)
@@ -147,7 +148,7 @@ def _leading(n_markers: int, parts: list[np.ndarray]) -> np.ndarray:
 def _best_singles(scan: Scan, scores: np.ndarray) -> np.ndarray:
     usable = scan.space.usable
     sums = genotype_sums(scan.space.tiles, CountedScores.of(scores))[..., : len(usable)]
-    singles = chi_squares(scan.counts[:, scan.numbers[: len(usable)]], sums, scan.damping) - _HANDICAPS
+    singles = chi_squares(scan.counts[:, scan.space.numbers[: len(usable)]], sums, scan.damping) - _HANDICAPS
     return np.cumsum(
         np.sort(singles.max(axis=1)[:, usable], axis=1)[:, : -MOST_MAIN_EFFECTS - 1 : -1], axis=1
     )
