@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyfut.tables.compiler import inlined, kernel, routine
-from pyfut.tables.lanes import WIDTH, store, where, zeros
+from pyfut.tables.lanes import WIDTH, masked, store, zeros
 from pyfut.tables.partitions import Folds, lane_masks
 from pyfut.tables.random import random_below, random_bits
 from pyfut.tables.tiles import BOTH_HALVES
@@ -74,7 +74,7 @@ def _encode(
         missing = zeros(np.int32)
         for subject in range(len(rows)):
             source[subject] = in_file_order[rows[subject]]
-            missing = where(_missing(source[subject]), missing + 1, missing)
+            missing += masked(_missing(source[subject]), zeros(np.int32) + 1)
         store(n_missing[tile], missing)
         words, kept = tiles[tile], (most_missing >= missing) & (missing > 0)
         for subject in range(len(rows)):
