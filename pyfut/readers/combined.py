@@ -31,7 +31,7 @@ class TableRules(NamedTuple):
 
 def read_combined(table: Table, rules: TableRules, stated: Markers | None = None) -> Study:
     """Read a table. `stated` describes its last columns, if the format says that these are the markers."""
-    width = len(table.columns)
+    width, table = len(table.columns), replace(table, cells=np.asfortranarray(table.cells))
     lead = width - (0 if stated is None else len(stated))
     subjects = find_subjects(table.take_columns(slice(lead)), rules.id_column, repeats=True)
     free, pairs = ~np.isin(np.arange(width), subjects.columns if subjects else []), np.array([], int)

@@ -7,7 +7,6 @@ import io
 import lzma
 import re
 import zlib
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,27 +17,19 @@ MAX_TEXT_BYTES = 2**31
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 TOO_LARGE = "Convert the genotypes to PLINK's .bed or .pgen, which are read from disk at any size."
 _HELD_UNMEASURED = 2**26
-_UNPACKERS: dict[bytes, Callable[..., Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh[1-9]": bz2.open,
-    rb"\xfd7zXZ": lzma.open,
-}
+_UNPACKERS: dict[bytes, Any] = {rb"\x1f\x8b": gzip.open, rb"BZh[1-9]": bz2.open, rb"\xfd7zXZ": lzma.open}
 
 
-def _opener(path: Path) -> Callable[..., Any]:
+def unpacker(path: Path) -> Any:
+    """The function that opens this file, which is `open` itself unless it is compressed."""
     with path.open("rb") as file:
-        start = file.read(8)
-    return next((opener for magic, opener in _UNPACKERS.items() if re.match(magic, start)), open)
-
-
-def is_compressed(path: Path) -> bool:
-    return _opener(path) is not open
+        return next((one for magic, one in _UNPACKERS.items() if re.match(magic, file.peek())), open)
 
 
 def read_bytes(path: Path, most: int | None = None) -> bytes:
     """A file's first `most` bytes, or all of them, unpacked if it is compressed."""
     try:
-        with _opener(path)(path, "rb") as file:
+        with unpacker(path)(path, "rb") as file:
             data = file.read(most or min(_HELD_UNMEASURED, MAX_TEXT_BYTES))
             if most or not file.read(1):
                 return data
@@ -55,26 +46,23 @@ def read_bytes(path: Path, most: int | None = None) -> bytes:
 
 def read_utf8(path: Path) -> bytes:
     """The text in UTF-8, with plain line ends."""
-    from charset_normalizer import from_bytes
-
-    matches = from_bytes(read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
-    # A table has too little prose to rank the readings by, and valid UTF-8 is never an accident.
-    match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
-    text = "" if match is None else str(match)
-    if match is None or len(re.findall(r"[\x00-\x08]", text[:2000])) > 4 or text.startswith("%PDF"):
+    data = read_bytes(path)
+    if not data.isascii():
+        try:
+            data = data.decode(
+                "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+            ).encode()
+        except UnicodeError:  # valid UTF-8 is never an accident
+            data = data.decode("cp1252", "replace").encode()
+    if len(re.findall(rb"[\x00-\x08]", data[:2000])) > 4 or data.startswith(b"%PDF"):
         raise FileError(
             f"{path.name} is not a table in UTF-8, UTF-16 or Windows-1252 text, nor another known format. "
             "Give PLINK files, VCF, BCF, a spreadsheet, or a table saved as CSV in UTF-8."
         )
-    data = bytes(match.raw) if len(text) == len(match.raw) and text.isascii() else text.encode()
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
-def read_text(path: Path) -> str:
-    return read_utf8(path).decode()
-
-
-def read_sheet(path: Path, sheet: str) -> tuple[str, str]:
+def read_sheet(path: Path, sheet: str) -> tuple[bytes, str]:
     """The sheet that holds the table, as tab-separated text, and a note if there were others."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
@@ -104,4 +92,6 @@ def read_sheet(path: Path, sheet: str) -> tuple[str, str]:
     margin, text = (found.start or (0, 0))[1], io.StringIO()
     cells = ([spell(getattr(cell, "value", cell)) for cell in row[margin:]] for row in rows)
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(cells)
-    return text.getvalue(), f"{path.name}: read sheet {found.name!r}." if len(names) > 1 else ""
+    return text.getvalue().replace("\r", "").encode(), f"{path.name}: read sheet {found.name!r}." if len(
+        names
+    ) > 1 else ""

@@ -1,14 +1,20 @@
 """Which of a file's first rows names the columns."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
-import pandas as pd
 
+from pyfut.errors import counted
 from pyfut.readers.grid import Grid
-from pyfut.readers.table import Table, with_header
+from pyfut.readers.names import matching
+from pyfut.readers.table import Table, labelled
 from pyfut.readers.words import Words
 
+_SUMMARY_ROW = re.compile(r"(grand )?totals?:?|sum|mean|average", re.IGNORECASE)
+_ALLELE_HEADING = re.compile(r"allele[\W_]?[12ab]", re.IGNORECASE)
 _LETTER_GENOTYPE = re.compile(r"[ACGT][/|]?[ACGT]|[012][/|][012]", re.IGNORECASE)
 _CORNER = re.compile(r"#?([fi]?id|markers?|snps?|taxa|chr(om)?|rs#?)|<\w+>", re.IGNORECASE)
 
@@ -29,11 +35,27 @@ def find_header(grid: Grid) -> int | None:
     return row
 
 
+def with_header(grid: Grid, row: int, names: Sequence[str] = (), skip: int = 0) -> Table:
+    """The table under the header at `row` and `skip` further rows, without summary rows or empty columns."""
+    names, body = list(names or grid.top[row]), grid.top[row + 1 + skip :]
+    if body and all(len(fields) == len(names) + 1 for fields in body) and any(fields[-1] for fields in body):
+        names.insert(0, "")  # R writes no name above its row names
+    table = labelled(grid, names, row + 1 + skip, "the header has")
+    notes, end = [f"{grid.name}: skipped {counted(row, 'row')} above the header."] if row else [], len(table)
+    while end > 1 and _SUMMARY_ROW.fullmatch(table.words.text[next(filter(None, table.cells[end - 1]), 0)]):
+        end -= 1
+        notes.append(f"{grid.name}: skipped the summary row at line {table.lines[end]}.")
+    is_used = table.columns != ""
+    is_used[~is_used] = table.cells[:, ~is_used].any(axis=0)
+    table = table.take_columns(slice(None) if is_used.all() else is_used, slice(end))
+    return replace(table, notes=(*table.notes, *notes))
+
+
 def under_header(grid: Grid, row: int) -> Table:
     """The table, where the header may take two rows: groups above markers, or markers above their alleles."""
     above, names, below = ([], *grid.top, [])[row : row + 3]
-    if len(below) == len(names) and any(re.match(r"(?i)allele[\W_]?[12ab]$", cell) for cell in below):
-        markers = pd.Series(names).replace("", None).ffill().fillna("")
+    if len(below) == len(names) and any(map(_ALLELE_HEADING.fullmatch, set(below))):
+        markers = accumulate(names, lambda earlier, name: name or earlier)
         names = [one if end in ("", one) else f"{one}_{end}" for one, end in zip(markers, below, strict=True)]
         return with_header(grid, row, names, skip=1)
     if len(above) == len(names) and sum(map(bool, above)) > 1:
@@ -44,14 +66,10 @@ def under_header(grid: Grid, row: int) -> Table:
 def _is_data(row: list[str]) -> bool:
     cells = list(filter(None, row))
     words = Words.of(cells[min(2, len(cells) - 1) :][:200])
-    numbers = words.numbers
-    if _CORNER.fullmatch(row[0]) or (
-        len(numbers) > 3 and (np.diff(numbers) > 0).all() and not (numbers % 1).any()
-    ):
-        return False  # the columns may be named by number or position
-    values = (
-        ~np.isnan(numbers) | words.absent | [bool(_LETTER_GENOTYPE.fullmatch(word)) for word in words.text]
-    )
+    are_rising = len(words.text) > 3 and (np.diff(words.numbers) > 0).all() and not (words.numbers % 1).any()
+    if _CORNER.fullmatch(row[0]) or are_rising:  # the columns may be named by number or position
+        return False
+    values = ~np.isnan(words.numbers) | words.absent | matching(_LETTER_GENOTYPE, words.text)
     return bool(2 * values.sum() > len(values) or (len(values) > 8 and len(set(words.text)) <= 4))
 
 

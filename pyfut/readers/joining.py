@@ -58,7 +58,7 @@ def join_phenotypes(study: Study, source: Any, opener: Opener) -> Study:
     study, subjects = _with_common_ids(study, table, opener.rules.id_column)
     chosen = [at for at in range(len(table.columns)) if not subjects or at not in subjects.columns]
     is_plinks = path is not None and path.suffix.lower() in _PLINK_ENDINGS
-    read = read_phenotypes(table, chosen, plink=is_plinks, plink2=table.columns[0] in ("#FID", "#IID"))
+    read = read_phenotypes(table, chosen, plink=is_plinks)
     study, rows, how, notes = _rows(study, table, subjects, read.frame)
     columns = {name: values_of(column) for name, column in study.phenotypes.items()}
     faults, new_faults, replaced = dict(study.faults), dict(read.faults), []

@@ -8,9 +8,10 @@ import numpy as np
 
 from pyfut.readers.combined import TableRules, read_combined
 from pyfut.readers.grid import Grid
+from pyfut.readers.headers import with_header
 from pyfut.readers.maps import mapped
 from pyfut.readers.names import matching
-from pyfut.readers.table import labelled, with_header
+from pyfut.readers.table import labelled
 from pyfut.readers.turning import turned
 from pyfut.readers.words import Words
 from pyfut.study import Markers, Study

@@ -8,9 +8,9 @@ import numpy as np
 
 from pyfut.errors import FileError
 from pyfut.readers.grid import Grid
-from pyfut.readers.headers import find_header, under_header
+from pyfut.readers.headers import find_header, under_header, with_header
 from pyfut.readers.subjects import ID_NAME
-from pyfut.readers.table import Table, labelled, with_header
+from pyfut.readers.table import Table, labelled
 from pyfut.readers.turning import turned
 
 _OXFORD_TYPES = set("0DCPB")

@@ -82,7 +82,7 @@ class Opener:
                 )
                 return cross
             if header is None:
-                line = grid.starts[0][0]
+                line = grid.lines[0]
                 raise FileError(f"{path.name} has no header: line {line} should name the columns. Add one.")
             table = under_header(grid, header)
         except FileError:

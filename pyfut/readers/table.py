@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import compress, islice
+from functools import cache
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyfut.errors import FileError, counted
+from pyfut.errors import FileError
 from pyfut.readers.codings import ANY_FRACTION
 from pyfut.readers.dosages import is_dosage
 from pyfut.readers.grid import Grid
@@ -19,19 +20,14 @@ from pyfut.study import blocks
 # Every table's first words: a blank, any other dosage, any other number, and the halves from -64 to 63.5.
 BLANK, FRACTION, NUMBER, _ZERO = 0, 1, 2, 131
 _FIRST_WORDS = ["", ANY_FRACTION, "+1e9", *(spell(twice / 2) for twice in range(-128, 128))]
-_LEADING_LABELS = 6
-_NUMBERED = re.compile(r"\d{2,}|PAT|MAT")
-_SUMMARY_ROW = re.compile(r"(grand )?totals?:?|sum|mean|average", re.IGNORECASE)
+_LARGE_BYTES, _MANY_COLUMNS, _SAMPLED_COLUMNS = 2**18, 300, 2000
 
 
 @dataclass(frozen=True)
 class Table:
-    """One row per subject. `cells` index `words`.
+    """One row per subject. `cells` index `words`, and `frame` is the DataFrame that was given, if any.
 
-    Attributes:
-        measured: The numbers of each column that has a cell FRACTION or NUMBER.
-        frame: The DataFrame that was given, if any.
-        written: Fetches a column's own spelling, such as 007, or None if the words have it.
+    `measured` has the numbers of columns with a cell FRACTION or NUMBER, and `written` their own spelling.
     """
 
     name: str
@@ -54,15 +50,12 @@ class Table:
     def numbers(self, column: int) -> np.ndarray:
         return self.measured[column] if column in self.measured else self.words.numbers[self.cells[:, column]]
 
-    def labels(self, column: int) -> np.ndarray:
-        """A column as text, with numbers in their shortest form."""
-        is_measured = column in self.measured
-        return spelt(self.measured[column]) if is_measured else self.words.text[self.cells[:, column]]
+    def labels(self, at: int) -> np.ndarray:
+        """A column as text, where numbers may have lost their spelling, such as that of 007."""
+        return spelt(self.measured[at]) if at in self.measured else self.words.text[self.cells[:, at]]
 
     def text(self, column: int) -> np.ndarray:
-        """A column as it was written."""
-        written = self.written(column) if self.frame is None else spelt(self.frame.iloc[:, column])
-        return self.labels(column) if written is None else written
+        return self.labels(column) if (written := self.written(column)) is None else written
 
     def take_columns(self, columns: Any, rows: Any = slice(None)) -> "Table":
         kept = np.arange(len(self.columns))[columns].tolist()
@@ -78,8 +71,8 @@ class Table:
 
     def find(self, pattern: str) -> int | None:
         """The first column whose whole name matches, in any letter case."""
-        match = re.compile(pattern, re.IGNORECASE).fullmatch
-        return next((at for at, name in enumerate(self.columns) if match(name)), None)
+        matches = map(re.compile(pattern, re.IGNORECASE).fullmatch, self.columns)
+        return next(compress(range(len(self.columns)), matches), None)
 
 
 def spelt(values: Any) -> np.ndarray:
@@ -97,37 +90,34 @@ def number_cells(values: np.ndarray) -> np.ndarray:
     return cells
 
 
-def _kinds(frame: pd.DataFrame) -> np.ndarray:
-    kinds = ("number" if one.kind in "iuf" else one.name for one in frame.dtypes.tolist())
-    return np.array([kind if kind in ("number", "str") else "other" for kind in kinds], dtype=object)
+def _added(words: Words, distinct: list[str]) -> tuple[Words, np.ndarray]:
+    """With more words, and the cell of each and then of a blank. Genotypes are short, and so get low cells."""
+    order = np.argsort(lengths := np.fromiter(map(len, distinct), np.int32), kind="stable")
+    cells = np.zeros(len(order) + 1, np.int32)
+    cells[order] = (len(words.text) + np.arange(len(order))) * (lengths[order] > 0)
+    return words.extended(np.array(distinct, dtype=object)[order]), cells
 
 
 def from_frame(frame: pd.DataFrame, name: str, missing: MissingCodes = None, mark: str = "") -> Table:
     if not len(frame):
         raise FileError(f"{name} has no rows.")
-    cells, kinds, measured = np.empty(frame.shape, np.int32, order="F"), _kinds(frame), {}
-    numeric, words = np.flatnonzero(kinds == "number"), replace(Words.of(_FIRST_WORDS, missing), mark=mark)
-    for block in (numeric[part] for part in blocks(len(numeric), len(frame))):
+    cells, measured, words = np.empty(frame.shape, np.int32, "F"), {}, Words.of(_FIRST_WORDS, missing)
+    kinds = np.array(["number" if one.kind in "iuf" else one.name for one in frame.dtypes.tolist()], object)
+    numeric, words = np.flatnonzero(kinds == "number"), words._replace(mark=mark)
+    for block in (numeric[part] for part in blocks(len(numeric), 8 * len(frame))):
         values = frame.iloc[:, block].to_numpy(dtype=float)
+        if (coded := np.isin(values, [R_MISSING_INTEGER, *numeric_codes(missing)])).any():
+            values = np.where(coded & (number_cells(values) < NUMBER + 1), np.nan, values)
         cells.T[block] = (found := number_cells(values)).T
         for at in np.flatnonzero(((found == FRACTION) | (found == NUMBER)).any(axis=0)).tolist():
-            measured[int(block[at])] = column = values[:, at]
-            if (coded := np.isin(column, [R_MISSING_INTEGER, *numeric_codes(missing)])).any():
-                measured[int(block[at])], cells[coded, block[at]] = np.where(coded, np.nan, column), BLANK
+            measured[int(block[at])] = np.where(coded[:, at], np.nan, values[:, at])
     for kind in sorted(set(kinds) - {"number"}):
-        chosen, known = np.flatnonzero(kinds == kind), len(words.text)
-        if kind == "str":  # pandas' own strings are compared without making a Python object of each
-            arrays = [
-                column.array for _, column in compress(islice(frame.items(), chosen[-1] + 1), kinds == kind)
-            ]
-            codes, distinct = arrays[0]._concat_same_type(arrays).factorize()
-        else:
-            codes, distinct = pd.factorize(frame.iloc[:, chosen].to_numpy(object).ravel("F"))
-        words = words.extended(distinct.tolist() if kind == "str" else map(spell, distinct))
-        numbers = np.append(np.arange(known, len(words.text)) * (words.text[known:] != ""), BLANK)
-        cells.T[chosen] = numbers.astype(np.int32).take(codes).reshape(len(chosen), -1)
+        codes, distinct = pd.concat(column for _, column in frame.loc[:, kinds == kind].items()).factorize()
+        words, own = _added(words, distinct.tolist() if kind == "str" else list(spelt(distinct)))
+        cells.T[kinds == kind] = own[codes].reshape(-1, len(frame))
     columns = np.array([spell(column).strip() for column in frame.columns.tolist()], dtype=object)
-    return Table(name, columns, cells, words, np.arange(1, len(frame) + 1), "row", measured, frame)
+    table = Table(name, columns, cells, words, np.arange(1, len(frame) + 1), "row", measured, frame)
+    return replace(table, written=lambda at: spelt(frame.iloc[:, at]))
 
 
 def labelled(
@@ -138,47 +128,48 @@ def labelled(
     as_text: bool = False,
 ) -> Table:
     """The rows from this one of the grid's top on, under these names. Unnamed last columns may be absent."""
-    if start >= len(grid.top):
+    if not (top := grid.top[start:]):
         raise FileError(f"{grid.name} has a header but no rows of data. Check the export that made it.")
-    mark, width = grid.decimal_mark(start), len(names)
+    columns, first, width = Words.of(names).text, grid.lines[start], len(names)
+    sample = Words.of(set(chain(*(row[:: 1 + width // _SAMPLED_COLUMNS] for row in top))))
+    # Semicolons separate fields where the comma is needed for decimals.
+    joined = "".join(sample.text)
+    mark = sample.mark or ("," if grid.separator == ";" and "," in joined and "." not in joined else "")
+
+    @cache
+    def in_words() -> Table:
+        codes, distinct, starts, lengths, lines = grid.split(grid.data.split(b"\n", first - 1)[-1], first)
+        words, own = _added(Words.of(_FIRST_WORDS, grid.missing)._replace(mark=mark), distinct.tolist())
+        fields, least = (
+            np.append(own[codes], np.zeros(width, np.int32)),
+            len(np.trim_zeros(columns != "", "b")),
+        )
+        for row in np.flatnonzero(lengths != width).tolist():
+            if lengths[row] < least or fields[starts[row] + width : starts[row] + lengths[row]].any():
+                raise FileError(
+                    f"{grid.name}, line {lines[row]}: found {lengths[row]:,} fields where {reason} {width:,}. "
+                    "Is the file cut short, or is a value or a separator missing or extra?"
+                )
+        cells = np.lib.stride_tricks.sliding_window_view(fields, width)[starts]
+        cells[:, least:] *= np.arange(least, width) < lengths[:, None]
+        return Table(grid.name, columns, cells, words, lines, "line", notes=grid.notes)
+
+    # Many columns of a few words are read best as words, and many distinct numbers best by column.
+    is_repetitive = width > _MANY_COLUMNS and len(sample.text) < 2 * min(width, _SAMPLED_COLUMNS)
+    if as_text or is_repetitive or len(grid.data) < _LARGE_BYTES or {len(row) for row in top} != {width}:
+        return in_words()
     # IDs come first, and must keep their leading zeros. pandas would also respell TRUE.
-    labels = {at for at, cell in enumerate(grid.top[start]) if cell.casefold() in ("true", "false")}
-    leading = zip(names[:_LEADING_LABELS], *grid.top[start:], strict=False)
-    labels |= {at for at, cells in enumerate(leading) if any(map(_NUMBERED.fullmatch, cells))}
-    options = {"dtype": object} if as_text else {"converters": dict.fromkeys(labels, str)}
-    widths = range(max((at + 1 for at, name in enumerate(names) if name), default=width), width + 1)
-    frame, lines = grid.parse(
-        start, widths, reason, decimal="," if mark == "," != grid.separator else ".", **options
-    )
-    is_text = (_kinds(frame) == "str") | as_text
-
-    def written(at: int) -> np.ndarray | None:
-        if is_text[at] or at in labels:
-            return None
-        return spelt(grid.read_csv(start, len(grid.top[start]), usecols=[at], dtype=object)[at])
-
-    table = replace(
-        from_frame(frame, grid.name, grid.missing, mark), columns=Words.of(names).text, frame=None
-    )
-    table = replace(table, lines=lines, unit="line", written=written, notes=grid.notes)
-    is_filled = table.cells[:, 0] > BLANK
-    is_filled[~is_filled] = table.cells[~is_filled].any(axis=1)
-    return table if is_filled.all() else table.take_columns(slice(None), is_filled)
-
-
-def with_header(grid: Grid, row: int, names: Sequence[str] = (), skip: int = 0) -> Table:
-    """The table under the header at `row` and `skip` further rows, without summary rows or empty columns."""
-    names, body = list(names or grid.top[row]), grid.top[row + 1 + skip :]
-    if body and all(len(fields) == len(names) + 1 for fields in body) and any(fields[-1] for fields in body):
-        names.insert(0, "")  # R writes no name above its row names
-    table = labelled(grid, names, row + 1 + skip, "the header has")
-    notes = [f"{grid.name}: skipped {counted(row, 'row')} above the header."] if row else []
-    end = len(table)
-    while end > 1 and _SUMMARY_ROW.fullmatch(table.words.text[next(filter(None, table.cells[end - 1]))]):
-        end -= 1
-        notes.append(f"{grid.name}: skipped the summary row at line {table.lines[end]}.")
-    unused = [at for at, name in enumerate(names) if not name and not table.cells[:, at].any()]
+    is_label = re.compile(r"(?i)true|false|\d{2,}|[^\W\d_]+\d+").fullmatch
+    labels = [at for at, cell in enumerate(top[0]) if is_label(cell) and (at < 2 or cell.isalpha())]
+    options = {
+        "decimal": "," if mark == "," != grid.separator else ".",
+        "skipinitialspace": b" " in grid.data,
+    }
+    if (frame := grid.by_column(start, width, dtype=dict.fromkeys(labels, str), **options)) is None:
+        return in_words()
+    table = from_frame(frame, grid.name, grid.missing, mark)
+    table = replace(table, columns=columns, lines=table.lines + first - 1, unit="line", frame=None)
     table = table.take_columns(
-        np.delete(np.arange(len(names)), unused) if unused else slice(None), slice(end)
+        slice(None), slice(None) if table.cells[:, 0].all() else table.cells.any(axis=1)
     )
-    return replace(table, notes=(*table.notes, *notes))
+    return replace(table, written=lambda at: None if at in labels else in_words().text(at), notes=grid.notes)

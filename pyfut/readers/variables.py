@@ -10,7 +10,7 @@ import pandas as pd
 from pyfut.errors import InputError, MatchError, OptionError, listing
 from pyfut.readers.alignment import Aligner
 from pyfut.readers.assemble import load_study, missing_codes, narrow
-from pyfut.readers.columns import from_values
+from pyfut.readers.columns import read_column
 from pyfut.readers.joining import spread, values_of
 from pyfut.readers.kinship import read_kinship
 from pyfut.readers.listening import told
@@ -248,15 +248,14 @@ class _Finder:
     def _from_values(
         self, name: str, values: Any, rows: np.ndarray | None, option: str, label: bool
     ) -> tuple[str, Any]:
-        column = from_values(
-            name, values, lambda row: f"`{option}`, row {row + 1}", missing_codes(self._options)
-        )
+        table = from_frame(pd.Series(values).to_frame(name), f"`{option}`", missing_codes(self._options))
+        column = read_column(table, 0)
         if column.fault and not label:
             raise InputError(column.fault)
         if column.recoded:
             self.notes.append(f"`{option}`: {column.recoded} in {name}.")
-        table = self._study.table
-        if table is not None and (name in table.faulty or (table.markers.names == name).any()):
+        own = self._study.table
+        if own is not None and (name in own.faulty or (own.markers.names == name).any()):
             self.marker_columns.setdefault(option, set()).add(name)
         return name, column.values if rows is None else spread(column.values, rows)
 

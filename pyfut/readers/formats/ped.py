@@ -1,26 +1,22 @@
 """PLINK's text files: .ped with .map, and .tped with .tfam."""
 
-import io
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from pyfut.errors import FileError
 from pyfut.readers.codings import call_notes
 from pyfut.readers.formats.plink import FAM_COLUMNS, plink_markers, plink_study, read_fam, read_variants
-from pyfut.readers.grid import Grid, read_grid
+from pyfut.readers.grid import read_grid
 from pyfut.readers.maps import positions
 from pyfut.readers.paths import companion
-from pyfut.readers.table import Table
+from pyfut.readers.table import Table, labelled
 from pyfut.readers.variants import finished
 from pyfut.readers.words import MissingCodes, Words
 from pyfut.study import MISSING, ArrayGenotypes, Markers, Study, blocks
 
 _UNCALLED = {"", "0", "N", ".", "-9", "NA", "?"}
-_LINE_END = "\x03"
 _TPED_COLUMNS = ["CHROM", "ID", "CM", "POS"]
 
 
@@ -39,7 +35,7 @@ def read_ped(path: Path, missing: MissingCodes) -> Study:
             f"before the markers of {map_path.name}. Add the others, with 0 for unknown."
         )
     names = [*FAM_COLUMNS, *["allele"] * (size if compound else 2 * size)]
-    table = _fields(grid, names, f"the markers of {map_path.name} need")
+    table = labelled(grid, names, 0, f"the markers of {map_path.name} need", as_text=True)
     cells = table.cells[:, lead:]
     halves = (cells, cells) if compound else (cells[:, ::2], cells[:, 1::2])
     return _study(table.take_columns(slice(lead)), markers, halves, table.words, path, map_path)
@@ -50,33 +46,13 @@ def read_tped(path: Path, missing: MissingCodes) -> Study:
     samples, lead = read_fam(fam, missing), len(_TPED_COLUMNS)
     names = [*_TPED_COLUMNS, *["allele"] * (2 * len(samples))]
     grid = read_grid(path, missing, separator=" ")
-    table = _fields(grid, names, f"the subjects of {fam.name} need")
+    table = labelled(grid, names, 0, f"the subjects of {fam.name} need", as_text=True)
     columns = {
         name: positions(table, name) if name in ("CM", "POS") else table.text(at)
         for at, name in enumerate(_TPED_COLUMNS)
     }
     cells = table.cells[:, lead:].T
     return _study(samples, plink_markers(columns), (cells[::2], cells[1::2]), table.words, path, fam)
-
-
-def _fields(grid: Grid, names: list[str], reason: str) -> Table:
-    """Every field as text. pandas reads them as one long column, far faster than as a column each."""
-    text = (grid.data + b"\n").replace(b"\t", b" ").replace(b"\n", f" {_LINE_END} ".encode())
-    options: dict[str, Any] = {
-        "sep": "\t",
-        "lineterminator": " ",
-        "header": None,
-        "na_filter": False,
-        "quoting": 3,
-    }
-    fields = pd.read_csv(io.BytesIO(text), dtype="category", **options)[0].array
-    is_end = fields.codes == fields.categories.get_loc(_LINE_END)
-    lengths = np.diff(np.flatnonzero(is_end), prepend=-1) - 1
-    for line in np.flatnonzero((lengths > 0) & (lengths != len(names))).tolist():
-        raise grid.wrong_width(line + 1, lengths[line], len(names), reason)
-    words = Words.of([word.strip('"') for word in fields.categories], grid.missing)
-    cells, lines = fields.codes[~is_end].reshape(-1, len(names)), np.flatnonzero(lengths) + 1
-    return Table(grid.name, np.array(names, dtype=object), cells, words, lines, "line")
 
 
 def _study(

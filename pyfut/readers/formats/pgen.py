@@ -13,8 +13,9 @@ from pyfut.readers.extras import optional
 from pyfut.readers.formats.plink import plink_study, read_fam, read_variants
 from pyfut.readers.formats.stamps import StampedFile
 from pyfut.readers.grid import read_grid
+from pyfut.readers.headers import with_header
 from pyfut.readers.paths import companion
-from pyfut.readers.table import Table, with_header
+from pyfut.readers.table import Table
 from pyfut.readers.variants import described, dosages_note, finished
 from pyfut.readers.words import MissingCodes
 from pyfut.study import ArrayGenotypes, Genotypes, Markers, Study
@@ -106,7 +107,7 @@ def read_pgen(path: Path, missing: MissingCodes) -> Study:
 
 def _read_psam(path: Path, missing: MissingCodes) -> Table:
     grid = read_grid(path, missing, separator=" ")
-    return with_header(grid, 0) if grid.text(0, 0) in ("#FID", "#IID") else read_fam(path, missing)
+    return with_header(grid, 0) if grid.top[0][0] in ("#FID", "#IID") else read_fam(path, missing)
 
 
 def _read_pvar(path: Path) -> Markers:

@@ -11,9 +11,11 @@ import pandas as pd
 
 from pyfut.errors import FileError, InputError, counted
 from pyfut.readers.columns import plain_sex, read_phenotypes
-from pyfut.readers.grid import read_bytes, read_grid
+from pyfut.readers.contents import read_bytes
+from pyfut.readers.grid import read_grid
+from pyfut.readers.headers import with_header
 from pyfut.readers.subjects import ID_NAME, find_subjects
-from pyfut.readers.table import Table, labelled, with_header
+from pyfut.readers.table import Table, labelled
 from pyfut.readers.variants import described
 from pyfut.readers.words import MissingCodes
 from pyfut.study import Genotypes, Markers, Study
@@ -30,9 +32,9 @@ def read_fam(path: Path, missing: MissingCodes) -> Table:
     """PLINK 2 allows a header, and other programs write one too."""
     grid = read_grid(path, missing, separator=" ")
     start = next((row for row, fields in enumerate(grid.top) if not fields[0].startswith("#")), len(grid.top))
-    if start and grid.text(start - 1, 0) in ("#FID", "#IID"):
+    if start and grid.top[start - 1][0] in ("#FID", "#IID"):
         return with_header(grid, start - 1)
-    start += start < len(grid.top) and bool(ID_NAME.fullmatch(grid.text(start, 1)))
+    start += start < len(grid.top) and any(map(ID_NAME.fullmatch, grid.top[start][1:2]))
     width = max(5, len(grid.top[min(start, len(grid.top) - 1)]))
     # GEMMA and others put further phenotypes after the sixth column.
     names = [*FAM_COLUMNS, *(f"PHENO{number}" for number in range(2, width - 4))][:width]

@@ -12,12 +12,13 @@ from pyfut.errors import FileError, listing
 from pyfut.readers.codings import PARTIAL, Coding, of_labels
 from pyfut.readers.columns import columns_note, plain_sex, read_phenotypes
 from pyfut.readers.combined import TableRules, read_combined
-from pyfut.readers.contents import read_text
-from pyfut.readers.grid import grid_of
+from pyfut.readers.contents import read_utf8
+from pyfut.readers.grid import Grid
+from pyfut.readers.headers import with_header
 from pyfut.readers.maps import mapped, positions
 from pyfut.readers.paths import locate
 from pyfut.readers.subjects import SubjectIds, match
-from pyfut.readers.table import Table, with_header
+from pyfut.readers.table import Table
 from pyfut.readers.turning import turned
 from pyfut.readers.variants import finished
 from pyfut.readers.words import MissingCodes
@@ -42,7 +43,7 @@ class _Control:
         import yaml
 
         try:
-            self.says: Any = yaml.load(read_text(path).replace("\t", " "), yaml.BaseLoader)
+            self.says: Any = yaml.load(read_utf8(path).decode().replace("\t", " "), yaml.BaseLoader)
         except yaml.YAMLError as error:
             raise FileError(
                 f"{path.name} is not valid YAML or JSON: {' '.join(str(error).split())}"
@@ -71,7 +72,10 @@ class _Control:
         self.sources.append(path := locate(self.sources[0].parent / name)[0])
         comment = re.escape("".join(self.listed("comment.char")) or "#")
         table = with_header(
-            grid_of(path.name, re.sub(rf"(?m)^{comment}.*", "", read_text(path)).encode(), self._missing), 0
+            Grid(
+                path.name, re.sub(rf"(?m)^{comment}.*", "", read_utf8(path).decode()).encode(), self._missing
+            ),
+            0,
         )
         if is_turned:
             return turned(table, table.text(0), 1, with_ids=True)

@@ -12,7 +12,7 @@ import pandas as pd
 from pyfut.errors import FileError, InputError
 from pyfut.readers.codings import CROSS, PARTIAL, Coding
 from pyfut.readers.combined import TableRules, read_combined
-from pyfut.readers.contents import read_bytes, read_text
+from pyfut.readers.contents import read_bytes, read_utf8
 from pyfut.readers.maps import mapped
 from pyfut.readers.paths import beside, companion, locate
 from pyfut.readers.rqtl import with_cross
@@ -77,7 +77,7 @@ def _numbered(labels: dict[str, int]) -> Coding:
 
 
 def _lines(path: Path) -> list[str]:
-    return [line.strip() for line in read_text(path).split("\n") if line.strip()]
+    return [line.strip() for line in read_utf8(path).decode().split("\n") if line.strip()]
 
 
 def is_mapmaker(path: Path) -> bool:
@@ -87,7 +87,7 @@ def is_mapmaker(path: Path) -> bool:
 @_in_layout_of("MAPMAKER's")
 def read_mapmaker(path: Path, missing: MissingCodes) -> Study:
     """A .raw file. The .prep file beside it gives the chromosomes, and no positions."""
-    head, *entries = re.split(r"(?m)^\s*\*", re.sub(r"(?m)^\s*#.*", "", read_text(path)))
+    head, *entries = re.split(r"(?m)^\s*\*", re.sub(r"(?m)^\s*#.*", "", read_utf8(path).decode()))
     kind, sizes = head.strip().casefold().split("\n", 1)
     n_subjects, n_markers = map(int, sizes.split()[:2])
     symbols = {given.upper(): usual.upper() for given, usual in re.findall(r"(\S)\s*=\s*(\S)", sizes)}
@@ -98,7 +98,7 @@ def read_mapmaker(path: Path, missing: MissingCodes) -> Study:
     traits = {name: row.split() for name, row in zip(names[n_markers:], rows[n_markers:], strict=True)}
     prep, chromosomes = beside(str(path.with_suffix("")), (".prep",)), dict[str, str]()
     for chromosome, sequence in re.findall(
-        r"make chromosome (\S+)\s+sequence (.*)", read_text(prep) if prep else ""
+        r"make chromosome (\S+)\s+sequence (.*)", read_utf8(prep).decode() if prep else ""
     ):
         chromosomes |= dict.fromkeys(sequence.split(), chromosome)
     markers = mapped(names[:n_markers], [chromosomes.get(name, "") for name in names[:n_markers]])
@@ -111,8 +111,8 @@ def read_mapmaker(path: Path, missing: MissingCodes) -> Study:
 @_in_layout_of("QTL Cartographer's")
 def read_cartographer(path: Path, missing: MissingCodes) -> Study:
     """A .cro file and its .map, as Rcross and Rmap write them."""
-    text, map_path = read_text(path), companion(path, ".map")
-    markers = _cartographer_map(read_text(map_path))
+    text, map_path = read_utf8(path).decode(), companion(path, ".map")
+    markers = _cartographer_map(read_utf8(map_path).decode())
     head, body = re.split(r"(?m)^-s\s*$", text)[:2]
     names = re.findall(r"(?m)^\s*\d+ +(.+?)\s*$", head)
     size = int(re.findall(r"-n\s+(\d+)", head)[0])
@@ -194,6 +194,8 @@ def read_qtab(path: Path, missing: MissingCodes) -> Study:
 
 def _qtab_section(path: Path, name: str) -> tuple[list[str], np.ndarray]:
     """The column names and the rows of a section."""
-    lines = re.findall(rf"(?s)# --- {name}[ \w]* begin\n(.*?)\n# --- {name}", read_text(path))[0].split("\n")
+    lines = re.findall(rf"(?s)# --- {name}[ \w]* begin\n(.*?)\n# --- {name}", read_utf8(path).decode())[
+        0
+    ].split("\n")
     header = lines.pop(0).removeprefix("#").strip().split("\t") if lines[0].startswith("#") else []
     return header, np.array([line.strip().split("\t") for line in lines], object)

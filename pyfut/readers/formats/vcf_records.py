@@ -1,12 +1,11 @@
 """The records of a VCF or BCF file from cyvcf2, which is kept from the input that would crash the process."""
 
-import bz2
 import gzip
 import lzma
 import os
 import shutil
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from io import BufferedReader
 from itertools import repeat
@@ -15,13 +14,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from pyfut.errors import FileError
+from pyfut.readers.contents import unpacker
 from pyfut.readers.extras import optional
 
-_UNPACKERS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"\xfd7zXZ": lzma.open,
-    b"BZh": bz2.open,
-}
 _DAMAGE = (EOFError, OSError, lzma.LZMAError, zlib.error)
 _BCF_START = b"BCF\x02"
 _BGZF_START = b"\x1f\x8b\x08\x04"
@@ -30,15 +25,9 @@ _BUFFER = 1 << 18
 
 
 def is_vcf(path: Path) -> bool:
-    with suppress(*_DAMAGE), _unpacker(path)(path, "rb") as file:
+    with suppress(*_DAMAGE), unpacker(path)(path, "rb") as file:
         return file.read(16).startswith((b"##fileformat=VCF", _BCF_START))
     return False
-
-
-def _unpacker(path: Path) -> Callable[..., Any]:
-    with path.open("rb") as file:
-        start = file.read(8)
-    return next((unpacker for magic, unpacker in _UNPACKERS.items() if start.startswith(magic)), open)
 
 
 @contextmanager
@@ -46,17 +35,17 @@ def opened_vcf(path: Path) -> Iterator[tuple[list[str], Iterator[Any]]]:
     """The samples' IDs, and the records."""
     _check_ending(path)
     with ExitStack() as stack:
-        readable, unpacker = path, _unpacker(path)
+        readable = path
         # htslib unpacks only gzip, and aborts on xz.
-        if unpacker not in (open, gzip.open):
+        if unpacker(path) not in (open, gzip.open):
             readable = Path(stack.enter_context(TemporaryDirectory(prefix="pyfut-"))) / "unpacked"
             try:
-                with unpacker(path, "rb") as packed, readable.open("wb") as plain:
+                with unpacker(path)(path, "rb") as packed, readable.open("wb") as plain:
                     shutil.copyfileobj(packed, plain)
             except _DAMAGE as error:
                 raise FileError(f"Cannot unpack {path.name}: {error}. Is it cut short?") from None
         file = stack.enter_context(closing(_header(readable, path.name)))
-        lines = stack.enter_context(BufferedReader(_unpacker(readable)(readable, "rb"), _BUFFER))
+        lines = stack.enter_context(BufferedReader(unpacker(readable)(readable, "rb"), _BUFFER))
         yield file.samples, _records(file, lines, path.name)
 
 
