@@ -72,12 +72,8 @@ def _by_alleles(cells: Sequence[str], pairs: list[Sequence[str]]) -> Meanings:
     return list(map(call, cells, pairs)), (last, other)
 
 
-def _halves(cell: str) -> list[str]:
-    return list(filter(None, found.groups())) if (found := _PAIR.fullmatch(cell)) else []
-
-
-def _by_case(cell: str) -> list[str]:
-    return _halves(cell) if len(set(_halves(cell.upper()))) == 1 < len(cell) else []
+def _halves(cell: str, pattern: str | re.Pattern[str] = _PAIR) -> list[str]:
+    return list(filter(None, found.groups())) if (found := re.fullmatch(pattern, cell)) else []
 
 
 def _index_call(one: str, two: str) -> int:
@@ -100,15 +96,16 @@ def of_labels(labels: Sequence[str], **more: int) -> Coding:
 COUNTS, CENTRED, ONE_TWO = _of_numbers("0/1/2", (0, 2)), _of_numbers("-1/0/1", (0,)), _of_numbers("1/2")
 DOSAGE = Coding("dosage", COUNTS.labels | FRACTIONS, (0, 2))
 PAIRS = Coding("as pairs of alleles", telling=(), split=lambda cell: _halves(cell.upper()))
+_BY_CASE = Coding("AA/Aa/aa", telling=(), split=lambda cell: _halves(cell, r"(?i)([A-Z]+) ?[/|:_]? ?(\1)"))
 CROSS = of_labels("AHB", C=PARTIAL, D=PARTIAL)
-_DIGITS = Coding("11/12/22", split=lambda cell: cell if re.fullmatch("[1-4]{2}", cell) else "")
+_DIGITS = Coding("11/12/22", split=lambda cell: _halves(cell, "([1-4])([1-4])"))
 _BASES = Coding("by one base", split=lambda cell: _IUPAC.get(cell.upper(), ""))
 _BY_INDEX = {a + mark + b: _index_call(a, b) for a, mark, b in product("01234.", "/|:_ ", "01234.")}
 _INDICES = Coding("0/0, 0/1, 1/1", _BY_INDEX | {"0": STRAY}, (), ("1", "0"))
 # Of two codings that suit a table equally well, the first is taken.
 _OTHER_NUMBERS = (_of_numbers("1/2/3", (2,)), _of_numbers("0/1"), ONE_TWO, _of_numbers("0/0.5/1"))
 NUMBER_CODINGS = (COUNTS, CENTRED, *_OTHER_NUMBERS, _DIGITS)
-TEXT_CODINGS = (PAIRS, Coding("AA/Aa/aa", telling=(), split=_by_case), _INDICES, CROSS, _BASES)
+TEXT_CODINGS = (PAIRS, _BY_CASE, _INDICES, CROSS, _BASES)
 
 
 def coding_named(given: Any) -> Coding:

@@ -63,15 +63,11 @@ def read_column(table: Table, at: int, plink: bool = False) -> Column:
     numbers = table.numbers(at)
     if (is_blank := np.isnan(numbers)).any() and not table.words.absent[table.cells[is_blank, at]].all():
         return _from_labels(table, at)
-    codes = [-9.0] if plink and (numbers == -9).any() else []
-    if declared is None and (numbers <= -9).any():
-        rest = numbers[np.isfinite(numbers) & ~np.isin(numbers, _MISSING_NUMBERS)]
-        codes = [
-            one for one in _MISSING_NUMBERS if one in codes or _is_code(one, (numbers == one).sum(), rest)
-        ]
+    codes = [code for code in _MISSING_NUMBERS if (numbers == code).any()]
+    codes = [one for one in codes if (plink and one == -9) or (declared is None and _is_code(one, numbers))]
     note = f"took {' and '.join(f'{code:g}' for code in codes)} for missing" if codes else ""
     fault = _thousands_fault(table, at) if given is None and (numbers > 99).any() else ""
-    return Column(np.where(np.isin(numbers, codes), np.nan, numbers) if codes else numbers, fault, note)
+    return Column(np.where(np.isin(numbers, codes), np.nan, numbers), fault, note)
 
 
 def _from_factor(factor: pd.Categorical, missing: MissingCodes) -> pd.Categorical:
@@ -122,11 +118,10 @@ def _fault(table: Table, at: int, row: Any) -> str:
     )
 
 
-def _is_code(code: float, times: int, rest: np.ndarray) -> bool:
+def _is_code(code: float, numbers: np.ndarray) -> bool:
     """Whether it is the only negative value, lies far below the rest, or is far commoner than those near."""
-    if not times or not len(rest):
-        return times > 0
-    if rest.min() >= 0 or rest.min() - code > 0.5 * np.ptp(rest):
+    times, rest = (numbers == code).sum(), numbers[np.isfinite(numbers) & ~np.isin(numbers, _MISSING_NUMBERS)]
+    if (rest >= 0).all() or rest.min() - code > 0.5 * np.ptp(rest):
         return True
     _, nearby = np.unique(rest[np.abs(rest - code) <= 3], return_counts=True)
     return times >= 3 and times > 4 * nearby.max(initial=0)

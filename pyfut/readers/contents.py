@@ -46,12 +46,9 @@ def read_bytes(path: Path, most: int | None = None) -> bytes:
 
 def read_utf8(path: Path) -> bytes:
     """The text in UTF-8, with plain line ends."""
-    data = read_bytes(path)
-    if not data.isascii():
+    if not (data := read_bytes(path)).isascii():
         try:
-            data = data.decode(
-                "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-            ).encode()
+            data = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig").encode()
         except UnicodeError:  # valid UTF-8 is never an accident
             data = data.decode("cp1252", "replace").encode()
     if len(re.findall(rb"[\x00-\x08]", data[:2000])) > 4 or data.startswith(b"%PDF"):
@@ -92,6 +89,5 @@ def read_sheet(path: Path, sheet: str) -> tuple[bytes, str]:
     margin, text = (found.start or (0, 0))[1], io.StringIO()
     cells = ([spell(getattr(cell, "value", cell)) for cell in row[margin:]] for row in rows)
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(cells)
-    return text.getvalue().replace("\r", "").encode(), f"{path.name}: read sheet {found.name!r}." if len(
-        names
-    ) > 1 else ""
+    note = f"{path.name}: read sheet {found.name!r}." if len(names) > 1 else ""
+    return text.getvalue().replace("\r", "").encode(), note

@@ -1,26 +1,26 @@
 """Delimited text, which pandas parses."""
 
-import io
 import re
 import warnings
 from collections import Counter
+from io import BytesIO
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyfut.errors import FileError, LimitError
-from pyfut.readers.contents import SPREADSHEETS, TOO_LARGE, read_sheet, read_utf8, unpacker
+from pyfut.errors import FileError
+from pyfut.readers.contents import SPREADSHEETS, read_sheet, read_utf8, unpacker
 from pyfut.readers.words import MissingCodes
 
-MAX_CELLS = 10**9
 _TOP_ROWS, _MOST_LINES_OF_A_CELL = 60, 20
-_HEAD = re.compile(rb"(\s*.*){20}(?s:.{0,30000}).*")
+_HEAD = re.compile(rb"(\s*.*){20}(?s:.{0,8000}).*")
 _REMARK = re.compile(rb'^(##|# (?! *(FID|IID|ID)[\s,;])|#$|```|"?sep=.?"?[^\w\n]*$).*', re.MULTILINE)
+_LABEL = re.compile(r"(?i)true|false|\d{2,}")
+_PLAIN = {"keep_default_na": False, "na_values": ["", "NA", "nan", "NaN", "."], "compression": None}
 # Before 3.1, pandas rounds decimals correctly only on request.
-_EXACT = {"float_precision": "round_trip"} if np.lib.NumpyVersion(pd.__version__) < "3.1.0" else {}
+_PLAIN |= {"float_precision": "round_trip"} if np.lib.NumpyVersion(pd.__version__) < "3.1.0" else {}
 
 
 class Grid:
@@ -34,12 +34,8 @@ class Grid:
             end = data.find(b"\n", last) + 1 or len(data)
             data = _REMARK.sub(b"", data[:end].replace(b"\0", b"")) + data[end:]
         head = next(_HEAD.finditer(data))[0]
-        self.name, self.data, self.missing, self.separator = (
-            name,
-            data,
-            missing,
-            separator or _separator(head),
-        )
+        self.name, self.data, self.missing = name, data, missing
+        self.separator = separator or _separator(head)
         self.path: Path | None = None
         self.notes: tuple[str, ...] = ()
         codes, words, starts, lengths, self.lines = self.split(head, is_whole=len(head) == len(data))
@@ -49,49 +45,49 @@ class Grid:
         self.top: list[list[str]] = [words[codes[start:end]].tolist() for start, end in rows]
 
     def split(self, data: bytes, line: int = 1, is_whole: bool = True) -> tuple[np.ndarray, ...]:
-        """Each field's position among the distinct words; those; and each filled row's start, length and line.
+        """Each field's number among the distinct words; those; and each filled row's start, length and line.
 
         The fields are read as one long column, line ends included: far faster than as a column each.
         """
-        gap, is_spaced = self.separator, self.separator == " "
+        gap, end = self.separator, f"{self.separator}\n{self.separator}"
         # After many line ends and a quotation mark, a cell that is never closed shows by its length.
-        text = (data.replace(b"\t", b" ") if is_spaced else data) + b"\n" * (_MOST_LINES_OF_A_CELL * is_whole)
-        source = io.BytesIO((text + b'\n."').replace(b"\n", f"{gap}\n{gap}".encode()))
-        layout = {"sep": "\r", "lineterminator": gap, "skip_blank_lines": is_spaced, "skipinitialspace": True}
-        fields = pd.read_csv(source, names=[0], dtype="category", na_filter=False, **layout)[0].array
-        codes, written = fields.codes, fields.categories.tolist()
-        if len(codes) > MAX_CELLS:
-            raise LimitError(f"{self.name} has more than {MAX_CELLS:,} cells. {TOO_LARGE}")
-        words = np.array([word.replace(f"{gap}\n{gap}", " ").strip() for word in written], dtype=object)
+        data = data.replace(b"\t", b" ") if gap == " " else data
+        data = (data + b"\n" * (_MOST_LINES_OF_A_CELL * is_whole) + b'\n."').replace(b"\n", end.encode())
+        layout = {"lineterminator": gap, "skip_blank_lines": gap == " ", "skipinitialspace": b" " in data}
+        frame = pd.read_csv(BytesIO(data), sep="\r", names=[0], dtype="category", na_filter=False, **layout)
+        codes, written = frame[0].array.codes, frame[0].array.categories.to_numpy(object)
+        words = np.array([word.replace(end, " ").strip() for word in written], dtype=object)
         breaks = np.array([word.count("\n") for word in written], np.int32)
-        at = np.flatnonzero((breaks > 0)[codes])
-        lines, is_end = line + np.append(0, np.cumsum(breaks[codes[at]])), fields[at] == "\n"
-        for start in lines[:-1][np.diff(lines) > _MOST_LINES_OF_A_CELL]:
-            raise FileError(
-                f"{self.name}, line {start}: a quotation mark is never closed. Close or remove it."
-            )
+        at = np.flatnonzero(np.isin(codes, np.flatnonzero(breaks), kind="sort"))
+        lines, is_end = line + np.append(0, np.cumsum(breaks[codes[at]])), written[codes[at]] == "\n"
+        for line in lines[:-1][np.diff(lines) > _MOST_LINES_OF_A_CELL]:
+            raise FileError(f"{self.name}, line {line}: a quotation mark is never closed. Mend the cell.")
         starts, lines = np.append(0, at[is_end] + 1), np.append(line, lines[1:][is_end])
-        rows = np.flatnonzero(np.logical_or.reduceat((words != "")[codes], starts)[:-1])
+        is_blank = np.isin(codes, np.flatnonzero(words == ""), kind="sort")
+        rows = np.flatnonzero(~np.logical_and.reduceat(is_blank, starts)[:-1])
         return codes, words, starts[rows], np.diff(starts)[rows] - 1, lines[rows]
 
-    def by_column(self, start: int, width: int, **options: Any) -> pd.DataFrame | None:
-        """The lines from this row of `top` on, with numbers parsed; None unless each is one whole row."""
-        skipped = int(self.lines[start]) - 1
-        options |= {"sep": r"\s+" if self.separator == " " else self.separator, "skip_blank_lines": False}
-        options |= {"keep_default_na": False, "na_values": ["", "NA", "NaN", "nan", "."], "compression": None}
+    def by_column(self, start: int, width: int, mark: str) -> pd.DataFrame | None:
+        """The lines from this row of `top` on, with numbers parsed; None unless each is a whole row."""
+        gap, first, skipped = self.separator, self.top[start], int(self.lines[start]) - 1
+        # IDs come first, and must keep their leading zeros. pandas would also respell TRUE.
+        labels = [at for at, one in enumerate(first) if _LABEL.fullmatch(one) and (at < 2 or one.isalpha())]
+        options = {"dtype": dict.fromkeys(labels, str), "decimal": "," if mark == "," != gap else "."}
+        options |= {"sep": r"\s+" if gap == " " else gap, "skipinitialspace": b" " in self.data}
         try:
             with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
                 # pandas pads a short row and may cut a long one, so a spare column shows which rows to count.
-                source, names = self.path or io.BytesIO(self.data), range(width + 1)
-                frame = pd.read_csv(source, names=names, skiprows=skipped, **options, **_EXACT)
+                options |= {"names": range(width + 1), "skiprows": skipped, "skip_blank_lines": False}
+                frame = pd.read_csv(self.path or BytesIO(self.data), **options, **_PLAIN)
         except pd.errors.ParserError:
             return None
         if b'"' in self.data and skipped + len(frame) != self.data.count(b"\n", 0, -1) + 1:
-            return None
-        if len(odd := np.flatnonzero(frame.pop(width).notna() | frame[width - 1].isna())):
-            lines = np.array(self.data.split(b"\n"), dtype=object)[skipped + odd]
-            return frame if (self.split(b"\n".join(lines))[3] == width).all() else None
-        return frame
+            return None  # a cell spans lines
+        if not len(odd := np.flatnonzero(frame.pop(width).notna() | frame[width - 1].isna())):
+            return frame
+        lines = np.array(self.data.split(b"\n"), dtype=object)[skipped + odd]
+        *_, lengths, filled = self.split(b"\n".join(lines), 0)
+        return frame.drop(np.delete(odd, filled)) if (lengths == width).all() else None
 
 
 def read_grid(path: Path, missing: MissingCodes = None, *, sheet: str = "", separator: str = "") -> Grid:
@@ -106,7 +102,7 @@ def read_grid(path: Path, missing: MissingCodes = None, *, sheet: str = "", sepa
 
 def _separator(data: bytes) -> str:
     """The separator that splits the most lines into equally many fields."""
-    sample = [re.sub(rb'"[^"]*"', b"x", line) for line in islice(filter(bytes.strip, io.BytesIO(data)), 30)]
+    sample = [re.sub(rb'"[^"]*"', b"x", line) for line in islice(filter(bytes.strip, BytesIO(data)), 30)]
 
     def regularity(separator: str) -> tuple[int, int]:
         counts = (len(one.split()) - 1 if separator == " " else one.count(ord(separator)) for one in sample)

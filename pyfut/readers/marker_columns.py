@@ -4,14 +4,12 @@ import re
 from collections import Counter
 
 import numpy as np
-import pandas as pd
 
-from pyfut.readers.census import WEAK, Census
+from pyfut.readers.census import WEAK, Census, Fit
 from pyfut.readers.codings import COUNTS, DOSAGE, PAIRS, STRAY, Coding
 from pyfut.readers.names import MARKER_NAME, PHENOTYPE_NAME, matching
 
-_WORD, _NUMBERED = re.compile(r".*[a-z]{3}.*"), re.compile(r".*\d.*")
-_SAY_OF_A_MARKER_NAME, _FEWEST_OF_A_KIND = 10, 3
+_WORD, _FEWEST_OF_A_KIND = re.compile(r".*[a-z]{3}.*"), 3
 
 
 class MarkerColumns:
@@ -19,83 +17,67 @@ class MarkerColumns:
 
     Attributes:
         codings: The table's own coding, and then those that a column with a marker's name may be in.
-        coding: For each column, the position in `codings` of the one that suits it best.
+        coding, fit: For each column, the position in `codings` of the one that suits it best, and how.
         undecided: The columns that are as likely to be markers as phenotypes.
         unlike: The markers whose names are unlike those of the others.
     """
 
     def __init__(self, census: Census, free: np.ndarray, stated: np.ndarray | None) -> None:
-        self.census, self._names, self._free = (
-            census,
-            census.table.columns,
-            free if stated is None else stated,
-        )
-        self._named = free & matching(MARKER_NAME, self._names) if stated is None else stated
-        self._open = self._free & ~self._named
-        self._open[self._open] = [not PHENOTYPE_NAME.search(name) for name in self._names[self._open]]
-        codings = [census.given] if census.given else self._vote()
+        self.census, names = census, census.table.columns
+        named = free & matching(MARKER_NAME, names) if stated is None else stated
+        free = free if stated is None else stated
+        is_open = free & ~named
+        is_open[is_open] = [not PHENOTYPE_NAME.search(name) for name in names[is_open]]
+        voters = len(free) * named + is_open  # one column with a marker's name outvotes all that have none
+        codings = [census.given] if census.given else [*census.best_codings(voters), PAIRS]
         if COUNTS in codings and not census.given and census.is_fractional.any():
-            self._judge([DOSAGE if one is COUNTS else one for one in codings])
+            self._judge([DOSAGE if one is COUNTS else one for one in codings], free, named, is_open)
             if census.is_fractional[self.is_marker].any() or not self.is_marker.any():
                 return
-        self._judge(codings)
+        self._judge(codings, free, named, is_open)
 
-    def _vote(self) -> list[Coding]:
-        census, named = self.census, self._named
-        numbers, number_votes = census.number_coding(named if named.any() else self._open)
-        text, text_votes = census.text_coding(named * _SAY_OF_A_MARKER_NAME + self._open)
-        if named.any():
-            fits = map(census.fit, (numbers, text))
-            number_votes, text_votes = (
-                (named & (fit.strays == 0) & (fit.genotypes > 0)).sum() for fit in fits
-            )
-        return [text, numbers, PAIRS] if text_votes > number_votes else [numbers, text, PAIRS]
-
-    def _judge(self, codings: list[Coding]) -> None:
-        fits, named, is_open = list(map(self.census.fit, codings)), self._named, self._open
-        self.codings, self.coding = codings, np.argmin([fit.strays for fit in fits], axis=0)
-        strays, genotypes, weight = (np.choose(self.coding, [fit[part] for fit in fits]) for part in range(3))
+    def _judge(self, codings: list[Coding], free: np.ndarray, named: np.ndarray, is_open: np.ndarray) -> None:
+        parts, names = Fit(*zip(*map(self.census.fit, codings), strict=True)), self.census.table.columns
+        self.codings, self.coding = codings, np.argmin(parts.strays, axis=0)
+        self.fit = Fit(*(np.array(part)[self.coding, np.arange(len(free))] for part in parts))
+        (*_, strays, genotypes, weight), size = self.fit, len(self.census.table)
         if self.census.given and not weight.any():
             weight = WEAK * (genotypes > 1)
-        size, is_native = len(self.census.table), self._free & (self.coding == 0)
-        in_pairs = self._free & np.array([one is PAIRS for one in codings])[self.coding]
+        is_native, in_pairs = free & (self.coding == 0), free & self.is_in(PAIRS)
         shows = (is_native | in_pairs) & (weight > 0) & (strays <= 0.3 * size)
 
         # Names are like the markers' if they are of the usual kinds, or in the commonest numbered series.
-        stems = np.full(len(named), "", object)
-        stems[is_open] = [re.sub(r"\d+", "#", name) for name in self._names[is_open]]
-        anchors, series = named | (shows & is_open), Counter(stems[shows & is_open]).most_common(1)
-        like = (
-            named | (is_native & (stems == series[0][0]) & (series[0][1] > max(1, named.sum())))
-            if series
-            else named
-        )
+        stems, word = np.where(named, "#", "").astype(object), np.zeros(len(free), bool)
+        stems[is_open] = [re.sub(r"\d+", "#", name) for name in names[is_open]]
+        word[~named], anchors = matching(_WORD, names[~named]), named | (shows & is_open)
+        series, count = [*Counter(stems[shows & is_open]).most_common(1), ("", 0)][0]
+        like = named | (is_native & (stems == series) & (count > max(1, named.sum())))
         has_custom = 2 * (like & anchors).sum() >= max(1, anchors.sum())
-        numbered, word = (matching(pattern, self._names) for pattern in (_NUMBERED, _WORD))
+        numbered = np.array(["#" in stem for stem in stems], bool)
         stands_out = has_custom | (~numbered & (2 * (numbered & anchors).sum() > anchors.sum()))
         is_odd = ~like & ~in_pairs & ((word & stands_out) | (has_custom & (weight == WEAK)))
 
         most_strays = np.maximum(1, size * np.select([named, like, is_open & ~word], [0.75, 0.5, 0.3], 0.05))
         holds = (named | shows | is_native) & (strays <= most_strays) & (strays < size)
-        sure = holds & (like | (shows & is_open & ~is_odd))
-        between = _between(sure)
+        between = _between(sure := holds & (like | (shows & is_open & ~is_odd)))
         is_odd &= ~between | ((shows & is_odd & between).sum() < _FEWEST_OF_A_KIND)
-        belongs = pd.Index(stems).isin(stems[sure]) | (between & (shows | ~is_odd | (genotypes < 2)))
-        self.is_marker, self.is_readable = sure | (holds & is_open & belongs), self._free & (strays == 0)
-        beside = (
-            (np.convolve(np.append(self.is_marker, False), [1, 1, 1])[1:-2] > 0) & ~word & (not has_custom)
-        )
-        is_doubtful = np.where(is_open, shows | between | beside, shows & between)
+        belongs = between & (shows | ~is_odd | (genotypes < 2))
+        belongs |= np.fromiter(map(set(stems[sure & is_open]).__contains__, stems), bool)
+        self.is_marker, self.is_readable = sure | (holds & is_open & belongs), free & (strays == 0)
+        is_beside = np.convolve(np.append(self.is_marker, False), [1, 1, 1])[1:-2] > 0
+        is_doubtful = (shows & between) | (is_open & (shows | between | (is_beside & ~word & ~has_custom)))
         self.undecided = holds & ~self.is_marker & (genotypes > 1) & is_doubtful
         self.unlike = self.is_marker & ~like & has_custom & (is_odd | ~_between(like & holds))
+
+    def is_in(self, coding: Coding) -> np.ndarray:
+        return np.array([one is coding for one in self.codings])[self.coding]
 
     def objections(self) -> dict[str, str]:
         """A message for each column that can neither be searched as it stands nor passed over."""
         table, found = self.census.table, {}
         for at in np.flatnonzero(self.undecided | (self.is_marker & ~self.is_readable)).tolist():
-            name, coding = self._names[at], self.codings[self.coding[at]]
-            cells, rows = np.unique(self.census.same[table.cells[:, at]], return_inverse=True)
-            row = int(np.argmax(np.equal(coding.read(table.words.text[cells])[0], STRAY)[rows]))
+            name, coding = table.columns[at], self.codings[self.coding[at]]
+            row = int(np.argmax(self.fit.calls[at, self.census.ranks[at]] == STRAY))
             found[name] = (
                 f"Column {name!r} of {table.name} could be a marker coded {coding.name}, or a phenotype. "
                 "Select the markers to search with `markers`, or leave it out with `exclude`."

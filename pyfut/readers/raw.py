@@ -30,9 +30,8 @@ def read_raw(table: Table) -> Study:
     markers = replace(
         Markers.unmapped(names), counted=allele_names(counted_alleles), other=allele_names(other)
     )
-    calls = read_combined(
-        table.take_columns(_LEAD + np.flatnonzero(additive)), TableRules(coding=DOSAGE), markers
-    )
+    columns = slice(_LEAD, None) if additive.all() else _LEAD + np.flatnonzero(additive)
+    calls = read_combined(table.take_columns(columns), TableRules(coding=DOSAGE), markers)
     for message in calls.table.faulty.values() if calls.table else ():
         raise FileError(message.partition(" Correct")[0] + " Write the file again with plink --recode A.")
     samples = replace(table.take_columns(slice(_LEAD)), columns=np.array(FAM_COLUMNS, dtype=object))

@@ -43,7 +43,7 @@ def read_side_table(grid: Grid, option: str, ids: Collection[str]) -> Table:
     leading = ["FID", "IID"] if width > 2 else ["IID"] * (width - 1)
     names = [*leading, *(f"PHENO{number + 1}" for number in range(width - len(leading)))]
     note = f"{grid.name} has no header, so its columns are named {', '.join([*names[:4], '...'][:width])}."
-    return replace(labelled(grid, names, reason="the longest line has"), notes=(*grid.notes, note))
+    return replace(labelled(grid, names, why="the longest line has"), notes=(*grid.notes, note))
 
 
 def _row_of_ids(grid: Grid, ids: Collection[str]) -> int | None:

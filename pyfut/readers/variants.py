@@ -16,8 +16,8 @@ _PLINK_HUMAN = {"23": "X", "24": "Y", "25": "XY", "26": "MT"}
 
 def chromosome_name(label: object) -> str:
     name = re.sub(r"^chr(om(osome)?)?[ _.]?", "", str(label).strip(), flags=re.IGNORECASE)
-    if name.isdecimal():
-        name = name.lstrip("0")
+    if name.removesuffix(".0").isdecimal():
+        name = name.removesuffix(".0").lstrip("0")
     if name.upper() in ("X", "Y", "XY", "M", "MT"):
         return "MT" if name.upper() == "M" else name.upper()
     return "" if name in (".", "NA") else name
