@@ -17,7 +17,7 @@ from pyfut.cohort.factors import Factors
 from pyfut.execution import in_threads
 from pyfut.inference.overlap import spent
 from pyfut.inference.score_test import ContrastTests, contrast_tests
-from pyfut.inference.selective_typing import is_typed_by_trait, likelihood_ratios
+from pyfut.inference.selective_typing import Mixture, is_typed_by_trait
 from pyfut.inference.tails import log_p_values
 from pyfut.scoring.regression import Regression
 from pyfut.tables.partitions import LEVELS
@@ -217,7 +217,7 @@ def capped(
 ) -> np.ndarray:
     """Signed chi-squares by term and test, none above its likelihood ratio if typing followed the trait."""
     factors, statistics = cohort.factors, statistics.copy()
-    if not (regression.scale.is_linear and not regression.family.is_binary):
+    if (mixture := Mixture.of(regression)) is None:
         return statistics
     is_selected = [is_typed_by_trait(grades, regression.response) for grades in factors.remoteness(terms)]
     if not np.any(is_selected):
@@ -233,7 +233,7 @@ def capped(
         places = [Coded.of(factors, np.full(count, number), supposed.get(number)) for number in terms[row]]
         null = np.hstack([np.broadcast_to(base, (count, *base.shape)), *_own_effects(places)])
         prior = cell_probabilities(factors, markers)[0]
-        most = likelihood_ratios(regression.response, prior, null, columns_of(places))
+        most = mixture.likelihood_ratios(regression.response, prior, null, columns_of(places))
         statistics[row] = np.clip(statistics[row], -most, most)
     return statistics
 

@@ -28,7 +28,7 @@ def join_allele_columns(census: Census, free: np.ndarray) -> tuple[Table, np.nda
     # The layout is the whole table's, so columns that hold the same cells without a partner speak against it.
     paired = [*pairs, *(at + 1 for at in pairs)]
     alleles = {"N", *spelt[paired].ravel()}
-    others = np.setdiff1d(np.flatnonzero(free), paired) if pairs else []
+    others = np.setdiff1d(np.flatnonzero(free & bool(pairs)), paired)
     lone = [names[at] for at in others if {*spelt[at]} <= alleles and {*spelt[at]} - {"1", "N"}]
     lone = [name for name in lone if not PHENOTYPE_NAME.search(name)]
     if 2 * len(pairs) <= len(lone):

@@ -16,6 +16,7 @@ from pyfut.readers.listening import told
 from pyfut.readers.options import Reading, ReadOptions
 from pyfut.readers.quality import well_imputed
 from pyfut.readers.records import require_same_genotypes
+from pyfut.readers.rqtl import with_cross_sexes
 from pyfut.readers.several import open_data
 from pyfut.readers.sources import Opener
 from pyfut.readers.variants import with_sex_chromosomes
@@ -54,7 +55,7 @@ def load_study(options: Reading) -> Study:
     told(study)
     if opener.pheno or not isinstance(data, Study):
         opener.check_id_column()
-    return study if study is data else with_sex_chromosomes(study)
+    return study if study is data else with_sex_chromosomes(with_cross_sexes(study))
 
 
 def load_once(options: Reading) -> tuple[Study, dict[str, Any]]:

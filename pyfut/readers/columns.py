@@ -40,8 +40,7 @@ class Phenotypes(NamedTuple):
 
 def read_phenotypes(table: Table, chosen: Iterable[int], plink: bool = False) -> Phenotypes:
     """Type the chosen columns. In PLINK's own files -9 is always missing, and NONE in PLINK 2's too."""
-    columns: dict[str, Any] = {}
-    faults, recoded, words = {}, defaultdict(list), table.words
+    columns, faults, recoded, words = dict[str, Any](), dict[str, str](), defaultdict(list), table.words
     if plink or table.find("#[FI]ID") == 0:
         table = replace(table, words=words._replace(absent=words.absent | (words.text == "NONE")))
     for at in chosen:

@@ -11,10 +11,11 @@ _BY_ENDING = {
     r"gen|impute2?": "in Oxford's .gen layout. Convert it with plink2 --gen --make-pgen.",
     r"haps?|legend": "in the .haps layout of phased haplotypes. Convert it with plink2 --haps --make-pgen.",
     r"lgen": "PLINK's .lgen, with one row per call. Convert it with plink --lfile --make-bed.",
+    r"r?list": "PLINK's list of the subjects with each genotype. Give the .bed that it came from.",
     r"m?l?dose|mlprob|mlgeno": f"in MaCH's dosage layout. {_TO_VCF}",
     r"eigenstratgeno|snp|ind": "part of an EIGENSTRAT set. Convert it to PLINK's files with convertf.",
     r"loc|qua": f"in the layout of MapQTL and JoinMap. {_TO_TABLE}",
-    r"str|stru": f"in STRUCTURE's layout. {_TO_VCF}",
+    r"str|stru|strct_in": f"in STRUCTURE's layout. {_TO_VCF}",
     r"gds": "a GDS file. Export it as VCF or PLINK's files.",
     r"rds|rda|rdata": "one of R's own files. Load it in R and pass the object, or save it as CSV.",
     r"sav|dta|sas7bdat|parquet|feather|h5|hdf5|npy|npz": "binary data. Load it and pass the table or array.",
@@ -26,6 +27,8 @@ _BY_START = {
     r"\A[^\t\n]+\t[ACGT]+\t[ACGT]+(\t([\d.]+|NA)){6}.*\n[^\t\n]+\t[ACGT]+\t[ACGT]+\t": (
         "in BIMBAM's layout, with markers in rows and no IDs. Add a header: marker, a1, a2, and the IDs."
     ),
+    r"\A\d+\n\d+\nIND\t": f"in BIMBAM's layout of genotypes. {_TO_VCF}",
+    r"\A(P\tFID.*\n)?I\tI?ID\t([^\t]+)\t\2\t": f"in Beagle 3's layout. {_TO_VCF}",
     r"\A([^\t\n]+\t){2,3}\d+\t[ACGT]+\t[ACGT]+(\t[\d.]+){9}": _BY_ENDING["gen|impute2?"],
     rf"^(?=(.*\t)?(snp|marker|rs|assay)[ _]?(name|id)?\t)(?=(.*\t)?(sample|subject|i?id)[ _]?(name|id)?\t)"
     rf"(?=(.*\t)?{_CALL}(\t|$))": (

@@ -4,8 +4,9 @@ import re
 import warnings
 from collections import Counter
 from io import BytesIO
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ _TOP_ROWS, _MOST_LINES_OF_A_CELL = 60, 20
 _HEAD = re.compile(rb"(\s*.*){20}(?s:.{0,8000}).*")
 _REMARK = re.compile(rb'^(##|# (?! *(FID|IID|ID)[\s,;])|#$|```|"?sep=.?"?[^\w\n]*$).*', re.MULTILINE)
 _LABEL = re.compile(r"(?i)true|false|\d{2,}")
-_PLAIN = {"keep_default_na": False, "na_values": ["", "NA", "nan", "NaN", "."], "compression": None}
+_PLAIN: dict = {"keep_default_na": False, "na_values": ["", "NA", "nan", "NaN", "."], "compression": None}
 # Before 3.1, pandas rounds decimals correctly only on request.
 _PLAIN |= {"float_precision": "round_trip"} if np.lib.NumpyVersion(pd.__version__) < "3.1.0" else {}
 
@@ -67,12 +68,12 @@ class Grid:
         rows = np.flatnonzero(~np.logical_and.reduceat(is_blank, starts)[:-1])
         return codes, words, starts[rows], np.diff(starts)[rows] - 1, lines[rows]
 
-    def by_column(self, start: int, width: int, mark: str) -> pd.DataFrame | None:
-        """The lines from this row of `top` on, with numbers parsed; None unless each is a whole row."""
-        gap, first, skipped = self.separator, self.top[start], int(self.lines[start]) - 1
+    def by_column(self, start: int, width: int, mark: str, *labels: int) -> Any:
+        """A DataFrame from this row of `top` on, with `labels` as text; None unless each line is one row."""
+        gap, skipped, top = self.separator, int(self.lines[start]) - 1, map(enumerate, self.top[start:])
         # IDs come first, and must keep their leading zeros. pandas would also respell TRUE.
-        labels = [at for at, one in enumerate(first) if _LABEL.fullmatch(one) and (at < 2 or one.isalpha())]
-        options = {"dtype": dict.fromkeys(labels, str), "decimal": "," if mark == "," != gap else "."}
+        labels += tuple(at for at, one in chain(*top) if (at < 2 or one.isalpha()) and _LABEL.fullmatch(one))
+        options: dict = {"dtype": dict.fromkeys(labels, str), "decimal": "," if mark == "," != gap else "."}
         options |= {"sep": r"\s+" if gap == " " else gap, "skipinitialspace": b" " in self.data}
         try:
             with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):

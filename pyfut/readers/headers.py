@@ -1,7 +1,7 @@
 """Which of a file's first rows names the columns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
@@ -48,14 +48,14 @@ def with_header(grid: Grid, row: int, names: Sequence[str] = (), skip: int = 0) 
     is_used = table.columns != ""
     is_used[~is_used] = table.cells[:, ~is_used].any(axis=0)
     table = table.take_columns(slice(None) if is_used.all() else is_used, slice(end))
-    return replace(table, notes=(*table.notes, *notes))
+    return replace(table, notes=(*grid.notes, *notes))
 
 
 def under_header(grid: Grid, row: int) -> Table:
     """The table, where the header may take two rows: groups above markers, or markers above their alleles."""
     above, names, below = ([], *grid.top, [])[row : row + 3]
     if len(below) == len(names) and any(map(_ALLELE_HEADING.fullmatch, set(below))):
-        markers = accumulate(names, lambda earlier, name: name or earlier)
+        markers: Iterator[str] = accumulate(names, lambda earlier, name: name or earlier)
         names = [one if end in ("", one) else f"{one}_{end}" for one, end in zip(markers, below, strict=True)]
         return with_header(grid, row, names, skip=1)
     if len(above) == len(names) and sum(map(bool, above)) > 1:

@@ -15,6 +15,7 @@ from pyfut.readers.table import labelled
 from pyfut.readers.turning import turned
 from pyfut.readers.words import Words
 from pyfut.study import Markers, Study
+from pyfut.study.sex import FEMALE, MALE
 
 _CHROMOSOME = re.compile(
     r"(?!allele)([a-z]{0,10}[ _.]?)(\d{1,3}[a-z]{0,2}([._]\d)?|[xy]|[ivx]+|un)", re.IGNORECASE
@@ -71,3 +72,11 @@ def with_cross(study: Study) -> Study:
         return study
     heterozygous, rarer_homozygote = counts[1].sum() / total, counts[::2].min(axis=0).sum() / total
     return replace(study, cross="riself" if heterozygous < 0.2 else "bc" if rarer_homozygote < 0.02 else "f2")
+
+
+def with_cross_sexes(study: Study) -> Study:
+    """In a cross, a sex column of 0 and 1 is in R/qtl's code, where 0 is female."""
+    for name, column in study.phenotypes.items() if study.cross and study.sex is None else ():
+        if str(name).casefold() == "sex" and column.dtype == float and {0} <= set(column.dropna()) <= {0, 1}:
+            return replace(study, sex=column.map({0: FEMALE, 1: MALE}).to_numpy(float))
+    return study

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from itertools import chain, compress
 from typing import Any
 
@@ -48,7 +47,7 @@ class Table:
     def place(self, row: int) -> str:
         return f"{self.name}, {self.unit} {self.lines[row]}"
 
-    def numbers(self, column: int) -> np.ndarray:
+    def numbers(self, column: Any) -> np.ndarray:
         return self.measured[column] if column in self.measured else self.words.numbers[self.cells[:, column]]
 
     def labels(self, at: int) -> np.ndarray:
@@ -131,26 +130,24 @@ def labelled(
     # Semicolons separate fields where the comma is needed for decimals.
     by_custom = grid.separator == ";" and "," in "".join(sample.text) and not (sample.numbers % 1 > 0).any()
     mark = sample.mark or "," * by_custom
-
-    @cache
-    def in_words() -> Table:
-        codes, distinct, starts, lengths, lines = grid.split(grid.data.split(b"\n", line - 1)[-1], line)
-        words, own = _added(Words.of(_FIRST_WORDS, grid.missing)._replace(mark=mark), distinct)
-        fields, least = own[np.pad(codes, (0, width))], len(np.trim_zeros(columns != "", "b"))
-        for row in np.flatnonzero(lengths != width).tolist():
-            if lengths[row] < least or fields[starts[row] + width : starts[row] + lengths[row]].any():
-                raise FileError(
-                    f"{grid.name}, line {lines[row]}: found {lengths[row]:,} fields where {why} {width:,}. "
-                    "Is the file cut short, or is a value or a separator missing or extra?"
-                )
-        cells = np.lib.stride_tricks.sliding_window_view(fields, width)[starts]
-        cells[:, least:] *= np.arange(least, width) < lengths[:, None]
-        return Table(grid.name, columns, cells, words, lines, "line", notes=grid.notes)
-
     # Many columns of a few words are read best as words, and many distinct numbers best by column.
     as_text |= len(grid.data) < _LARGE_BYTES or len(sample.text) < _MANY_COLUMNS < width
-    if as_text or len(top[0]) != width or (frame := grid.by_column(start, width, mark)) is None:
-        return in_words()
-    table = replace(from_frame(frame, grid.name, grid.missing, mark), notes=grid.notes)
-    table = replace(table, columns=columns, lines=frame.index.to_numpy() + line, unit="line", frame=None)
-    return replace(table, written=lambda at: None if is_string_dtype(frame[at]) else in_words().text(at))
+    if not as_text and len(top[0]) == width and (frame := grid.by_column(start, width, mark)) is not None:
+
+        def written(at: int) -> np.ndarray | None:
+            return None if is_string_dtype(frame[at]) else spelt(grid.by_column(start, width, mark, at)[at])
+
+        table = replace(from_frame(frame, grid.name, grid.missing, mark), columns=columns, frame=None)
+        return replace(table, lines=frame.index.to_numpy() + line, unit="line", written=written)
+    codes, distinct, starts, lengths, lines = grid.split(grid.data.split(b"\n", line - 1)[-1], line)
+    words, own = _added(Words.of(_FIRST_WORDS, grid.missing)._replace(mark=mark), distinct)
+    fields, least = own[np.pad(codes, (0, width))], len(np.trim_zeros(columns != "", "b"))
+    for row in np.flatnonzero(lengths != width).tolist():
+        if lengths[row] < least or fields[starts[row] + width : starts[row] + lengths[row]].any():
+            raise FileError(
+                f"{grid.name}, line {lines[row]}: found {lengths[row]:,} fields where {why} {width:,}. "
+                "Is the file cut short, or is a value or a separator missing or extra?"
+            )
+    cells = np.lib.stride_tricks.sliding_window_view(fields, width)[starts]
+    cells[:, least:] *= np.arange(least, width) < lengths[:, None]
+    return Table(grid.name, columns, cells, words, lines, "line")

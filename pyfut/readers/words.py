@@ -50,7 +50,8 @@ class Words(NamedTuple):
 
     def extended(self, cells: Iterable[str]) -> "Words":
         more = Words.of(cells, self.declared, self.mark)
-        return more._make([*map(np.append, self[:3], more[:3]), *more[3:]])
+        text, numbers, absent = map(np.append, self[:3], more[:3])
+        return more._replace(text=text, numbers=numbers, absent=absent)
 
 
 def numeric_codes(declared: MissingCodes) -> list[float]:

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import minimize
-from scipy.stats import norm
+from scipy.stats import gengamma, nbinom, norm
 
 import pyfut
 from pyfut.cohort.chain import Chain, distances_to_typed, fitted_reach
 from pyfut.cohort.crosses import FlankingMarkers
 from pyfut.inference.loci import genotype_columns, marker_tests
-from pyfut.inference.selective_typing import likelihood_ratios
+from pyfut.inference.selective_typing import Mixture
 from pyfut.inference.term_tests import interaction_tests
 from pyfut.study import ArrayGenotypes, Markers, Study
 from tests.methods import studies
@@ -190,7 +190,7 @@ def test_the_likelihood_ratio_is_that_of_the_mixture():
         return -2 * np.log((prior * norm.pdf(trait, means, np.exp(values[0]))).sum(axis=0)).sum()
 
     least = [minimize(deviance, np.zeros(size)).fun for size in (3, 4)]
-    assert likelihood_ratios(trait, prior, columns[:, :2], [columns[:, 2:]]) == pytest.approx(
+    assert Mixture().likelihood_ratios(trait, prior, columns[:, :2], [columns[:, 2:]]) == pytest.approx(
         least[0] - least[1], abs=1e-3
     )
 
@@ -210,6 +210,46 @@ def test_tests_keep_their_level_beside_large_loci_under_selective_typing(design,
         )
     # Each limit has a chance of about 0.001.
     assert (np.array(pairs) < np.log(0.05)).sum() < 8 and np.mean(np.square(singles)) < 1.56
+
+
+@pytest.mark.parametrize("is_multiplicative", [False, True])
+@pytest.mark.parametrize("family", ["negbin", "gamma"])
+def test_the_mixtures_of_counts_and_gamma_traits(family, is_multiplicative):
+    generator = np.random.default_rng(1)
+    prior = generator.dirichlet([0.3] * 3, 150).T
+    means = np.array([3.0, 9, 6])[(generator.random(150) > prior.cumsum(axis=0)).sum(axis=0)]
+    trait = generator.gamma(4, means / 4)
+    trait = trait if family == "gamma" else generator.poisson(trait) * (generator.random(150) > 0.2) * 1.0
+    columns = np.broadcast_to(np.vander(np.arange(3.0), 3, True)[..., None], (3, 3, 150))
+
+    def deviance(values):
+        (k, other), mean = np.exp(values[:2]), values[2:] @ columns[:, : len(values) - 2]
+        mean = np.exp(1 + mean) if is_multiplicative else np.abs(3 + mean)
+        if family == "gamma":
+            chances = gengamma.pdf(trait, k, other, scale=mean / k ** (1 / other))
+        else:
+            chances = (nbinom.pmf(trait, k, k / (k + mean)) + other * (trait == 0)) / (1 + other)
+        return -2 * np.log((prior * chances).sum(axis=0)).sum()
+
+    bounds = [(-4, 6)] * 2 + [(-12, 12)] * 3
+    least = [minimize(deviance, np.zeros(size), bounds=bounds[:size]).fun for size in (4, 5)]
+    regression = cohort_of(study_of(*bred(0, n_subjects=150), trait), family=family).trait.null.regression
+    mixture = Mixture.of(regression.on_each_scale()[not is_multiplicative])
+    found = mixture.likelihood_ratios(trait, prior, columns[:, :2], [columns[:, 2:]])
+    assert found == pytest.approx(least[0] - least[1], abs=0.02)
+
+
+@pytest.mark.parametrize("family", ["poisson", "gamma"])
+def test_selective_typing_invents_no_pair_for_a_count_or_gamma_trait(family):
+    n_false = 0
+    for seed in range(8):
+        (truth, markers), generator = bred(seed, "f2", 300, 2), np.random.default_rng(seed)
+        means = np.exp(0.5 + 0.5 * (truth[2] + truth[8]))
+        trait = 1.0 * generator.poisson(means) if family == "poisson" else generator.gamma(4, means / 4)
+        cohort = cohort_of(study_of(typed_by_trait(truth, trait), markers, trait, cross="f2"), family=family)
+        regression = cohort.trait.null.given(genotype_columns(cohort.factors, [2, 8])).regression
+        n_false += interaction_tests(cohort, regression, np.array([[2, 8]]), 1).log_p.min() < np.log(0.05)
+    assert n_false < 4  # a chance of 0.0004
 
 
 def test_selective_typing_invents_no_loci_beside_a_true_one():

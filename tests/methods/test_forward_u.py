@@ -148,3 +148,9 @@ def test_the_coarse_screen_loses_no_winner(outlier):
         backwards.cv_curve,
         backwards.null,
     )
+
+
+def test_a_groups_label_names_only_genotypes_that_occur():
+    lines = np.random.default_rng(0).integers(2, size=(300, 8))
+    fit = pyfut.forward_u(lines, 3 * lines[:, 0] + np.random.default_rng(1).normal(size=300), permutations=0)
+    assert {group.label.partition(" & ")[0] for group in fit.groups} == {"snp1 = 0", "snp1 = 2"}

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from pyfut.errors import InputError
-from pyfut.readers import contents
+from pyfut.readers import contents, table
 from pyfut.readers.assemble import read
 from tests.readers.examples import calls_of, coded, cohort, dosages_of, gather, random_calls, read_text
 
@@ -50,8 +50,13 @@ CODINGS = [
 ]
 
 
+@pytest.fixture(params=[0, 2**30], ids=["by column", "in words"])
+def either_parsing(request, monkeypatch):
+    monkeypatch.setattr(table, "_LARGE_BYTES", request.param)
+
+
 @pytest.mark.parametrize("form", SAVED)
-def test_a_table_reads_the_same_however_it_was_saved(tmp_path, form):
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, form, either_parsing):
     study = read_text(tmp_path, SAVED[form])
     assert (calls_of(study) == random_calls()).all()
     assert list(study.ids) == list(cohort()["id"])
@@ -129,12 +134,12 @@ def test_phenotypes_that_look_like_markers_are_not_searched():
         (["1,234.5", "2.5", "1 000", "1,250"], [1234.5, 2.5, 1000, 1250]),
     ],
 )
-def test_numbers(tmp_path, cells, expected):
+def test_numbers(tmp_path, cells, expected, either_parsing):
     text = "rs1\ty\n" + "".join(f"1\t{cell}\n" for cell in cells)
     np.testing.assert_array_equal(read_text(tmp_path, text).phenotypes["y"], expected)
 
 
-def test_spaces_in_labels_are_not_separators(tmp_path):
+def test_spaces_in_labels_are_not_separators(tmp_path, either_parsing):
     study = read_text(tmp_path, 'rs1,site\n0,"North side\nagain"\n' + "1,South side\n" * 9)
     assert study.phenotypes["site"].tolist() == ["North side again"] + ["South side"] * 9
 
@@ -166,7 +171,7 @@ def test_declared_missing_codes_replace_the_guess():
     ],
     ids=range(14),
 )
-def test_bad_tables_name_the_cause(tmp_path, text, message):
+def test_bad_tables_name_the_cause(tmp_path, text, message, either_parsing):
     with pytest.raises(InputError, match=message):
         gather(read_text(tmp_path, text), "bmi")
 
@@ -178,18 +183,24 @@ def test_text_past_the_limit_is_refused(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_a_damaged_table_is_read_or_refused_but_never_crashes(tmp_path, seed):
-    rng, outcomes = np.random.default_rng(seed), set()
-    for _ in range(60):
+def test_a_damaged_table_is_read_or_refused_alike_by_either_parsing(tmp_path, monkeypatch, seed):
+    def outcome(text, large):
+        monkeypatch.setattr(table, "_LARGE_BYTES", large)
+        try:
+            study = read_text(tmp_path, text)
+        except InputError as error:
+            return str(error)
+        return calls_of(study).tolist(), str(study.ids), study.phenotypes.to_json(), study.faults
+
+    rng, kinds = np.random.default_rng(seed), set()
+    for _ in range(25):
         text = list(CLEAN[: rng.integers(1, 400)].rpartition("\n")[0])
         for at in rng.integers(0, len(text), rng.integers(3)) if text else ():
             text[at] = rng.choice(list(',;\t"\n #-A/'))
-        try:
-            study = read_text(tmp_path, "".join(text))
-            outcomes.add(calls_of(study).shape == (study.n_samples, study.n_markers))
-        except InputError:
-            outcomes.add("refused")
-    assert outcomes == {True, "refused"}
+        found = outcome("".join(text), 0)
+        assert found == outcome("".join(text), 2**30)
+        kinds.add(type(found))
+    assert kinds == {str, tuple}
 
 
 def test_a_table_with_very_many_columns(tmp_path):

@@ -103,8 +103,18 @@ def _steps(
     model = groups.summarise(cohort.null, pooling, group_of, factors, levels)
     means = groups.expected(model)
     ranks = 1 + (means > means[:, None] + TIE * scores.std()).sum(axis=1)
-    ranked = [replace(group, rank=rank) for group, rank in zip(model, ranks.tolist(), strict=True)]
+    shown = [set(np.unique(row).tolist()) for row in codes]
+    ranked = [
+        replace(group, rank=rank, label=_label(factors, group.levels, shown))
+        for group, rank in zip(model, ranks.tolist(), strict=True)
+    ]
     return steps, [ranked[place] for place in np.argsort(ranks, kind="stable")], pooling
+
+
+def _label(factors: list[Factor], levels: list[list[int]], shown: list[set[int]]) -> str:
+    """Without the genotypes that nobody has, which a group keeps only for the subjects of other cohorts."""
+    present = [sorted(seen.intersection(own)) for seen, own in zip(shown, levels, strict=True)]
+    return " & ".join(map(groups.describe, factors, present))
 
 
 def _step(factor: Factor, apart: list[int], u: float, chosen: Counter) -> Step:

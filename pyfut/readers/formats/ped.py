@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from pyfut.errors import FileError
 from pyfut.readers.codings import call_notes
@@ -64,6 +65,11 @@ def _study(
         [[word[:1] for word in text], [word[1:] for word in text]] if halves[0] is halves[1] else [text] * 2
     )
     uncalled = _UNCALLED | {code.upper() for code in words.declared or ()}
+    shown = {
+        side[at] for side, half in zip(written, halves, strict=True) for at in pd.unique(half.ravel("K"))
+    }
+    if shown - uncalled - {"9", "-"} == {"1"}:  # plink --recode 01 makes 0 an allele
+        uncalled = uncalled - {"0"} | {"9"}
     # "-" is a deletion beside a base, and a missing call where it only ever comes in pairs.
     dash = np.array(written) == "-"
     if not dash[1].any() or (dash[0][halves[0]] == dash[1][halves[1]]).all():

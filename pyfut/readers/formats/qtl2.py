@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pyfut.errors import FileError, listing
-from pyfut.readers.codings import PARTIAL, Coding, of_labels
+from pyfut.readers.codings import CROSS, PARTIAL, Coding
 from pyfut.readers.columns import columns_note, plain_sex, read_phenotypes
 from pyfut.readers.combined import TableRules, read_combined
 from pyfut.readers.contents import read_utf8
@@ -33,7 +33,7 @@ _CROSSES = {
     "haploid": "dh",
     "ail": None,
 }
-_SEXES = {"female": "female", "f": "female", "0": "female", "male": "male", "m": "male", "1": "male"}
+_SEXES = {"f": "female", "0": "female", "m": "male", "1": "male"}
 
 
 class _Control:
@@ -71,12 +71,8 @@ class _Control:
     def table(self, name: str, is_turned: bool = False) -> Table:
         self.sources.append(path := locate(self.sources[0].parent / name)[0])
         comment = re.escape("".join(self.listed("comment.char")) or "#")
-        table = with_header(
-            Grid(
-                path.name, re.sub(rf"(?m)^{comment}.*", "", read_utf8(path).decode()).encode(), self._missing
-            ),
-            0,
-        )
+        text = re.sub(rf"(?m)^{comment}.*", "", read_utf8(path).decode())
+        table = with_header(Grid(path.name, text.encode(), self._missing), 0)
         if is_turned:
             return turned(table, table.text(0), 1, with_ids=True)
         return replace(table, columns=np.append(np.array(["ID"], object), table.columns[1:]))
@@ -90,7 +86,7 @@ def read_qtl2(path: Path, missing: MissingCodes) -> Study:
             f"({listing(_CROSSES, 10)}). Export the SNP calls as a table, VCF or PLINK's files."
         )
     rules = TableRules(coding=_coding(control, kind))
-    first, *others = parts = [
+    parts = [
         read_combined(table, rules, Markers.unmapped(table.columns[1:])) for table in control.tables("geno")
     ]
     for part in parts:
@@ -98,14 +94,24 @@ def read_qtl2(path: Path, missing: MissingCodes) -> Study:
             raise FileError(
                 f"{message.partition(' Correct')[0]} Correct it, or the genotypes of {path.name}."
             )
-    subjects = SubjectIds.checked(np.asarray(first.ids), None, lambda _: control.listed("geno")[0])
-    calls = [part.genotypes.read(np.arange(part.n_markers)) for part in parts]
-    for at, part in enumerate(others, 1):
-        rows = match(subjects, SubjectIds(np.asarray(part.ids)), control.listed("geno")[at])[0]
-        calls[at] = np.where(rows < 0, np.int8(MISSING), calls[at][:, rows])
+    # A subject may be in any of the files.
+    subjects = SubjectIds(pd.unique(np.concatenate([np.asarray(part.ids) for part in parts])))
+    calls = []
+    for name, part in zip(control.listed("geno"), parts, strict=True):
+        if part.has_repeats:
+            raise FileError(f"{name} has several rows for one ID. Keep one row for each subject.")
+        rows = pd.Index(part.ids).get_indexer(subjects.ids)
+        calls.append(
+            np.where(rows < 0, np.int8(MISSING), part.genotypes.read(np.arange(part.n_markers))[:, rows])
+        )
     markers = _markers(control, np.concatenate([part.markers.names for part in parts]), rules.coding)
+    nothing = pd.DataFrame(index=pd.RangeIndex(len(subjects.ids)))
     study = Study(
-        ArrayGenotypes(np.vstack(calls)), markers, first.phenotypes, subjects.ids, cross=_CROSSES[kind]
+        ArrayGenotypes(np.ascontiguousarray(np.vstack(calls))),
+        markers,
+        nothing,
+        subjects.ids,
+        cross=_CROSSES[kind],
     )
     study = _with_phenotypes(study, subjects, control)
     return finished(replace(study, sources=tuple(control.sources)), path.name)
@@ -113,14 +119,15 @@ def read_qtl2(path: Path, missing: MissingCodes) -> Study:
 
 def _coding(control: _Control, kind: str) -> Coding:
     """R/qtl2 numbers the genotypes from 1, and a line's second genotype is the other homozygote."""
-    codes = control.mapping("genotypes") or {code: code for code in "123"}
-    is_inbred = kind not in ("f2", "bc", "ail") and "3" not in codes.values()
-    calls = {"1": 0, "2": 2 if is_inbred else 1, "3": 2, "4": PARTIAL, "5": PARTIAL}
-    if kind not in ("f2", "bc", "ail") and not control.mapping("genotypes"):
-        calls["2"] = 2
+    codes = control.mapping("genotypes") or {code: code for code in "12345"}
+    # Lines may also have been given the codes of an intercross.
+    has_three = kind in ("f2", "bc", "ail") or "3" in control.mapping("genotypes").values()
+    calls = {"1": 0, "2": 1 if has_three else 2, "3": 2, "4": PARTIAL, "5": PARTIAL}
     first, second, *_ = *control.listed("alleles"), "A", "B"
     labels = {label: calls.get(code, MISSING) for label, code in codes.items()}
-    return replace(of_labels("AHB"), name=listing(labels), labels=labels, alleles=(second, first))
+    if not control.mapping("genotypes"):
+        labels = CROSS.labels | labels
+    return replace(CROSS, name=listing(labels), labels=labels, alleles=(second, first))
 
 
 def _markers(control: _Control, names: np.ndarray, coding: Any) -> Markers:
@@ -144,21 +151,30 @@ def _with_phenotypes(study: Study, subjects: SubjectIds, control: _Control) -> S
     """The traits and covariates, with sex in words, and the direction of the cross as R/qtl's pgm."""
     frames, faults, notes = [], dict[str, str](), []
     sex, direction = control.mapping("sex"), control.mapping("cross_info")
+    if isinstance(named := control.says.get("cross_info"), str) and named:
+        direction = {"file": named}
     tables = [*control.tables("pheno"), *control.tables("covar")]
     for about in (sex, direction):
         if "file" in about:
             tables.append(control.table(about["file"]))
-            about["covar"] = tables[-1].columns[-1]
+            about["covar"] = tables[-1].columns[min(1, len(tables[-1].columns) - 1)]
     for table in tables:
         rows, liberty = match(subjects, SubjectIds.checked(table.text(0), None, table.place), table.name)
         read = read_phenotypes(table, range(1, len(table.columns)))
         for name, about in (("sex", sex), ("pgm", direction)):
-            if about.get("covar") in read.frame and about.keys() - {"covar", "file"}:
-                codes = pd.Series(table.text(list(table.columns).index(about["covar"]))).map(about)
-                read.frame[name] = pd.Categorical(codes.map(_SEXES) if name == "sex" else codes)
+            if about.get("covar") in read.frame:
+                codes = pd.Series(table.text(list(table.columns).index(about["covar"])))
+                is_coded, is_known = about.keys() - {"covar", "file"}, read.frame[about["covar"]].notna()
+                codes = codes.map(about) if is_coded else codes.where(is_known)
+                read.frame[name] = pd.Categorical(codes.map(_sex) if name == "sex" else codes)
         frames.append(read.frame.reindex(rows).reset_index(drop=True))
         faults |= read.faults
         notes += [f"{table.name}: {columns_note(read.frame)}.", liberty, *read.notes]
     phenotypes = pd.concat([study.phenotypes, *frames], axis=1)
     phenotypes = phenotypes.loc[:, ~phenotypes.columns.duplicated(keep="last")]
     return replace(study, phenotypes=phenotypes, faults=faults, sex=plain_sex(phenotypes)).noting(*notes)
+
+
+def _sex(code: object) -> str | None:
+    """R/qtl2 goes by the first letter."""
+    return _SEXES.get(str(code)[:1].casefold())

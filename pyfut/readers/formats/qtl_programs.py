@@ -92,9 +92,10 @@ def read_mapmaker(path: Path, missing: MissingCodes) -> Study:
     n_subjects, n_markers = map(int, sizes.split()[:2])
     symbols = {given.upper(): usual.upper() for given, usual in re.findall(r"(\S)\s*=\s*(\S)", sizes)}
     names, rows = zip(*(entry.split(None, 1) for entry in entries), strict=True)
-    calls = np.array(
-        [[symbols.get(call.upper(), call) for call in "".join(row.split())] for row in rows[:n_markers]]
-    )
+    calls = [[symbols.get(call.upper(), call) for call in "".join(row.split())] for row in rows[:n_markers]]
+    for name, own in zip(names, calls, strict=False):
+        if len(own) != n_subjects:
+            raise ValueError(f"{name} has {len(own):,} calls for {n_subjects:,} subjects")
     traits = {name: row.split() for name, row in zip(names[n_markers:], rows[n_markers:], strict=True)}
     prep, chromosomes = beside(str(path.with_suffix("")), (".prep",)), dict[str, str]()
     for chromosome, sequence in re.findall(
@@ -103,7 +104,13 @@ def read_mapmaker(path: Path, missing: MissingCodes) -> Study:
         chromosomes |= dict.fromkeys(sequence.split(), chromosome)
     markers = mapped(names[:n_markers], [chromosomes.get(name, "") for name in names[:n_markers]])
     study = _cross(
-        traits, calls.reshape(n_markers, n_subjects).T, markers, CROSS, missing, path, *filter(None, [prep])
+        traits,
+        np.reshape(calls, (n_markers, n_subjects)).T,
+        markers,
+        CROSS,
+        missing,
+        path,
+        *filter(None, [prep]),
     )
     return replace(study, cross="risib") if "ri sib" in kind else study
 
@@ -122,7 +129,8 @@ def read_cartographer(path: Path, missing: MissingCodes) -> Study:
     coding = _numbered({"0": 0, "1": 1, "2": 2, "10": PARTIAL, "12": PARTIAL, "-1": MISSING})
     traits = dict(zip(names, cells[:, 2 + len(markers) :].T, strict=True))
     study = _cross(traits, cells[:, 2 : 2 + len(markers)], markers, coding, missing, path, map_path)
-    return replace(study, cross=_CARTOGRAPHER_CROSSES.get(re.findall(r"-cross\s+(\w+)", head)[0]))
+    # R/qtl writes a factor as the numbers of its levels, so 1 and 2 are not PLINK's sexes.
+    return replace(study, cross=_CARTOGRAPHER_CROSSES.get(re.findall(r"-cross\s+(\w+)", head)[0]), sex=None)
 
 
 def _cartographer_map(text: str) -> Markers:
