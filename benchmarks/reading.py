@@ -13,7 +13,7 @@ from benchmarks.timing import Row, call, output_of
 
 def _read_all(path: Path) -> None:
     study = pyfut.read(path)
-    study.genotypes.read(np.arange(study.n_markers))
+    study.genotypes.load(np.arange(study.n_markers))
 
 
 def _bed_reader(path: Path) -> None:
@@ -23,13 +23,25 @@ def _bed_reader(path: Path) -> None:
         bed.read(dtype="int8"), bed.sid, bed.iid
 
 
-def _pgenlib(path: Path) -> None:
+def _pgenlib(path: Path, method: str = "read_range", dtype: type = np.int8) -> None:
     from pgenlib import PgenReader
 
     with PgenReader(bytes(path)) as reader:
-        calls = np.empty((reader.get_variant_ct(), reader.get_raw_sample_ct()), np.int8)
-        reader.read_range(0, len(calls), calls)
+        calls: np.ndarray = np.empty((reader.get_variant_ct(), reader.get_raw_sample_ct()), dtype)
+        getattr(reader, method)(0, len(calls), calls)
     pd.read_csv(path.with_suffix(".pvar"), sep="\t"), pd.read_csv(path.with_suffix(".psam"), sep="\t")
+
+
+def _pgenlib_dosages(path: Path) -> None:
+    _pgenlib(path, "read_dosages_range", np.float32)
+
+
+def _imputed(bench: Bench, n_samples: int, n_markers: int) -> Path:
+    path = bench.folder / f"imputed{n_samples}x{n_markers}.pgen"
+    if not path.exists():
+        flags = "--dummy", n_samples, n_markers, "dosage-freq=0.5", "--seed", 1
+        output_of("plink2", *flags, "--out", path.with_suffix(""))
+    return path
 
 
 def _cyvcf2(path: Path) -> None:
@@ -71,7 +83,7 @@ def _hapmap(letters: Path) -> Path:
 
 
 def readers(bench: Bench) -> Iterator[Row]:
-    """`pyfut.read` and every call fetched, on one thread."""
+    """`pyfut.read` and every call or dosage fetched, on one thread."""
     large, medium = bench.bed(2000, 50_000, "null"), bench.bed(2000, 3000, "null")
 
     def spaced(path: Path) -> None:
@@ -85,6 +97,7 @@ def readers(bench: Bench) -> Iterator[Row]:
             "pgenlib",
             _pgenlib,
         ),
+        (".pgen with dosages, 2,000 x 20,000", _imputed(bench, 2000, 20_000), "pgenlib", _pgenlib_dosages),
         (
             ".vcf.gz, 2,000 x 3,000",
             _exported(bench, medium, ".vcf.gz", "plink2", "--export", "vcf", "bgz"),

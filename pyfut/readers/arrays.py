@@ -60,5 +60,6 @@ def _coding_of(values: np.ndarray, missing: MissingCodes) -> Coding:
     sample = values[:: 1 + len(values) // _SAMPLED_SUBJECTS, :: 1 + values.shape[1] // _SAMPLED_MARKERS]
     sample = np.where(np.isin(sample, _NO_CALLS[-2:]), np.nan, sample)
     table = from_frame(pd.DataFrame(sample), "the array", missing)
-    coding = Census(table, np.arange(sample.shape[1])).best_codings(np.ones(sample.shape[1]))[0]
+    every = np.ones(sample.shape[1], bool)
+    coding = Census(table, np.flatnonzero(every)).best_codings(every, ~every)[0][0]
     return coding if coding.labels else COUNTS

@@ -1,19 +1,19 @@
 """The distinct cells of each column of a table, and the coding that they show."""
 
 from collections import Counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyfut.errors import InputError
 from pyfut.readers import codings
-from pyfut.readers.codings import CENTRED, DOSAGE, ONE_TWO, PAIRS, STRAY, Coding
+from pyfut.readers.codings import CENTRED, COUNTS, DOSAGE, ONE_TWO, PAIRS, STRAY, THIRD_ALLELE, Coding
 from pyfut.readers.dosages import zero_can_be_heterozygous
 from pyfut.readers.table import BLANK, NUMBER, Table, number_cells
 from pyfut.readers.words import numeric_codes
 from pyfut.study import blocks
 
-_MOST_DISTINCT, _LEAST_EVIDENCE = 40, 3
+_MOST_DISTINCT, _ENOUGH = 40, 3
 # Many things besides genotypes have two values, fewer are 0, 1 or 2, and hardly any are pairs of letters.
 WEAK, _STRONG, _LETTERS = 1, 5, 5
 
@@ -64,7 +64,7 @@ class Census:
         calls, alleles = np.empty(self.texts.shape, np.int8), np.empty((len(self.texts), 2), object)
         for kind, text in enumerate(self.texts.tolist()):
             calls[kind], alleles[kind] = coding.read(text)
-        shown = (calls[:, :, None] == range(3)).any(axis=1)
+        shown = (calls[..., None] == range(3)).any(axis=1) & (calls != THIRD_ALLELE).all(axis=1)[:, None]
         is_told = (shown.sum(axis=1) > 1) & shown[:, list(coding.telling)].all(axis=1)
         weights = np.where(is_told, _STRONG * shown.sum(axis=1), WEAK * (shown == [1, 0, 1]).all(axis=1))
         if coding is PAIRS:  # haploid calls alone show nothing
@@ -76,28 +76,33 @@ class Census:
             genotypes[at], weights[at] = 2, WEAK * bool(spans or self.given)
         return Fit(calls, alleles[self.kinds], strays, genotypes, weights)
 
-    def best_codings(self, voters: np.ndarray) -> list[Coding]:
-        """The best in numbers and the best in letters, the better first. Stray cells weaken a vote."""
+    def best_codings(self, voters: np.ndarray, named: np.ndarray) -> tuple[list[Coding], bool]:
+        """The best in numbers and in letters, the better first; and whether none has many more columns."""
         in_numbers, in_letters = codings.NUMBER_CODINGS, (*codings.TEXT_CODINGS, *self._strains())
         # Two values are inbreds or a backcross only as far as a rare allele would have shown a third.
-        lacking, ranks = np.minimum(self.count("1") ** 2.0 / (8 * len(self.table)), 1), {}
+        lacking = np.minimum(self.count("1") ** 2.0 / (8 * len(self.table)) + self.is_fractional, 1)
+        ranks, shown = {}, {}
         for coding in (*in_numbers, *in_letters):
-            fit, (weak, strong) = self.fit(coding), (lacking, 1) if coding in in_numbers else (WEAK, _LETTERS)
-            fits = np.maximum(1 - 5 * fit.strays / len(self.table), 0) * (voters > 0)
-            votes = fits * np.where(fit.weight == WEAK, weak, strong * fit.weight)
-            tiebreak = fits @ fit.genotypes * (coding in in_letters)
-            ranks[coding] = voters @ votes * (votes.sum() >= _LEAST_EVIDENCE), tiebreak
+            fit, is_text = self.fit(DOSAGE if coding is COUNTS else coding), coding in in_letters
+            fits = np.maximum(1 - 5 * fit.strays / len(self.table), 0) * voters * (fit.genotypes > 0)
+            votes = fits * np.where(fit.weight == WEAK, is_text or lacking, fit.weight * _LETTERS**is_text)
+            # Columns that are named as markers decide, if they can.
+            total, shown[coding] = votes[named if fits @ named else voters].sum(), votes.clip(0, 1)
+            n_named = fits[named & (fit.genotypes > 1)].round().sum()
+            ranks[coding] = n_named, total * (total >= _ENOUGH), fits @ fit.genotypes * is_text
         if max(in_numbers, key=ranks.__getitem__) is CENTRED:
-            counts = np.array([self.count(code) for code in CENTRED.labels])
-            if not zero_can_be_heterozygous(*counts[:, (voters > 0) & (self.fit(CENTRED).strays == 0)]):
-                ranks[CENTRED] = 0, 0
+            is_centred = (named if named.any() else voters) & (self.fit(CENTRED).strays == 0)
+            if not zero_can_be_heterozygous(*(self.count(code)[is_centred] for code in CENTRED.labels)):
+                ranks[CENTRED] = 0, 0, 0
         best = [max(some, key=ranks.__getitem__) for some in (in_numbers, in_letters)]
         if ONE_TWO in best and 0 in numeric_codes(self.table.words.declared):
             raise InputError(
                 f"`missing=0` would also remove the genotypes 0 of {self.table.name}. Keep them with "
                 '`genotype_coding="0/1/2"`, or give `genotype_coding="1/2"` if they are missing calls.'
             )
-        return sorted(best, key=lambda coding: -ranks[coding][0])
+        best.sort(key=lambda coding: ranks[coding][:2], reverse=True)
+        count: Any = np.sum if best[0] is COUNTS else np.count_nonzero  # 0/1/2 explains rare 1s too
+        return best, best[0] in in_letters or max(map(count, shown.values())) <= 2 * count(shown[best[0]]) + 1
 
     def _strains(self) -> list[Coding]:
         """The coding by the parents' initials, with H between, that most single-letter columns suggest."""

@@ -23,9 +23,6 @@ _PAIR = re.compile(
 )
 _IUPAC = dict(zip("ACGTRYSWKM", ("AA", "CC", "GG", "TT", "AG", "CT", "CG", "AT", "GT", "AC"), strict=True))
 
-# What each of a column's distinct cells is, and its counted and other allele.
-Meanings = tuple[list[int], tuple[str, str]]
-
 
 @dataclass(frozen=True, eq=False)
 class Coding:
@@ -40,7 +37,8 @@ class Coding:
     alleles: tuple[str, str] = ("", "")
     split: Callable[[str], Sequence[str]] | None = None
 
-    def read(self, cells: Sequence[str]) -> Meanings:
+    def read(self, cells: Sequence[str]) -> tuple[list[int], tuple[str, str]]:
+        """What each of a column's distinct cells is, and its counted and other allele."""
         if self.split:
             return _by_alleles(cells, list(map(self.split, cells)))
         other = _uncalled if self.alleles[0] else lambda cell: MISSING if cell in _NO_NUMBER else STRAY
@@ -51,7 +49,7 @@ def _uncalled(cell: str) -> int:
     return MISSING if _NO_CALL.fullmatch(cell) else PARTIAL if re.fullmatch(r"(?i)not \w\w?", cell) else STRAY
 
 
-def _by_alleles(cells: Sequence[str], pairs: list[Sequence[str]]) -> Meanings:
+def _by_alleles(cells: Sequence[str], pairs: list[Sequence[str]]) -> tuple[list[int], tuple[str, str]]:
     """Count the allele that sorts last."""
     called = (pair for cell, pair in zip(cells, pairs, strict=True) if _uncalled(cell) == STRAY)
     seen = Counter(allele for pair in called for allele in pair)

@@ -28,11 +28,13 @@ class MarkerColumns:
         free = free if stated is None else stated
         is_open = free & ~named
         is_open[is_open] = [not PHENOTYPE_NAME.search(name) for name in names[is_open]]
-        voters = len(free) * named + is_open  # one column with a marker's name outvotes all that have none
-        codings = [census.given] if census.given else [*census.best_codings(voters), PAIRS]
-        if COUNTS in codings and not census.given and census.is_fractional.any():
+        best, self._is_clear = ([], True) if census.given else census.best_codings(named | is_open, named)
+        codings = [census.given] if census.given else [*best, PAIRS]
+        if COUNTS in best and census.is_fractional.any():
             self._judge([DOSAGE if one is COUNTS else one for one in codings], free, named, is_open)
-            if census.is_fractional[self.is_marker].any() or not self.is_marker.any():
+            # One column of fractions at the edge of whole calls is a measurement.
+            is_inside = named | _between(is_whole := self.is_marker & ~census.is_fractional)
+            if (self.is_marker & census.is_fractional) @ (1 + is_inside) > 1 or not is_whole.any():
                 return
         self._judge(codings, free, named, is_open)
 
@@ -59,7 +61,7 @@ class MarkerColumns:
 
         most_strays = np.maximum(1, size * np.select([named, like, is_open & ~word], [0.75, 0.5, 0.3], 0.05))
         holds = (named | shows | is_native) & (strays <= most_strays) & (strays < size)
-        between = _between(sure := holds & (like | (shows & is_open & ~is_odd)))
+        between = _between(sure := holds & (like | (shows & is_open & ~is_odd)) & (named | self._is_clear))
         is_odd &= ~between | ((shows & is_odd & between).sum() < _FEWEST_OF_A_KIND)
         belongs = between & (shows | ~is_odd | (genotypes < 2))
         belongs |= np.fromiter(map(set(stems[sure & is_open]).__contains__, stems), bool)
@@ -80,7 +82,7 @@ class MarkerColumns:
             row = int(np.argmax(self.fit.calls[at, self.census.ranks[at]] == STRAY))
             found[name] = (
                 f"Column {name!r} of {table.name} could be a marker coded {coding.name}, or a phenotype. "
-                "Select the markers to search with `markers`, or leave it out with `exclude`."
+                "Select the markers with `markers`, leave it out with `exclude`, or give `genotype_coding`."
                 if self.is_readable[at]
                 else f"{table.place(row)}: {table.labels(at)[row][:40]!r} in marker column {name!r} is no "
                 f"genotype coded {coding.name}. Correct the cell, name it in `missing` if it means a missing "

@@ -103,7 +103,7 @@ def from_frame(frame: pd.DataFrame, name: str, missing: MissingCodes = None, mar
     cells, measured, words = np.empty(frame.shape, np.int32, "F"), {}, Words.of(_FIRST_WORDS, missing)
     kinds = np.array(["number" if one.kind in "iuf" else one.name for one in frame.dtypes.tolist()], object)
     numeric, words = np.flatnonzero(kinds == "number"), words._replace(mark=mark)
-    for block in (numeric[part] for part in blocks(len(numeric), len(frame))):
+    for block in (numeric[part] for part in blocks(len(numeric), 8 * len(frame))):
         values = frame.iloc[:, block].to_numpy(dtype=float)
         cells.T[block] = (found := number_cells(values)).T
         for at in np.flatnonzero(((found == FRACTION) | (found == NUMBER)).any(axis=0)).tolist():

@@ -231,12 +231,11 @@ def test_the_mixtures_of_counts_and_gamma_traits(family, is_multiplicative):
             chances = (nbinom.pmf(trait, k, k / (k + mean)) + other * (trait == 0)) / (1 + other)
         return -2 * np.log((prior * chances).sum(axis=0)).sum()
 
-    bounds = [(-4, 6)] * 2 + [(-12, 12)] * 3
-    least = [minimize(deviance, np.zeros(size), bounds=bounds[:size]).fun for size in (4, 5)]
+    least = [minimize(deviance, np.full(size, 0.5)).fun for size in (4, 5)]
     regression = cohort_of(study_of(*bred(0, n_subjects=150), trait), family=family).trait.null.regression
     mixture = Mixture.of(regression.on_each_scale()[not is_multiplicative])
     found = mixture.likelihood_ratios(trait, prior, columns[:, :2], [columns[:, 2:]])
-    assert found == pytest.approx(least[0] - least[1], abs=0.02)
+    assert found == pytest.approx(least[0] - least[1], abs=0.005)
 
 
 @pytest.mark.parametrize("family", ["poisson", "gamma"])

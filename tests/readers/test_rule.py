@@ -250,3 +250,20 @@ def test_maize_has_the_same_markers_as_numbers_and_as_hapmap(outside_data):
     first, second = (calls_of(study)[np.argsort(study.ids)] for study in (numbers, hapmap))
     whole = (second == 0).any(axis=0) & (second == 2).any(axis=0) & (numbers.markers.names != "PZB00063.1")
     assert whole.sum() > 2900 and (first == np.abs(second))[:, whole].all()
+
+
+@pytest.mark.parametrize("is_dosage", [False, True])
+def test_a_rating_is_not_searched_in_place_of_markers_that_show_less(is_dosage):
+    rng, names = np.random.default_rng(0), [f"D{at}Mit7" for at in range(6)]
+    values = rng.uniform(0, 2, (N, 6)) if is_dosage else rng.integers(2, size=(N, 6))
+    frame = pd.DataFrame(values, columns=names).assign(q1=THREE + 1, y=rng.normal(size=N))
+    with pytest.raises(InputError, match=r"'q1'.*could be a marker.*`genotype_coding`"):
+        gather(frame, "y")
+    assert searched(frame, genotype_coding="dosage" if is_dosage else "0/1") == names
+    assert searched(frame.rename(columns={names[0]: "rs1"}).iloc[:, [0, 6, 7]]) == ["rs1"]
+
+
+def test_a_measurement_beside_markers_of_any_name_is_no_dosage():
+    names = ["APOE", "COMT", "BDNF", "MAOA"]
+    assert searched(counts(names).assign(HDL=np.linspace(0.2, 1.9, N))) == names
+    assert searched(counts(names).assign(COMT=np.linspace(0.2, 1.9, N))) == names

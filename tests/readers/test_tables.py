@@ -230,3 +230,9 @@ def test_a_row_of_alleles_is_not_a_header(tmp_path):
 
 def test_a_table_without_columns():
     assert gather(pd.DataFrame(index=range(3)), [1, 2, 3]).study.n_markers == 0
+
+
+def test_one_marker_with_a_third_allele_does_not_change_the_coding_of_the_others():
+    frame = coded(random_calls(), ["1/1", "1/2", "2/2", "0/0"])
+    frame.iloc[5, 0] = "1/3"
+    assert (calls_of(read(frame)) == random_calls()[:, 1:]).all()

@@ -18,7 +18,7 @@ from pyfut.readers.paths import companion
 from pyfut.readers.table import Table
 from pyfut.readers.variants import described, dosages_note, finished
 from pyfut.readers.words import MissingCodes
-from pyfut.study import ArrayGenotypes, Genotypes, Markers, Study
+from pyfut.study import ArrayGenotypes, Genotypes, Markers, Study, blocks
 
 _DOSAGES_THROUGHOUT, _RECORDS_OF_ANY_TYPE, _RECORDS_LISTED_APART = (3, 4), (0x10, 0x11), (0x20, 0x21)
 _RECORDS_PER_BLOCK = 1 << 16
@@ -45,7 +45,8 @@ class PgenGenotypes(Genotypes):
         if not self._has_dosages[markers].any():
             return ArrayGenotypes(self._values("read_list", markers, np.int8))
         dosages = self._values("read_dosages_list", markers, np.float32)
-        dosages[dosages < 0] = np.nan
+        for part in (dosages[block] for block in blocks(len(dosages), 32 * self._n_subjects)):
+            np.copyto(part, np.nan, where=part < 0)
         return ArrayGenotypes.of_dosages(dosages)
 
     def _values(self, method: str, markers: np.ndarray, dtype: type) -> np.ndarray:

@@ -25,7 +25,7 @@ _BIM_COLUMNS = ["CHROM", "ID", "CM", "POS", "ALT", "REF"]
 _COMMENT = re.compile(rb"^[ \t]*#.*", re.MULTILINE)
 # Recombination runs at 0.1 cM per megabase or more, and no chromosome is 10 morgans long.
 _LEAST_CENTIMORGANS_PER_BASE, _MOST_MORGANS = 5e-8, 10
-_TYPES = {"CHROM": object, "ID": object, "CM": float, "POS": float, "ALT": object, "REF": object}
+_TYPES = {"ID": object, "CM": float, "POS": float} | dict.fromkeys(("CHROM", "ALT", "REF"), "category")
 
 
 def read_fam(path: Path, missing: MissingCodes) -> Table:
@@ -103,7 +103,7 @@ def read_variants(path: Path, columns: list[str] | None = None, skip: int = 0) -
         frame = pd.read_csv(source, dtype=types, low_memory=False, **options).rename(
             columns=dict(enumerate(columns))
         )
-        if "REF" in frame and (cut := frame["REF"].to_numpy() == "").any():
+        if "REF" in frame and (cut := frame["REF"].eq("").to_numpy()).any():
             raise ValueError(f"line {np.argmax(cut) + skip + 1} is incomplete")
     except pd.errors.EmptyDataError:
         raise FileError(f"{path.name} lists no markers. Write it again with PLINK.") from None
