@@ -45,8 +45,9 @@ class PgenGenotypes(Genotypes):
         if not self._has_dosages[markers].any():
             return ArrayGenotypes(self._values("read_list", markers, np.int8))
         dosages = self._values("read_dosages_list", markers, np.float32)
-        for part in (dosages[block] for block in blocks(len(dosages), 32 * self._n_subjects)):
-            np.copyto(part, np.nan, where=part < 0)
+        with np.errstate(invalid="ignore"):
+            for block in blocks(len(dosages), 32 * self._n_subjects):
+                dosages[block] += 0 * np.sqrt(dosages[block])  # -9 becomes NaN, far faster than by a mask
         return ArrayGenotypes.of_dosages(dosages)
 
     def _values(self, method: str, markers: np.ndarray, dtype: type) -> np.ndarray:
@@ -118,7 +119,7 @@ def _read_pvar(path: Path) -> Markers:
                 columns = line[1:].decode(errors="replace").split()
                 if not {"POS", "ID", "REF", "ALT"} <= set(columns):
                     raise FileError(f"{path.name}, line {number}: the header lacks POS, ID, REF or ALT.")
-                return read_variants(path, columns, number)
+                return read_variants(path, columns, number, "\t" if b"\t" in line else r"\s+")
             if not line.startswith(b"#"):
                 break
     return read_variants(path)

@@ -76,15 +76,9 @@ def plink_study(samples: Table, genotypes: Genotypes, markers: Markers, *sources
     return replace(study, faults={name: fault for name, fault in read.faults.items() if name in columns})
 
 
-def read_variants(path: Path, columns: list[str] | None = None, skip: int = 0) -> Markers:
+def read_variants(path: Path, columns: list[str] | None = None, skip: int = 0, sep: str = r"\s+") -> Markers:
     """Read a .bim or .map file, or a .pvar file given its columns. ALT, which is PLINK 1's A1, is counted."""
-    options: dict[str, Any] = {
-        "sep": r"\s+",
-        "header": None,
-        "skiprows": skip,
-        "na_filter": False,
-        "quoting": 3,
-    }
+    options: dict[str, Any] = {"sep": sep, "header": None, "skiprows": skip, "na_filter": False, "quoting": 3}
     try:
         source: Any = path
         if columns is None:
@@ -99,7 +93,7 @@ def read_variants(path: Path, columns: list[str] | None = None, skip: int = 0) -
                 raise ValueError(f"its first line has {width} fields, not {len(columns)}")
         types = {at: _TYPES[name] for at, name in enumerate(columns) if name in _TYPES}
         if skip:
-            options |= {"usecols": list(types), "sep": "\t" if "INFO" in columns else r"\s+"}
+            options["usecols"] = list(types)
         frame = pd.read_csv(source, dtype=types, low_memory=False, **options).rename(
             columns=dict(enumerate(columns))
         )
@@ -139,19 +133,14 @@ def with_genetic_map(markers: Markers, name: str) -> tuple[Markers, str]:
     """PLINK's genetic positions, perhaps in morgans and 0 if unknown, in centimorgans; and a note."""
     if np.isnan(given := markers.centimorgans).all():
         return markers, ""
-    places = pd.DataFrame({"genetic": np.where(given == 0, np.nan, given), "physical": markers.base_pairs})
-    by_chromosome = places.groupby(markers.chromosomes)
+    known, base_pairs = np.where(given == 0, np.nan, given), markers.base_pairs
+    chromosomes, has_both = pd.factorize(markers.chromosomes)[0], (known > 0) & (base_pairs > 0)
     # A map without base pairs is a genetic one, whose chromosomes start at 0.
-    starts = (
-        (by_chromosome.cumcount() == 0)
-        & places["physical"].isna()
-        & (by_chromosome["genetic"].transform("count") > 0)
-    )
-    both = places.where(places.gt(0).all(axis=1)).groupby(markers.chromosomes)
-    genetic, physical = (
-        (both.max() - both.min()).sum() if (both.count() > 1).any(axis=None) else both.max().sum()
-    )
+    starts = np.unique(chromosomes, return_index=True)[1]
+    starts = starts[np.isnan(base_pairs[starts]) & (np.bincount(chromosomes, ~np.isnan(known)) > 0)]
+    both = pd.DataFrame({"cm": known[has_both], "bp": base_pairs[has_both]}).groupby(chromosomes[has_both])
+    genetic, physical = (both.max() - both.min()).sum() if (both.size() > 1).any() else both.max().sum()
     in_morgans = 0 < genetic < _LEAST_CENTIMORGANS_PER_BASE * physical and np.nanmax(given) < _MOST_MORGANS
-    centimorgans = np.where(starts, given, places["genetic"]) * (100 if in_morgans else 1)
+    centimorgans = np.where(np.isin(np.arange(len(given)), starts), given, known) * (100 if in_morgans else 1)
     note = f"{name} has genetic positions in morgans, now given in centimorgans." if in_morgans else ""
     return replace(markers, centimorgans=centimorgans), note
