@@ -305,3 +305,8 @@ def test_a_column_called_snp_lists_the_markers_only_if_no_ids_come_before_it(tmp
     study = read_text(tmp_path, "chr,snp,pos,101,57,33\n1,a,5000,0,1,2\n1,b,7000,2,1,0\n")
     assert list(study.ids) == ["101", "57", "33"] and calls_of(study).tolist() == [[0, 2], [1, 1], [2, 0]]
     assert list(study.markers.base_pairs) == [5000, 7000]
+
+
+def test_alleles_that_look_like_numbers_or_truth_values_stay_text(tmp_path):
+    study = read(write_bed(tmp_path, random_calls(), allele_1=["T"] * 5, allele_2=["1"] * 5))
+    assert set(study.markers.counted) == {"T"} and set(study.markers.other) == {"1"}

@@ -45,10 +45,12 @@ class PgenGenotypes(Genotypes):
         if not self._has_dosages[markers].any():
             return ArrayGenotypes(self._values("read_list", markers, np.int8))
         dosages = self._values("read_dosages_list", markers, np.float32)
+        calls = np.empty(dosages.shape, np.int8)
         with np.errstate(invalid="ignore"):
             for block in blocks(len(dosages), 32 * self._n_subjects):
+                calls[block] = np.rint(dosages[block])
                 dosages[block] += 0 * np.sqrt(dosages[block])  # -9 becomes NaN, far faster than by a mask
-        return ArrayGenotypes.of_dosages(dosages)
+        return ArrayGenotypes(calls, dosages)
 
     def _values(self, method: str, markers: np.ndarray, dtype: type) -> np.ndarray:
         path, n_subjects, n_markers = self._file.unchanged(), self._n_subjects, len(self._has_dosages)

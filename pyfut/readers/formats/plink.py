@@ -25,7 +25,7 @@ _BIM_COLUMNS = ["CHROM", "ID", "CM", "POS", "ALT", "REF"]
 _COMMENT = re.compile(rb"^[ \t]*#.*", re.MULTILINE)
 # Recombination runs at 0.1 cM per megabase or more, and no chromosome is 10 morgans long.
 _LEAST_CENTIMORGANS_PER_BASE, _MOST_MORGANS = 5e-8, 10
-_TYPES = {"ID": object, "CM": float, "POS": float} | dict.fromkeys(("CHROM", "ALT", "REF"), "category")
+_TYPES = {"ID": object, "CM": float, "POS": float} | dict.fromkeys(("CHROM", "ALT", "REF"), str)
 
 
 def read_fam(path: Path, missing: MissingCodes) -> Table:
