@@ -13,11 +13,12 @@ from pyfut.readers.extras import optional
 from pyfut.readers.formats.plink import plink_study, read_fam, read_variants
 from pyfut.readers.formats.stamps import StampedFile
 from pyfut.readers.grid import read_grid
+from pyfut.readers.headers import with_header
 from pyfut.readers.paths import companion
-from pyfut.readers.table import Table, with_header
+from pyfut.readers.table import Table
 from pyfut.readers.variants import described, dosages_note, finished
 from pyfut.readers.words import MissingCodes
-from pyfut.study import ArrayGenotypes, Genotypes, Markers, Study
+from pyfut.study import ArrayGenotypes, Genotypes, Markers, Study, blocks
 
 _DOSAGES_THROUGHOUT, _RECORDS_OF_ANY_TYPE, _RECORDS_LISTED_APART = (3, 4), (0x10, 0x11), (0x20, 0x21)
 _RECORDS_PER_BLOCK = 1 << 16
@@ -44,8 +45,12 @@ class PgenGenotypes(Genotypes):
         if not self._has_dosages[markers].any():
             return ArrayGenotypes(self._values("read_list", markers, np.int8))
         dosages = self._values("read_dosages_list", markers, np.float32)
-        dosages[dosages < 0] = np.nan
-        return ArrayGenotypes.of_dosages(dosages)
+        calls = np.empty(dosages.shape, np.int8)
+        with np.errstate(invalid="ignore"):
+            for block in blocks(len(dosages), 32 * self._n_subjects):
+                calls[block] = np.rint(dosages[block])
+                dosages[block] += 0 * np.sqrt(dosages[block])  # -9 becomes NaN, far faster than by a mask
+        return ArrayGenotypes(calls, dosages)
 
     def _values(self, method: str, markers: np.ndarray, dtype: type) -> np.ndarray:
         path, n_subjects, n_markers = self._file.unchanged(), self._n_subjects, len(self._has_dosages)
@@ -106,7 +111,7 @@ def read_pgen(path: Path, missing: MissingCodes) -> Study:
 
 def _read_psam(path: Path, missing: MissingCodes) -> Table:
     grid = read_grid(path, missing, separator=" ")
-    return with_header(grid, 0) if grid.text(0, 0) in ("#FID", "#IID") else read_fam(path, missing)
+    return with_header(grid, 0) if grid.top[0][0] in ("#FID", "#IID") else read_fam(path, missing)
 
 
 def _read_pvar(path: Path) -> Markers:
@@ -116,7 +121,7 @@ def _read_pvar(path: Path) -> Markers:
                 columns = line[1:].decode(errors="replace").split()
                 if not {"POS", "ID", "REF", "ALT"} <= set(columns):
                     raise FileError(f"{path.name}, line {number}: the header lacks POS, ID, REF or ALT.")
-                return read_variants(path, columns, number)
+                return read_variants(path, columns, number, "\t" if b"\t" in line else r"\s+")
             if not line.startswith(b"#"):
                 break
     return read_variants(path)

@@ -11,9 +11,11 @@ import pandas as pd
 
 from pyfut.errors import FileError, InputError, counted
 from pyfut.readers.columns import plain_sex, read_phenotypes
-from pyfut.readers.grid import read_bytes, read_grid
+from pyfut.readers.contents import read_bytes
+from pyfut.readers.grid import read_grid
+from pyfut.readers.headers import with_header
 from pyfut.readers.subjects import ID_NAME, find_subjects
-from pyfut.readers.table import Table, labelled, with_header
+from pyfut.readers.table import Table, labelled
 from pyfut.readers.variants import described
 from pyfut.readers.words import MissingCodes
 from pyfut.study import Genotypes, Markers, Study
@@ -23,16 +25,16 @@ _BIM_COLUMNS = ["CHROM", "ID", "CM", "POS", "ALT", "REF"]
 _COMMENT = re.compile(rb"^[ \t]*#.*", re.MULTILINE)
 # Recombination runs at 0.1 cM per megabase or more, and no chromosome is 10 morgans long.
 _LEAST_CENTIMORGANS_PER_BASE, _MOST_MORGANS = 5e-8, 10
-_TYPES = {"CHROM": object, "ID": object, "CM": float, "POS": float, "ALT": object, "REF": object}
+_TYPES = {"ID": object, "CM": float, "POS": float} | dict.fromkeys(("CHROM", "ALT", "REF"), str)
 
 
 def read_fam(path: Path, missing: MissingCodes) -> Table:
     """PLINK 2 allows a header, and other programs write one too."""
     grid = read_grid(path, missing, separator=" ")
     start = next((row for row, fields in enumerate(grid.top) if not fields[0].startswith("#")), len(grid.top))
-    if start and grid.text(start - 1, 0) in ("#FID", "#IID"):
+    if start and grid.top[start - 1][0] in ("#FID", "#IID"):
         return with_header(grid, start - 1)
-    start += start < len(grid.top) and bool(ID_NAME.fullmatch(grid.text(start, 1)))
+    start += start < len(grid.top) and any(map(ID_NAME.fullmatch, grid.top[start][1:2]))
     width = max(5, len(grid.top[min(start, len(grid.top) - 1)]))
     # GEMMA and others put further phenotypes after the sixth column.
     names = [*FAM_COLUMNS, *(f"PHENO{number}" for number in range(2, width - 4))][:width]
@@ -74,15 +76,9 @@ def plink_study(samples: Table, genotypes: Genotypes, markers: Markers, *sources
     return replace(study, faults={name: fault for name, fault in read.faults.items() if name in columns})
 
 
-def read_variants(path: Path, columns: list[str] | None = None, skip: int = 0) -> Markers:
+def read_variants(path: Path, columns: list[str] | None = None, skip: int = 0, sep: str = r"\s+") -> Markers:
     """Read a .bim or .map file, or a .pvar file given its columns. ALT, which is PLINK 1's A1, is counted."""
-    options: dict[str, Any] = {
-        "sep": r"\s+",
-        "header": None,
-        "skiprows": skip,
-        "na_filter": False,
-        "quoting": 3,
-    }
+    options: dict[str, Any] = {"sep": sep, "header": None, "skiprows": skip, "na_filter": False, "quoting": 3}
     try:
         source: Any = path
         if columns is None:
@@ -97,11 +93,11 @@ def read_variants(path: Path, columns: list[str] | None = None, skip: int = 0) -
                 raise ValueError(f"its first line has {width} fields, not {len(columns)}")
         types = {at: _TYPES[name] for at, name in enumerate(columns) if name in _TYPES}
         if skip:
-            options |= {"usecols": list(types), "sep": "\t" if "INFO" in columns else r"\s+"}
+            options["usecols"] = list(types)
         frame = pd.read_csv(source, dtype=types, low_memory=False, **options).rename(
             columns=dict(enumerate(columns))
         )
-        if "REF" in frame and (cut := frame["REF"].to_numpy() == "").any():
+        if "REF" in frame and (cut := frame["REF"].eq("").to_numpy()).any():
             raise ValueError(f"line {np.argmax(cut) + skip + 1} is incomplete")
     except pd.errors.EmptyDataError:
         raise FileError(f"{path.name} lists no markers. Write it again with PLINK.") from None
@@ -137,19 +133,14 @@ def with_genetic_map(markers: Markers, name: str) -> tuple[Markers, str]:
     """PLINK's genetic positions, perhaps in morgans and 0 if unknown, in centimorgans; and a note."""
     if np.isnan(given := markers.centimorgans).all():
         return markers, ""
-    places = pd.DataFrame({"genetic": np.where(given == 0, np.nan, given), "physical": markers.base_pairs})
-    by_chromosome = places.groupby(markers.chromosomes)
+    known, base_pairs = np.where(given == 0, np.nan, given), markers.base_pairs
+    chromosomes, has_both = pd.factorize(markers.chromosomes)[0], (known > 0) & (base_pairs > 0)
     # A map without base pairs is a genetic one, whose chromosomes start at 0.
-    starts = (
-        (by_chromosome.cumcount() == 0)
-        & places["physical"].isna()
-        & (by_chromosome["genetic"].transform("count") > 0)
-    )
-    both = places.where(places.gt(0).all(axis=1)).groupby(markers.chromosomes)
-    genetic, physical = (
-        (both.max() - both.min()).sum() if (both.count() > 1).any(axis=None) else both.max().sum()
-    )
+    starts = np.unique(chromosomes, return_index=True)[1]
+    starts = starts[np.isnan(base_pairs[starts]) & (np.bincount(chromosomes, ~np.isnan(known)) > 0)]
+    both = pd.DataFrame({"cm": known[has_both], "bp": base_pairs[has_both]}).groupby(chromosomes[has_both])
+    genetic, physical = (both.max() - both.min()).sum() if (both.size() > 1).any() else both.max().sum()
     in_morgans = 0 < genetic < _LEAST_CENTIMORGANS_PER_BASE * physical and np.nanmax(given) < _MOST_MORGANS
-    centimorgans = np.where(starts, given, places["genetic"]) * (100 if in_morgans else 1)
+    centimorgans = np.where(np.isin(np.arange(len(given)), starts), given, known) * (100 if in_morgans else 1)
     note = f"{name} has genetic positions in morgans, now given in centimorgans." if in_morgans else ""
     return replace(markers, centimorgans=centimorgans), note
