@@ -10,6 +10,8 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+from charset_normalizer import from_bytes
+
 from pyfut.errors import FileError, LimitError, listing, suggestion
 from pyfut.readers.words import spell
 
@@ -46,12 +48,10 @@ def read_bytes(path: Path, most: int | None = None) -> bytes:
 
 def read_utf8(path: Path) -> bytes:
     """The text in UTF-8, with plain line ends."""
-    if not (data := read_bytes(path)).isascii():
-        try:
-            data = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig").encode()
-        except UnicodeError:  # valid UTF-8 is never an accident
-            data = data.decode("cp1252", "replace").encode()
-    if len(re.findall(rb"[\x00-\x08]", data[:2000])) > 4 or data.startswith(b"%PDF"):
+    matches = from_bytes(read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    # A table has too little prose to rank the readings by, and valid UTF-8 is never an accident.
+    data = str(min(matches, key=lambda match: match.encoding != "utf_8", default="")).encode()
+    if not matches or len(re.findall(rb"[\x00-\x08]", data[:2000])) > 4 or data.startswith(b"%PDF"):
         raise FileError(
             f"{path.name} is not a table in UTF-8, UTF-16 or Windows-1252 text, nor another known format. "
             "Give PLINK files, VCF, BCF, a spreadsheet, or a table saved as CSV in UTF-8."
