@@ -13,6 +13,7 @@ from pyfut.cohort.panel import Panel
 from pyfut.errors import MatchError, suggestion
 from pyfut.options.kinds import name_list
 from pyfut.results.records import Factor
+from pyfut.scoring.columns import Sparse, indicators
 from pyfut.tables.partitions import LEVELS
 
 
@@ -93,11 +94,11 @@ class Factors:
     def _is_uncertain(self) -> np.ndarray:
         return np.pad(self.panel.n_uncertain > 0, (0, len(self.exposures.factors)))
 
-    def probabilities(self, number: int) -> np.ndarray:
-        """Of each of a factor's levels, as (levels, subjects)."""
+    def probabilities(self, number: int) -> np.ndarray | Sparse:
+        """A column for each of a factor's levels."""
         if self.is_uncertain([number])[0]:
-            return self.panel.probabilities(np.array([number]))[0]
-        return (self.codes([number]) == np.arange(self.n_levels(number))[:, None]).astype(float)
+            return self.panel.probabilities(np.array([number]))
+        return indicators(self.codes([number]), self.n_levels(number), first=0)
 
     def expected(self, markers: Sequence[int] | np.ndarray, codings: np.ndarray) -> np.ndarray:
         """The expectation of each row of values by genotype, as (markers, codings, subjects)."""

@@ -64,7 +64,7 @@ def judge_relatedness(
     shared: list[RandomEffect] = [SharedEffect(*pair) for pair in subjects.shared.items()]
     nothing = np.empty((0, len(rows)))
     typical = (
-        MarkerSample.of(background, rows, null.design[:, :1], _TYPICAL_MARKERS).values
+        MarkerSample.of(background, rows, np.ones((len(rows), 1)), _TYPICAL_MARKERS).values
         if shared or options.asks_for_kinship
         else nothing
     )

@@ -1,8 +1,8 @@
 """The trait of the analysed subjects, with its covariates and its null model."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from pyfut.cohort.subjects import Subjects
 from pyfut.cohort.terms import exposure_levels
 from pyfut.errors import OptionError
 from pyfut.notices import Note
+from pyfut.scoring.columns import Columns, crossed, mixed
 from pyfut.scoring.design import build_design
 from pyfut.scoring.mixed.effects import SharedEffect
 from pyfut.scoring.null_model import SMALLEST_MEAN_STRATUM, NullModel, fit_null
@@ -32,13 +33,13 @@ class Trait:
     Attributes:
         covariates: Those of the user, and any that were added.
         null: With the whole kinship, if there is one.
-        curves: What the null model lacks of the strata and the binned exposures, as (columns, subjects).
+        curves: What the null model lacks of the strata and the binned exposures.
     """
 
     name: str
     covariates: pd.DataFrame
     null: NullModel
-    curves: np.ndarray
+    curves: Columns
     relatedness: Relatedness
     notes: list[Note]
 
@@ -46,16 +47,22 @@ class Trait:
     def adjusted_for(self) -> pd.DataFrame:
         return _with_axes(self.covariates, self.relatedness.axes)
 
+    def expected(self, rows: np.ndarray, without: Collection[str]) -> np.ndarray:
+        """What the covariates, but for those named, predict of some rows beyond their means."""
+        basis = self._basis(frozenset(without).intersection(self.covariates))
+        slopes = crossed(rows, basis) / rows.shape[-1]
+        slopes[..., 0] = 0
+        return slopes @ basis
+
+    def has_covariates(self, without: Collection[str]) -> bool:
+        return self._basis(frozenset(without).intersection(self.covariates)).shape[1] > 1
+
     @cached_property
-    def covariate_basis(self) -> Callable[[tuple[str, ...]], np.ndarray]:
-        """Gives orthonormal rows that span the covariates, but for those named, and not the intercept."""
-
-        @cache
-        def basis(without: tuple[str, ...]) -> np.ndarray:
-            others, n = self.adjusted_for.drop(columns=list(without), errors="ignore"), len(self.covariates)
-            return build_design(others, n).basis.T[1:] / np.sqrt(n)
-
-        return basis
+    def _basis(self) -> Callable[[frozenset[str]], Columns]:
+        covariates = self.adjusted_for
+        return lru_cache(2)(
+            lambda without: build_design(covariates.drop(columns=list(without)), len(covariates)).basis
+        )
 
     def chromosomes_of(self, markers: Markers) -> np.ndarray:
         """The part of the kinship to leave out for each marker; all alike if none can be."""
@@ -113,9 +120,10 @@ def fit_trait(
         *variance_groups(adjusted_for, null.pearson),
     ]
     null = replace(null, target=target).stratified(subjects.strata, varying, subjects.clusters, options.seed)
-    splines = np.empty((0, len(values)))
+    splines: Columns = np.empty((1, 0, len(values)))
     if further and not isolates_markers:
-        splines = build_design(pd.DataFrame(further), len(values)).matrix.T[1:]
+        matrix = build_design(pd.DataFrame(further), len(values)).matrix
+        splines = mixed(np.eye(matrix.shape[1])[None, 1:], matrix)
     return Trait(
         str(values.name), covariates, null, splines, relatedness, [*notes, *null.notes, *relatedness.notes]
     )

@@ -8,7 +8,8 @@ import numpy as np
 from pyfut.cohort.cohort import Cohort
 from pyfut.inference.single_markers import CODING_SHARES, CODINGS
 from pyfut.inference.tails import SIGNIFICANT, log_p_values
-from pyfut.inference.term_tests import Coded, cell_columns, factor_tests, products
+from pyfut.inference.term_tests import Coded, cell_columns, factor_tests
+from pyfut.scoring.columns import joined, products
 
 # The shares of the error rate for a factor's own effect, and for all that it adds to the others' cells.
 _SHARES = np.array([0.7, 0.3])
@@ -48,18 +49,27 @@ def _log_p(cohort: Cohort, number: int, others: list[int]) -> tuple[float, float
     factors, regression = cohort.factors, cohort.null.of_scores
     own, codes = Coded.of(factors, np.array([number])), factors.codes(others)
     if prod(map(factors.n_levels, [number, *others])) <= _MOST_CELLS:
-        nuisance = cell_columns(factors, others)
+        parts = [cell_columns(factors, others)]
     else:
-        nuisance = np.hstack([own.levels[:, :0], *(factors.probabilities(one)[None, 1:] for one in others)])
+        parts = [Coded.of(factors, np.array([one])).levels for one in others]
     if factors.is_marker(number):
         regression = regression.with_covariates(cohort.trait.curves)
         contrasts, shares = factors.expected([number], _VALUES), CODING_SHARES
     else:
         contrasts, shares = own.trend[:, None], np.ones(1)
-    cells = np.hstack([own.levels, products(own.levels, nuisance)]) if others else own.levels
+    nuisance = joined(contrasts[:, :0], *parts)
+    cells = joined(own.levels, *(products(own.levels, part) for part in parts))
     classes = [own.classes, *codes[:, None]] if others else []
     found = factor_tests(
-        factors, np.array([[number, *others]]), regression, nuisance, contrasts, cells, classes, given=others
+        factors,
+        np.array([[number, *others]]),
+        regression,
+        nuisance,
+        contrasts,
+        cells,
+        classes,
+        given=others,
+        n_sized=0,
     )
     return float((log_p_values(found.z[0] ** 2, 1) - np.log(shares)).min()), float(
         log_p_values(found.omnibus, found.df)[0]

@@ -10,12 +10,13 @@ import numpy as np
 
 from pyfut.cohort.cohort import Cohort
 from pyfut.cohort.factors import Factors
-from pyfut.inference.term_tests import Coded, cell_probabilities, lower_terms
+from pyfut.inference.term_tests import Coded, cell_probabilities, covariate_terms
 from pyfut.results.pooling import FEWEST
+from pyfut.scoring.columns import Columns, crossed, gram, joined, less, mixed
 from pyfut.scoring.regression import LINK_RIDGE, Refit, Regression
 
 # A weak prior on each cell's log odds or log rate, as adding half a case would be.
-_CELL_RIDGE = 0.2
+_CELL_PRIOR = 0.2
 _FEWEST_IN_CELL = 5
 # One-sided 1% for each of the two opposite effects, which allows for looking at several.
 _CLEAR_EFFECT = 2.326
@@ -99,13 +100,12 @@ def _cell_effects(cohort: Cohort, regression: Regression, pair: np.ndarray) -> _
     cells, n_cells = cell_probabilities(factors, pair), prod(shape)
     regression = replace(regression, base=_apart_from(regression.base, factors, pair))
     # The cells hold the factors' own effects.
-    further = lower_terms(cohort, pair, places)[:, sum(shape) - len(shape) :]
-    columns = np.hstack([further if not factors.is_marker(pair).all() else further[:, :0], cells])
-    ridge = np.full(len(regression.base) + columns.shape[1], LINK_RIDGE)
-    ridge[-n_cells:] = prior = 0 if regression.scale.is_linear else _CELL_RIDGE
+    columns = joined(*([] if factors.is_marker(pair).all() else covariate_terms(cohort, pair, places)), cells)
+    ridge = np.full(regression.base.shape[1] + columns.shape[1], LINK_RIDGE)
+    ridge[-n_cells:] = prior = 0 if regression.scale.is_linear else _CELL_PRIOR
     fitted, unshrunk, inflation = regression.refit(columns, counted, ridge), 1.0, 1.0
     seen, expected, weight = (
-        cells[0] ** 2 @ np.broadcast_to(values[0], factors.n_subjects)
+        gram(cells, values)[0].diagonal()
         for values in (fitted.contributions**2, fitted.variances, fitted.weights)
     )
     if regression.mixed is not None:
@@ -115,20 +115,19 @@ def _cell_effects(cohort: Cohort, regression: Regression, pair: np.ndarray) -> _
         )
         left = ratio * regression.mixed.attenuation
         inflation, unshrunk = ratio / left**2, 1 / left if regression.scale.is_linear else 1.0
+    taking_part = np.ones((1, factors.n_subjects)) if counted is None else counted
+    sizes, totals = crossed(np.stack([taking_part, taking_part * regression.response], axis=1), cells)[0]
     covariances = None
     if factors.is_uncertain(pair).any():
-        excess = np.maximum(seen / np.maximum(expected, _TINY), 1) @ cells[0]
-        penalty = np.diag(ridge * (not regression.scale.is_linear))
-        covariances = inflation * _sandwich(fitted, excess, penalty)[-n_cells:, -n_cells:]
+        excess = np.maximum(seen / np.maximum(expected, _TINY), 1)[None, None] @ cells
+        penalty = ridge * (not regression.scale.is_linear)
+        covariances = inflation * _sandwich(fitted, excess[0], penalty, sizes)
         variances = covariances.diagonal()
     else:
         spread, weight = inflation * (np.maximum(seen, expected) + prior), weight + prior
         variances = np.divide(spread, weight**2, out=np.full(n_cells, np.inf), where=weight > 0)
-    members = cells[0] if counted is None else cells[0] * counted
-    sizes = members.sum(axis=1)
     if not regression.scale.is_linear:
         # A cell with no cases, or only cases, has no finite level: its estimate would be the prior's.
-        totals = members @ regression.response
         sizes[(totals < 0.5 * regression.response[regression.response > 0].min())] = 0
         sizes[(sizes - totals < 0.5) & regression.scale.is_binary] = 0
     means = unshrunk * fitted.coefficients[0, -n_cells:]
@@ -137,19 +136,31 @@ def _cell_effects(cohort: Cohort, regression: Regression, pair: np.ndarray) -> _
     )
 
 
-def _sandwich(fitted: Refit, excess: np.ndarray, penalty: np.ndarray) -> np.ndarray:
-    """The coefficients' covariance, with each subject's variance raised by its `excess`."""
-    influence = np.linalg.solve(fitted.information[0] + penalty, fitted.regressors[0])
-    from_prior = np.linalg.solve(fitted.information[0] + penalty, np.sqrt(penalty))
-    return (influence * fitted.variances[0] * excess) @ influence.T + from_prior @ from_prior.T
+def _sandwich(fitted: Refit, excess: np.ndarray, penalty: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The covariance of the steps from the largest cell, with subjects' variances raised by their `excess`.
+
+    Their common level is the intercept's too, and so has no variance that rounding would leave alone.
+    """
+    steps = np.eye(len(penalty))[-len(sizes) :]
+    influence = np.linalg.solve(fitted.information[0] + np.diag(penalty), (steps - steps[sizes.argmax()]).T).T
+    [from_data] = gram(mixed(influence[None], fitted.regressors), fitted.variances * excess)
+    return from_data + (influence * penalty) @ influence.T
 
 
-def _apart_from(base: np.ndarray, factors: Factors, pair: np.ndarray) -> np.ndarray:
+def _apart_from(base: Columns, factors: Factors, pair: np.ndarray) -> Columns:
     """Take a factor's levels out of any covariate that mostly is that factor, so cells keep its effect."""
-    base = base.copy()
+    squares = gram(base)[0].diagonal()
     for levels in map(factors.probabilities, pair):
-        between = np.linalg.lstsq(levels @ levels.T, levels @ base[1:].T)[0].T @ levels
-        base[1:] -= between * (between.var(axis=1) > _SAME_VARIABLE * base[1:].var(axis=1))[:, None]
+        [sums] = crossed(base, levels)
+        slopes = np.linalg.lstsq(gram(levels)[0], sums.T)[0].T
+        between, of_mean = np.vecdot(slopes, sums), sums.sum(axis=1) ** 2 / factors.n_subjects
+        is_factor = between - of_mean > _SAME_VARIABLE * (squares - of_mean)
+        is_factor[0] = False
+        if is_factor.any():
+            base, squares = (
+                less(base, (slopes * is_factor[:, None])[None], levels),
+                squares - between * is_factor,
+            )
     return base
 
 

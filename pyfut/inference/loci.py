@@ -216,7 +216,7 @@ def _selected(
         found = np.divide(scores**2, variances, out=np.zeros_like(scores), where=variances > floors)
         return (found / (unexplained * inflation) - _HANDICAPS[codings]).astype(np.float32)
 
-    n_free, unexplained = left.shape[1] - len(regression.base), 1.0
+    n_free, unexplained = left.shape[1] - regression.base.shape[1], 1.0
     ranked, explained = owners[np.argsort(-statistics(), kind="stable")], 0.0
     leads: list[int] = []
     swept = np.empty((0, len(owners)))

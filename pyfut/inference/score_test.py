@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyfut.scoring.columns import Columns, crossed, dense, gram, joined, of_tests
 from pyfut.scoring.cumulants import saddlepoint_roots
 from pyfut.scoring.regression import LINK_RIDGE, Refit, Regression, variance_factors
 from pyfut.scoring.solver import FOR_TESTS, Solution, solve
+from pyfut.study import blocks
 
 # A direction counts as a degree of freedom when it carries this much of one subject's variance.
 _LEAST_INFORMATION = 0.01
@@ -15,8 +17,8 @@ _LEAST_INFORMATION = 0.01
 _CENTRAL = 1.5
 # Beyond this, one step from the null fit no longer gives an effect and its standard error.
 _LARGE = 3.0
-# Keeps a cell without cases finite.
-_CELL_RIDGE = 0.03
+# Keeps the likelihood of a cell without cases finite, and costs the test next to nothing.
+_LIKELIHOOD_RIDGE = 0.03
 _ROUGHLY = FOR_TESTS._replace(tolerance=1e-3)
 
 
@@ -26,6 +28,7 @@ class ContrastTests(NamedTuple):
     Attributes:
         z: The normal deviate with the contrast's tail; 0 where the data cannot show it.
         estimates, errors: Of its coefficient; NaN where z is 0 for that cause.
+        is_rough: Where those are one step from the null fit, and too large for that to serve.
         correlations: Between the contrasts.
         omnibus, df: The chi-square of all the cells together.
         direction: The weights of the cells' columns along which that lies.
@@ -34,6 +37,7 @@ class ContrastTests(NamedTuple):
     z: np.ndarray
     estimates: np.ndarray
     errors: np.ndarray
+    is_rough: np.ndarray
     correlations: np.ndarray
     omnibus: np.ndarray
     df: np.ndarray
@@ -42,11 +46,12 @@ class ContrastTests(NamedTuple):
 
 def contrast_tests(
     regression: Regression,
-    nuisance: np.ndarray,
-    contrasts: np.ndarray,
-    cells: np.ndarray | None = None,
+    nuisance: Columns,
+    contrasts: Columns,
+    cells: Columns | None = None,
     classes: Sequence[np.ndarray] = (),
     counted: np.ndarray | None = None,
+    n_sized: int | None = None,
 ) -> ContrastTests:
     """Test each of the `contrasts`, and the `cells` together, given the base and the `nuisance`.
 
@@ -54,24 +59,28 @@ def contrast_tests(
         classes: Labels, as (tests, subjects), by which the variance may differ beyond the regression's
             strata.
         counted: The subjects who take part in each test, if not all do.
+        n_sized: How many of the contrasts have their effects reported, if not all do.
     """
     fit, n_named = regression.refit(nuisance, counted), contrasts.shape[1]
-    targets = fit.residualised(contrasts if cells is None else np.hstack([contrasts, cells]))
-    scores = (targets @ fit.contributions[..., None])[..., 0]
-    independent = related = unrelated = (targets * fit.variances[:, None]) @ targets.mT
+    targets = fit.residualised(contrasts if cells is None else joined(contrasts, cells))
+    scores = crossed(targets, fit.contributions[:, None])[..., 0]
+    independent = related = unrelated = gram(targets, fit.variances)
     least = _LEAST_INFORMATION * fit.variances.mean(axis=1)
-    explained = fit.variances * (_solved(independent, scores, least)[0][:, None] @ targets)[:, 0]
+    variances, levels = np.broadcast_to(fit.variances, (len(scores), targets.shape[2])), Levels()
+    classes = [regression.strata[None], *classes] if regression.strata.any() else classes
+    if len(classes) and not regression.is_bernoulli:
+        explained = fit.variances * (_solved(independent, scores, least)[0][:, None] @ targets)[:, 0]
+        variances, levels = _by_class(fit, explained, classes)
+    robust = gram(targets, variances) if levels else independent
     if regression.mixed is not None:
         scores, related = _among_relatives(regression, fit, nuisance, targets, scores)
         dispersion = (fit.variances.sum(axis=1) / fit.weights.sum(axis=1))[:, None, None]
-        related, unrelated = dispersion * related, dispersion * (targets * fit.weights[:, None]) @ targets.mT
-    variances, levels = _by_class(regression, fit, explained, classes)
-    robust = (targets * variances[:, None]) @ targets.mT if levels else independent
+        related, unrelated = dispersion * related, dispersion * gram(targets, fit.weights)
 
     # Each contrast, and then the direction in which the cells depart most, as weights of the targets.
     spread = robust if regression.mixed is None else related
     direction, df = _solved(spread[:, n_named:, n_named:], scores[:, n_named:], least * _ratio(regression))
-    weights = np.zeros((len(targets), n_named + (cells is not None), targets.shape[1]))
+    weights = np.zeros((len(scores), n_named + (cells is not None), targets.shape[1]))
     weights[:, :n_named, :n_named] = np.eye(n_named)
     weights[:, n_named:, n_named:] = direction[:, None]
     alone, adjusted, above, below = (
@@ -83,30 +92,38 @@ def contrast_tests(
         (weights @ scores[..., None])[..., 0],
         np.sqrt(np.where(is_shown, adjusted * ratio, np.inf)),
     )
-    plain, rows = sums / deviations, weights @ targets
+    plain = sums / deviations
 
     is_far = np.abs(plain) > np.where(np.arange(plain.shape[1]) < n_named, _CENTRAL, np.sqrt(df + 1)[:, None])
-    roots, z = _calibrated(regression, fit, rows, variances, plain, is_far, levels)
+    roots, z, information = np.abs(plain), plain.copy(), np.empty_like(plain)
     if regression.is_bernoulli and regression.mixed is None and cells is not None:
-        far = np.flatnonzero(is_far[:, -1])
-        roots[far, -1] = _likelihood_roots(regression, fit, cells, counted, far) if len(far) else 0
-    information = (
-        np.vecdot(rows**2, fit.weights[:, None])
-        * ratio
-        * (regression.mixed.attenuation if regression.mixed else 1)
-    )
+        if len(far := np.flatnonzero(is_far[:, -1])):
+            roots[far, -1] = _likelihood_roots(regression, fit, cells, counted, far)
+        is_far[:, -1] = False
+    for part in blocks(plain.shape[1], variances.size):
+        rows, here = weights[:, part] @ targets, is_far[:, part]
+        information[:, part] = np.vecdot(rows**2, fit.weights[:, None])
+        if here.any():
+            roots[:, part][here], z[:, part][here] = _calibrated(
+                regression, fit, rows[here], variances, plain[:, part][here], np.nonzero(here)[0], levels
+            )
+    information *= ratio * (regression.mixed.attenuation if regression.mixed else 1)
     information = np.where(is_shown, information, np.nan)[:, :n_named]
     lengths = np.sqrt(np.maximum(alone[:, :n_named], 1e-300))
     estimates, errors = sums[:, :n_named] / information, deviations[:, :n_named] / information
-    for place, tests in enumerate(map(np.flatnonzero, (np.abs(plain[:, :n_named]) > _LARGE).T)):
-        if len(tests):
-            further, wider = _refitted(regression, fit, rows[tests, place], counted, tests)
-            estimates[tests, place] *= further
-            errors[tests, place] *= wider
+    is_rough = np.abs(plain[:, :n_named]) > _LARGE
+    for place in np.flatnonzero(is_rough[:, :n_sized].any(axis=0)):
+        tests = np.flatnonzero(is_rough[:, place])
+        rows = (weights[tests, place][:, None] @ of_tests(targets, tests))[:, 0]
+        further, wider = _refitted(regression, fit, rows, counted, tests)
+        estimates[tests, place] *= further
+        errors[tests, place] *= wider
+    is_rough[:, :n_sized] = False
     return ContrastTests(
         z=z[:, :n_named],
         estimates=estimates,
         errors=errors,
+        is_rough=is_rough,
         correlations=independent[:, :n_named, :n_named] / lengths[:, None] / lengths[..., None],
         omnibus=(roots[:, n_named:] ** 2).sum(axis=1),
         df=df,
@@ -117,13 +134,13 @@ def contrast_tests(
 def _extended(
     regression: Regression,
     fit: Refit,
-    columns: np.ndarray,
+    columns: Columns,
     counted: np.ndarray | None,
     tests: np.ndarray,
     ridge: float,
 ) -> Solution:
     """Some of the tests' fits, taken on with further columns."""
-    regressors = np.hstack([_of(fit.regressors, tests), columns])
+    regressors = joined(of_tests(fit.regressors, tests), columns)
     ridges = np.repeat([LINK_RIDGE, ridge], [fit.regressors.shape[1], columns.shape[1]])
     start = np.pad(_of(fit.coefficients, tests), ((0, 0), (0, columns.shape[1])))
     some = None if counted is None else counted[tests]
@@ -135,10 +152,11 @@ def _of(values: np.ndarray, tests: np.ndarray) -> np.ndarray:
 
 
 def _likelihood_roots(
-    regression: Regression, fit: Refit, cells: np.ndarray, counted: np.ndarray | None, tests: np.ndarray
+    regression: Regression, fit: Refit, cells: Columns, counted: np.ndarray | None, tests: np.ndarray
 ) -> np.ndarray:
     """Of all the cells. With few cases, no single direction holds what they show together."""
-    means = _of(fit.mean, tests), _extended(regression, fit, cells[tests], counted, tests, _CELL_RIDGE).mean
+    full = _extended(regression, fit, of_tests(cells, tests), counted, tests, _LIKELIHOOD_RIDGE)
+    means = _of(fit.mean, tests), full.mean
     gains = np.subtract(*(regression.scale.deviance(regression.response, mean) for mean in means))
     return np.sqrt(np.maximum((gains if counted is None else gains * counted[tests]).sum(axis=1), 0))
 
@@ -176,40 +194,36 @@ def _solved(covariance: np.ndarray, scores: np.ndarray, least: np.ndarray) -> tu
 
 
 def _among_relatives(
-    regression: Regression, fit: Refit, nuisance: np.ndarray, targets: np.ndarray, scores: np.ndarray
+    regression: Regression, fit: Refit, nuisance: Columns, targets: Columns, scores: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The scores given the nuisance as generalised least squares would fit it, and their information.
 
     All is taken at the refit's own weights, which are far from the null model's where a cell is decided.
     """
     if not (size := nuisance.shape[1]):
-        return scores, regression.information(fit, targets)
-    nuisance = fit.residualised(np.broadcast_to(nuisance, (len(targets), *nuisance.shape[1:])), size)
-    joint = regression.information(fit, np.hstack([nuisance, targets]))
+        return scores, regression.information(fit, dense(targets))
+    nuisance = fit.residualised(nuisance, size)
+    joint = regression.information(fit, dense(joined(nuisance, targets)))
     slopes = np.linalg.pinv(joint[:, :size, :size], 1e-4, hermitian=True) @ joint[:, :size, size:]
     fitted = (fit.coefficients[:, None, -size:] @ nuisance)[:, 0] * fit.weights
-    own = nuisance @ (fit.contributions + fitted)[..., None]
+    own = crossed(nuisance, (fit.contributions + fitted)[:, None])
     return scores - (slopes.mT @ own)[..., 0], joint[:, size:, size:] - joint[:, size:, :size] @ slopes
 
 
 Levels = list[tuple[np.ndarray, np.ndarray]]
 
 
-def _by_class(
-    regression: Regression, fit: Refit, explained: np.ndarray, classes: Sequence[np.ndarray]
-) -> tuple[np.ndarray, Levels]:
+def _by_class(fit: Refit, explained: np.ndarray, classes: Sequence[np.ndarray]) -> tuple[np.ndarray, Levels]:
     """Variances with a factor for each class, and what each factor's uncertainty follows from.
 
     Margins show a locus that changes the variance as well as cells would, and from far more subjects.
     """
-    variances, levels = fit.variances, []
-    if not regression.is_bernoulli:
-        squares = fit.squares(explained)
-        for labels in [regression.strata[None], *classes] if regression.strata.any() else classes:
-            factors, *uncertainty = variance_factors(squares, fit.variances > 0, labels)
-            squares, variances = squares / factors, variances * factors
-            levels.append((uncertainty[0], uncertainty[1]))
-    return np.broadcast_to(variances, explained.shape), levels
+    variances, squares, levels = fit.variances, fit.squares(explained), []
+    for labels in classes:
+        factors, slots, errors = variance_factors(squares, fit.variances > 0, labels)
+        squares, variances = squares / factors, variances * factors
+        levels.append((slots, errors))
+    return variances, levels
 
 
 def _calibrated(
@@ -218,22 +232,15 @@ def _calibrated(
     rows: np.ndarray,
     variances: np.ndarray,
     plain: np.ndarray,
-    is_far: np.ndarray,
+    tests: np.ndarray,
     levels: Levels,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The likelihood roots and normal deviates of standardised sums, each of a row's weights."""
-    roots, z, tests = np.abs(plain), plain.copy(), np.nonzero(is_far)[0]
-    if not len(tests):
-        return roots, z
+    """The likelihood roots and normal deviates of standardised sums, each of a row's weights in a test."""
     if regression.is_bernoulli:
-        weights, risks = (
-            rows[is_far] * (variances[tests] > 0),
-            np.broadcast_to(fit.mean, variances.shape)[tests],
-        )
-        roots[is_far], z[is_far] = saddlepoint_roots(weights, plain[is_far], regression.cumulants, risks)
-        return roots, z
-    weights = rows[is_far] * np.sqrt(variances[tests])
-    found = np.array(saddlepoint_roots(weights, plain[is_far], regression.cumulants))
+        weights = rows * (variances[tests] > 0)
+        return saddlepoint_roots(weights, plain, regression.cumulants, _of(fit.mean, tests))
+    weights = rows * np.sqrt(variances[tests])
+    found = np.array(saddlepoint_roots(weights, plain, regression.cumulants))
     # Satterthwaite's degrees of freedom, for the variances that the classes gave.
     shares, doubt = weights**2 / np.vecdot(weights, weights)[:, None], np.full(len(tests), 1e-12)
     for slots, errors in levels:
@@ -241,5 +248,5 @@ def _calibrated(
         by_level = np.bincount(places.ravel(), shares.ravel(), errors[tests].size).reshape(len(tests), -1)
         doubt += np.maximum(np.vecdot(by_level**2, errors[tests]) - 1 / weights.shape[1], 0)
     df = 2 / ((regression.cumulants.kurtosis - 1) * doubt + 1e-12)
-    roots[is_far], z[is_far] = np.sign(found) * np.sqrt(df * np.log1p(found**2 / df))
+    roots, z = np.sign(found) * np.sqrt(df * np.log1p(found**2 / df))
     return roots, z

@@ -18,6 +18,7 @@ from pyfut.execution import in_threads
 from pyfut.inference.score_test import ContrastTests, contrast_tests
 from pyfut.inference.selective_typing import is_typed_by_trait, likelihood_ratios
 from pyfut.inference.tails import log_p_values
+from pyfut.scoring.columns import Columns, Sparse, but_first, dense, indicators, joined, products
 from pyfut.scoring.regression import Regression
 from pyfut.tables.partitions import LEVELS
 
@@ -31,40 +32,30 @@ _CAPPED_BELOW = 0.1
 _VARIANCE_CUTS = [0.005, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98, 0.995]
 
 
-def indicators(codes: np.ndarray, n_levels: int) -> np.ndarray:
-    """A column for each level but the first, as (tests, levels - 1, subjects)."""
-    return (codes[:, None] == np.arange(1, n_levels)[:, None]).astype(float)
-
-
-def products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Every column of `first` times every column of `second`."""
-    return (first[:, :, None] * second[:, None]).reshape(
-        len(first), first.shape[1] * second.shape[1], first.shape[-1]
+def cell_probabilities(factors: Factors, numbers: Sequence[int] | np.ndarray) -> np.ndarray | Sparse:
+    """Of each combination of some factors' levels."""
+    return reduce(
+        products,
+        [factors.probabilities(number) for number in numbers] or [np.ones((1, 1, factors.n_subjects))],
     )
 
 
-def cell_probabilities(factors: Factors, numbers: Sequence[int] | np.ndarray) -> np.ndarray:
-    """Of each combination of some factors' levels, as (1, cells, subjects)."""
-    own = [factors.probabilities(number)[None] for number in numbers]
-    return reduce(products, own, np.ones((1, 1, factors.n_subjects)))
-
-
-def cell_columns(factors: Factors, numbers: Sequence[int] | np.ndarray) -> np.ndarray:
+def cell_columns(factors: Factors, numbers: Sequence[int] | np.ndarray) -> np.ndarray | Sparse:
     """A column for each cell that occurs but the first."""
-    cells = cell_probabilities(factors, numbers)
-    return cells[:, np.flatnonzero(cells[0].any(axis=1))[1:]]
+    return but_first(cell_probabilities(factors, numbers))
 
 
 def factor_tests(
     factors: Factors,
     terms: np.ndarray,
     regression: Regression,
-    nuisance: np.ndarray,
-    contrasts: np.ndarray,
-    cells: np.ndarray | None = None,
+    nuisance: Columns,
+    contrasts: Columns,
+    cells: Columns | None = None,
     classes: Sequence[np.ndarray] = (),
     counted: np.ndarray | None = None,
     given: Sequence[int] = (),
+    n_sized: int | None = None,
 ) -> ContrastTests:
     """`contrast_tests` of some terms. Subjects far from a typed marker get their own mean and variance.
 
@@ -77,9 +68,8 @@ def factor_tests(
         typing += [(grades, slopes) for grades in factors.remoteness(np.array([[marker]]))]
     for grades, columns in typing:
         own = products(grades[:, None] == np.flatnonzero(np.bincount(grades.ravel()))[1:, None], columns)
-        nuisance = np.hstack([np.broadcast_to(one, (len(terms), *one.shape[1:])) for one in (nuisance, own)])
-        classes = [grades, *classes]
-    return contrast_tests(regression, nuisance, contrasts, cells, classes, counted)
+        nuisance, classes = joined(nuisance, own), [grades, *classes]
+    return contrast_tests(regression, nuisance, contrasts, cells, classes, counted, n_sized)
 
 
 def _inferred_beside(factors: Factors, terms: np.ndarray, given: Sequence[int]) -> list[int]:
@@ -97,7 +87,7 @@ class Coded(NamedTuple):
     """
 
     codes: np.ndarray
-    levels: np.ndarray
+    levels: np.ndarray | Sparse
     trend: np.ndarray
     carrier: np.ndarray
     classes: np.ndarray
@@ -107,8 +97,8 @@ class Coded(NamedTuple):
         """With `supposed`, the markers have those calls for certain."""
         distinct, positions = np.unique(numbers, return_inverse=True)
         codes = factors.codes(distinct)[positions] if supposed is None else supposed
-        levels = indicators(codes, factors.n_levels(numbers[0]))
         if factors.is_marker(numbers[0]):
+            levels = dense(indicators(codes, LEVELS))
             is_common = (factors.panel.frequencies(numbers) > 0.5)[:, None]
             trend, carrier = codes.astype(float), (codes > is_common).astype(float)
             if supposed is None and (rows := factors.is_uncertain(numbers)).any():
@@ -120,12 +110,11 @@ class Coded(NamedTuple):
         if factors.record(numbers[0]).kind == "binned":
             classes = np.searchsorted(np.unique(np.quantile(values, _VARIANCE_CUTS)), values)[None]
         trend = np.broadcast_to((values - values.mean()) / (values.std() or 1), codes.shape)
-        return cls(codes, levels, trend, trend, classes)
+        return cls(codes, indicators(codes, factors.n_levels(numbers[0])), trend, trend, classes)
 
-    @property
-    def probabilities(self) -> np.ndarray:
-        """Of every level, the first included."""
-        return np.hstack([1 - self.levels.sum(axis=1, keepdims=True), self.levels])
+    def expected(self, values: np.ndarray) -> np.ndarray:
+        """Of each row of values by level, the first level included."""
+        return values[:, :1] + (values[None, :, 1:] - values[:, :1]) @ self.levels
 
 
 class TermTests(NamedTuple):
@@ -134,6 +123,7 @@ class TermTests(NamedTuple):
     Attributes:
         statistics, df: The chi-square of each of TESTS; its sign is that of a contrast.
         estimates, errors: Of the product of the trends, per allele and per standard deviation of an exposure.
+        is_rough: Where those are too large for one step from the null fit, and were not fitted further.
         directions: The weights of the cells' columns in the last of TESTS.
     """
 
@@ -142,6 +132,7 @@ class TermTests(NamedTuple):
     df: np.ndarray
     estimates: np.ndarray
     errors: np.ndarray
+    is_rough: np.ndarray
     directions: np.ndarray
 
     def take(self, rows: Any) -> "TermTests":
@@ -149,31 +140,32 @@ class TermTests(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Sequence["TermTests"]) -> "TermTests":
-        nothing = cls(*np.empty((3, 0, len(TESTS))), *np.empty((2, 0)), np.empty(0, object))  # type: ignore[call-arg]
+        nothing = cls(
+            *np.empty((3, 0, len(TESTS))), *np.empty((2, 0)), np.empty(0, bool), np.empty(0, object)
+        )  # type: ignore[call-arg]
         return cls(*map(np.concatenate, zip(nothing, *parts, strict=True)))
 
 
-def lower_terms(cohort: Cohort, term: np.ndarray, places: list[Coded]) -> np.ndarray:
-    """The factors' own effects, and their products with what the covariates say of the other factors.
+def covariate_terms(cohort: Cohort, term: np.ndarray, places: list[Coded]) -> list[Columns]:
+    """The factors' products with what the covariates say of the other factors.
 
-    Without the latter, a covariate that goes with one factor and interacts with another passes for the term.
+    Without them, a covariate that goes with one factor and interacts with another passes for the term.
     """
-    own = [place.levels for place in places]
-    columns = _own_effects(places)
-    basis = cohort.trait.covariate_basis(
-        tuple(cohort.factors.name(number) for number in term if not cohort.factors.is_marker(number))
-    )
-    if len(basis):
-        expected = [
-            _unit(np.hstack([place.trend[:, None], place.carrier[:, None]]) @ basis.T @ basis)
-            for place in places
-        ]
-        columns += [products(own[one], expected[other]) for one, other in permutations(range(len(own)), 2)]
-        columns.append(reduce(products, [rows[:, :1] for rows in expected]))
-    return np.hstack(columns)
+    exposures = [cohort.factors.name(number) for number in term if not cohort.factors.is_marker(number)]
+    if not cohort.trait.has_covariates(exposures):
+        return []
+    expected = [
+        _unit(cohort.trait.expected(np.stack([place.trend, place.carrier], axis=1), exposures))
+        for place in places
+    ]
+    crossing = permutations(range(len(places)), 2)
+    return [
+        *(products(places[one].levels, expected[other]) for one, other in crossing),
+        reduce(products, [rows[:, :1] for rows in expected]),
+    ]
 
 
-def _own_effects(places: list[Coded]) -> list[np.ndarray]:
+def _own_effects(places: list[Coded]) -> list[Columns]:
     own = [place.levels for place in places]
     return [reduce(products, some) for size in range(1, len(own)) for some in combinations(own, size)]
 
@@ -188,19 +180,20 @@ def given_contrasts(
     regression: Regression,
     terms: np.ndarray,
     places: list[Coded],
-    contrasts: np.ndarray,
-    cells: np.ndarray | None = None,
-    given: np.ndarray | None = None,
+    contrasts: Columns,
+    cells: Columns | None = None,
+    given: Sequence[Columns] = (),
+    n_sized: int = 0,
 ) -> ContrastTests:
     """Test some contrasts of like terms, each on its observed calls, and `given` any further columns."""
-    nuisance, classes = lower_terms(cohort, terms[0], places), [place.classes for place in places]
-    if given is not None:
-        nuisance = np.hstack([nuisance, np.broadcast_to(given, (len(terms), *given.shape))])
-    counted = cohort.factors.observed(terms)
-    return factor_tests(cohort.factors, terms, regression, nuisance, contrasts, cells, classes, counted)
+    nuisance = joined(*_own_effects(places), *covariate_terms(cohort, terms[0], places), *given)
+    classes, counted = [place.classes for place in places], cohort.factors.observed(terms)
+    return factor_tests(
+        cohort.factors, terms, regression, nuisance, contrasts, cells, classes, counted, n_sized=n_sized
+    )
 
 
-def _tested_columns(places: list[Coded]) -> list[np.ndarray]:
+def _tested_columns(places: list[Coded]) -> list[Columns]:
     """Those of each of TESTS."""
     own = ((place.trend[:, None], place.carrier[:, None], place.levels) for place in places)
     return [reduce(products, columns) for columns in zip(*own, strict=True)]
@@ -212,7 +205,7 @@ def capped(
     terms: np.ndarray,
     statistics: np.ndarray,
     df: np.ndarray | int,
-    columns_of: Callable[[list[Coded]], list[np.ndarray]],
+    columns_of: Callable[[list[Coded]], list[Columns]],
 ) -> np.ndarray:
     """Signed chi-squares by term and test, none above its likelihood ratio if typing followed the trait."""
     factors, statistics = cohort.factors, statistics.copy()
@@ -230,9 +223,9 @@ def capped(
         supposed = dict(zip(markers, genotypes.repeat(factors.n_subjects, axis=2), strict=True))
         count = genotypes.shape[1]
         places = [Coded.of(factors, np.full(count, number), supposed.get(number)) for number in terms[row]]
-        null = np.hstack([np.broadcast_to(base, (count, *base.shape)), *_own_effects(places)])
-        prior = cell_probabilities(factors, markers)[0]
-        most = likelihood_ratios(regression.response, prior, null, columns_of(places))
+        null = dense(joined(base, *_own_effects(places)))
+        prior = dense(cell_probabilities(factors, markers))[0]
+        most = likelihood_ratios(regression.response, prior, null, list(map(dense, columns_of(places))))
         statistics[row] = np.clip(statistics[row], -most, most)
     return statistics
 
@@ -242,13 +235,18 @@ def interaction_tests(
     regression: Regression,
     terms: np.ndarray,
     threads: int | None,
-    given: np.ndarray | None = None,
+    given: Sequence[Columns] = (),
+    is_sized: bool = True,
 ) -> TermTests:
+    """Unless `is_sized`, large effects are left rough where fitting them in full takes time."""
+    n_sized = int(is_sized or regression.scale.is_linear)
+
     def test(rows: np.ndarray) -> TermTests:
         places = [Coded.of(cohort.factors, numbers) for numbers in terms[rows].T]
         trend, carriers, cells = _tested_columns(places)
-        contrasts = np.hstack([trend, carriers])
-        found = given_contrasts(cohort, regression, terms[rows], places, contrasts, cells, given)
+        found = given_contrasts(
+            cohort, regression, terms[rows], places, joined(trend, carriers), cells, given, n_sized
+        )
         statistics = np.column_stack([found.z * np.abs(found.z), found.omnibus])
         df = np.column_stack([~np.isnan(found.errors), found.df])
         statistics = capped(cohort, regression, terms[rows], statistics, df, _tested_columns)
@@ -257,7 +255,8 @@ def interaction_tests(
             shares > 0, log_p_values(np.abs(statistics), df) - np.log(np.maximum(shares, 1e-9)), np.inf
         )
         directions = np.fromiter(found.direction, object, len(rows))
-        return TermTests(log_p, statistics, df, found.estimates[:, 0], found.errors[:, 0], directions)
+        effects = found.estimates[:, 0], found.errors[:, 0], found.is_rough[:, 0]
+        return TermTests(log_p, statistics, df, *effects, directions)
 
     groups = list(batches(cohort.factors, regression, terms))
     order = np.argsort(np.concatenate([np.empty(0, int), *groups]))
@@ -285,7 +284,7 @@ def batches(factors: Factors, regression: Regression, terms: np.ndarray) -> Iter
     for kind in range(kinds.max(initial=-1) + 1):
         rows = np.flatnonzero(kinds == kind)
         n_cells = prod(factors.n_levels(number) for number in terms[rows[0]])
-        size = max(1, _BATCH_VALUES // (factors.n_subjects * (len(regression.base) + n_cells)))
+        size = max(1, _BATCH_VALUES // (factors.n_subjects * (regression.base.shape[1] + n_cells)))
         yield from (rows[start : start + size] for start in range(0, len(rows), size))
 
 

@@ -47,7 +47,7 @@ class TestedPairs:
             cohort,
             scales,
             pairs,
-            [interaction_tests(cohort, scale, pairs, threads) for scale in scales],
+            [interaction_tests(cohort, scale, pairs, threads, is_sized=False) for scale in scales],
             log_tests,
         )
 
@@ -89,7 +89,11 @@ class TestedPairs:
 
     def records(self, threads: int | None) -> list[Pair]:
         additive_on = self._additive_on(threads)
-        return [self._record(row, additive_on[row]) for row in range(len(self.pairs))]
+        sized = np.array([self.tests[0].estimates, self.tests[0].errors])
+        if len(rough := np.flatnonzero(self.tests[0].is_rough)):
+            again = interaction_tests(self.cohort, self.scales[0], self.pairs[rough], threads)
+            sized[:, rough] = again.estimates, again.errors
+        return [self._record(row, additive_on[row], sized[:, row]) for row in range(len(self.pairs))]
 
     def _additive_on(self, threads: int | None) -> np.ndarray:
         """For each pair that is significant on some scale, one on which it disappears, if any."""
@@ -103,14 +107,17 @@ class TestedPairs:
                 for scale, values in zip(self.scales[1:], log_p[1:], strict=True)
             }
             for scale in other_scales(self.scales[0]):
-                there = interaction_tests(self.cohort, scale, self.pairs[rows], threads).log_p.min(axis=1)
+                there = interaction_tests(
+                    self.cohort, scale, self.pairs[rows], threads, is_sized=False
+                ).log_p.min(axis=1)
                 others[scale.scale.link.name] = np.maximum(there, others.get(scale.scale.link.name, -np.inf))
             weakest = np.array(list(others.values()))
             is_gone = disappears(adjusted[0, rows], log_p[0, rows], weakest.max(axis=0))
             names[rows[is_gone]] = np.array(list(others), object)[weakest.argmax(axis=0)[is_gone]]
         return names
 
-    def _record(self, row: int, additive_on: str | None) -> Pair:
+    def _record(self, row: int, additive_on: str | None, sized: np.ndarray) -> Pair:
+        """`sized` is the product's estimate and standard error."""
         factors, pair, tests = self.cohort.factors, self.pairs[row], [tests.take(row) for tests in self.tests]
         effect, *others = (
             interaction_effect(self.cohort, scale, pair, int(own.df[-1]))
@@ -128,10 +135,7 @@ class TestedPairs:
         # A replication repeats the contrast that made the finding.
         finding = tests[int(is_significant.argmax())]
         unit = factors.trend_units(pair)
-        product, error = (
-            None if np.isnan(value) else float(value / unit)
-            for value in (tests[0].estimates, tests[0].errors)
-        )
+        product, error = (None if np.isnan(value) else float(value / unit) for value in sized)
         return Pair(
             factors=[place.name for place in places],
             kind=_KINDS[int((~factors.is_marker(pair)).sum())],

@@ -11,6 +11,7 @@ import pandas as pd
 from pyfut.errors import ModelError, counted, listing
 from pyfut.execution import available_cores
 from pyfut.notices import Note
+from pyfut.scoring.columns import Columns, as_matrix, crossed, joined
 from pyfut.scoring.design import build_design, is_categorical
 from pyfut.scoring.draws import Draws, MixedDraws
 from pyfut.scoring.families.base import Family
@@ -39,7 +40,7 @@ class NullModel:
     Attributes:
         response: The trait as modelled: 0 and 1 for case status, normal scores under `rank_normal`.
         fitted: Each subject's mean, exactly equal for equal covariates. Zeros for a ready-made score.
-        design: The intercept, then the expanded covariates, centred and scaled; of full rank.
+        base: The intercept, then the expanded covariates, centred and scaled; of full rank.
         case: The value that was coded 1, for case status.
         notes: What was decided, dropped or found. They name no subject.
         strata, clusters, seed: Who may exchange scores with whom, and in which order.
@@ -51,7 +52,7 @@ class NullModel:
     family: Family
     response: np.ndarray
     fitted: np.ndarray
-    design: np.ndarray
+    base: Columns
     case: str | None
     notes: list[Note]
     strata: np.ndarray
@@ -66,6 +67,11 @@ class NullModel:
         if self.mixed is None:
             return (self.response - self.fitted) * self.target
         return self.mixed.weighted * self.mixed.units * self.target
+
+    @property
+    def design(self) -> np.ndarray:
+        """The `base` written out, as (subjects, columns)."""
+        return as_matrix(self.base)
 
     @property
     def deviations(self) -> np.ndarray:
@@ -106,25 +112,23 @@ class NullModel:
         ):
             return null
         return replace(
-            null._refitted(response, self.design), notes=[*self.notes, _on_outliers(response, self.response)]
+            null._refitted(response, self.base), notes=[*self.notes, _on_outliers(response, self.response)]
         )
 
     def tamed_like(self, other: "NullModel") -> "NullModel":
         """The model with the outliers of one that knows more, such as a rare locus of large effect."""
         if np.array_equal(self.response, other.response):
             return self
-        null, mixed = self._refitted(other.response, self.design), self.mixed
+        null, mixed = self._refitted(other.response, self.base), self.mixed
         return (
             null if mixed is None else null.with_random_effects(mixed.problem.effects, mixed.problem.typical)
         )
 
-    def _refitted(self, response: np.ndarray, design: np.ndarray) -> "NullModel":
+    def _refitted(self, response: np.ndarray, base: Columns) -> "NullModel":
         """The family's own parameters stay."""
         centre = response.mean() if self.family.is_linear else 0.0
-        [fitted] = solve(
-            self.family, response - centre, np.ascontiguousarray(design.T)[None], FOR_TESTS, LINK_RIDGE
-        ).mean
-        return replace(self, response=response, fitted=fitted + centre, design=design, mixed=None)
+        [fitted] = solve(self.family, response - centre, base, FOR_TESTS, LINK_RIDGE).mean
+        return replace(self, response=response, fitted=fitted + centre, base=base, mixed=None)
 
     def given(self, columns: np.ndarray, has_relatives: bool = False) -> "NullModel":
         """The model for pairs: with further covariates, such as the loci found, and its variances refitted.
@@ -135,7 +139,7 @@ class NullModel:
         if len(columns):
             columns = (columns - columns.mean(axis=1, keepdims=True)) / columns.std(axis=1, keepdims=True)
             response = self.response if self.untamed is None else self.untamed
-            null = self._refitted(response, np.hstack([self.design, columns.T]))
+            null = self._refitted(response, joined(self.base, columns[None]))
             null = null if self.untamed is None else null.tamed()
         if mixed is None or null.is_exhausted:
             return null
@@ -216,15 +220,21 @@ class NullModel:
             return self.regression
         family, nothing = Gaussian(), np.zeros(len(self.fitted))
         return Regression(
-            self.scores, self.regression.base[:1], family, family, self.strata, None, nothing, nothing
+            self.scores, np.ones((1, 1, len(nothing))), family, family, self.strata, None, nothing, nothing
         )
 
     @cached_property
     def regression(self) -> Regression:
-        base, family = np.ascontiguousarray(self.design.T), self.family
         predicted = np.zeros(len(self.fitted)) if self.mixed is None else self.mixed.predicted
         return Regression(
-            self.response, base, family, family, self.strata, self.mixed, predicted, self.fitted
+            self.response,
+            self.base,
+            self.family,
+            self.family,
+            self.strata,
+            self.mixed,
+            predicted,
+            self.fitted,
         )
 
 
@@ -258,7 +268,7 @@ def _on_outliers(response: np.ndarray, given: np.ndarray) -> Note:
 
 
 def _checked(
-    family: Family, means: np.ndarray | None, y: np.ndarray, basis: np.ndarray, name: str, engine: str
+    family: Family, means: np.ndarray | None, y: np.ndarray, basis: Columns, name: str, engine: str
 ) -> np.ndarray:
     """Refuse a perfect fit, and one that stopped short of the maximum, by the same rule for both engines."""
     if means is not None and np.isfinite(means).all():
@@ -269,7 +279,9 @@ def _checked(
                 "Remove from `covariates` whichever one is the trait or is derived from it."
             )
         contributions = (y - means) * family.gain(means) if family.is_glm else 0 * y
-        if np.abs(basis.T @ contributions).max() <= 1e-5 * len(y) * np.sqrt(np.mean(contributions**2)):
+        if np.abs(crossed(basis, contributions[None, None])).max() <= 1e-5 * len(y) * np.sqrt(
+            np.mean(contributions**2)
+        ):
             return means
     other = ', `engine="python"`' if engine == "r" else ""
     raise ModelError(

@@ -1,6 +1,6 @@
 """The null model refitted with further terms: the score contributions, variances and tails that tests need.
 
-Arrays of regressors are (tests, columns, subjects); a first axis of length 1 serves every test.
+A first axis of length 1 serves every test.
 """
 
 from dataclasses import dataclass, replace
@@ -8,12 +8,13 @@ from functools import cached_property
 
 import numpy as np
 
+from pyfut.scoring.columns import Columns, crossed, gram, joined, less, mixed
 from pyfut.scoring.cumulants import Cumulants
-from pyfut.scoring.design import orthonormal
 from pyfut.scoring.families.base import Family
 from pyfut.scoring.families.continuous import Gaussian
 from pyfut.scoring.mixed.model import MixedModel
 from pyfut.scoring.solver import FOR_TESTS, solve
+from pyfut.study import blocks
 
 # Keeps estimates finite where a level has no cases, and moves no others noticeably.
 LINK_RIDGE = 1e-3
@@ -25,7 +26,7 @@ _PRIOR_SUBJECTS, _FITTED_PER_LEVEL = 6, 2
 class Refit:
     """By test and subject: each one's part in the score equations, its weight, and its modelled variance."""
 
-    regressors: np.ndarray
+    regressors: Columns
     coefficients: np.ndarray
     mean: np.ndarray
     contributions: np.ndarray
@@ -33,12 +34,15 @@ class Refit:
     variances: np.ndarray
     information: np.ndarray
 
-    def residualised(self, targets: np.ndarray, spared: int = 0) -> np.ndarray:
+    def residualised(self, targets: Columns, spared: int = 0) -> Columns:
         """What the regressors, but for the last few that are `spared`, leave of some further columns."""
         used = self.regressors.shape[1] - spared
-        regressors, information = self.regressors[:, :used], self.information[:, :used, :used]
-        weighted = targets if (self.weights == 1).all() else targets * self.weights[:, None]
-        return targets - np.linalg.solve(information, regressors @ weighted.mT).mT @ regressors
+        shared = crossed(self.regressors, targets, None if (self.weights == 1).all() else self.weights)
+        shared[:, :used], shared[:, used:] = (
+            np.linalg.solve(self.information[:, :used, :used], shared[:, :used]),
+            0,
+        )
+        return less(targets, shared.mT, self.regressors)
 
     def squares(self, explained: np.ndarray | float = 0.0) -> np.ndarray:
         """Each contribution's square over its variance, less what an alternative explains; 0 without one."""
@@ -51,7 +55,7 @@ class Regression:
     """The trait, its covariates, and the scale on which effects add.
 
     Attributes:
-        base: The intercept and covariates, as (columns, subjects).
+        base: The intercept and covariates.
         scale: Gives the link and the weights of the fit.
         family: Gives the variance. It differs from `scale` on the additive scale of a binary or count trait.
         strata: Groups that may differ in variance.
@@ -59,7 +63,7 @@ class Regression:
     """
 
     response: np.ndarray
-    base: np.ndarray
+    base: Columns
     scale: Family
     family: Family
     strata: np.ndarray
@@ -71,24 +75,21 @@ class Regression:
         """On the link scale, and on the additive one if that is another."""
         return [self] if self.scale.is_linear else [self, replace(self, scale=Gaussian())]
 
-    def with_covariates(self, columns: np.ndarray) -> "Regression":
-        return replace(self, base=np.vstack([self.base, columns])) if len(columns) else self
+    def with_covariates(self, columns: Columns) -> "Regression":
+        return replace(self, base=joined(self.base, columns)) if columns.shape[1] else self
 
     @cached_property
     def alone(self) -> Refit:
         """The fit of the base."""
-        return self._fit(self.base[None], LINK_RIDGE, None, None)
+        return self._fit(self.base, LINK_RIDGE, None, None)
 
     def refit(
-        self, columns: np.ndarray, counted: np.ndarray | None = None, ridge: np.ndarray | float = LINK_RIDGE
+        self, columns: Columns, counted: np.ndarray | None = None, ridge: np.ndarray | float = LINK_RIDGE
     ) -> Refit:
         """One fit of the base and each test's `columns`, on the subjects who are `counted` if not on all."""
         if not columns.shape[1] and counted is None:
             return self.alone
-        n_fits = len(columns if counted is None else counted)
-        regressors = np.hstack(
-            [np.broadcast_to(part, (n_fits, *part.shape[-2:])) for part in (self.base, columns)]
-        )
+        n_fits, regressors = columns.shape[0] if counted is None else len(counted), joined(self.base, columns)
         start = None
         if not self.scale.is_linear:
             start = np.pad(self.alone.coefficients, ((0, 0), (0, columns.shape[1]))).repeat(n_fits, axis=0)
@@ -96,7 +97,7 @@ class Regression:
 
     def _fit(
         self,
-        regressors: np.ndarray,
+        regressors: Columns,
         ridge: np.ndarray | float,
         start: np.ndarray | None,
         counted: np.ndarray | None,
@@ -157,20 +158,29 @@ class Regression:
 
         All are in units of a typical subject's standard deviation.
         """
-        [contributions], [variances] = self.alone.contributions, self.alone.variances
-        unit = np.sqrt(variances.mean())
-        scores, rows = (
-            rows @ (contributions / unit).astype(np.float32),
-            rows * (np.sqrt(variances) / unit).astype(np.float32),
+        scores = rows @ (self.alone.contributions[0] / np.sqrt(self.alone.variances.mean())).astype(
+            np.float32
         )
+        deviations = np.sqrt(self._variances[0])
         if self.mixed is not None:
-            return scores, *self.mixed.halves(self.mixed.problem.projected(rows))
-        rows -= rows @ self._basis.T @ self._basis
-        return scores, rows, rows
+            return scores, *self.mixed.halves(self.mixed.problem.projected(rows * deviations))
+        rests = np.empty_like(rows)
+        for part in blocks(*rows.shape):
+            [fitted] = crossed((rows[part] * self._variances)[None], self._basis) @ self._basis
+            np.multiply(np.subtract(rows[part], fitted, out=fitted), deviations, out=rests[part])
+        return scores, rests, rests
 
     @cached_property
-    def _basis(self) -> np.ndarray:
-        return orthonormal(self.base * np.sqrt(self.alone.variances)).astype(np.float32)
+    def _variances(self) -> np.ndarray:
+        return (self.alone.variances / self.alone.variances.mean()).astype(np.float32)
+
+    @cached_property
+    def _basis(self) -> Columns:
+        """Orthonormal under those variances, less any direction that next to nothing lies in."""
+        [sizes], [directions] = np.linalg.eigh(gram(self.base, self._variances))
+        kept = sizes > 1e-10 * sizes[-1]
+        basis = mixed((directions[:, kept] / np.sqrt(sizes[kept])).T[None], self.base)
+        return basis.astype(np.float32) if isinstance(basis, np.ndarray) else basis
 
 
 def variance_factors(

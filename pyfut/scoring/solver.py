@@ -9,6 +9,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from pyfut.scoring.columns import Columns, crossed, gram
 from pyfut.scoring.links import IDENTITY, Link
 
 _LONGEST_STEP = 3.0
@@ -74,7 +75,7 @@ class Solution(NamedTuple):
 def solve(
     family: Likelihood,
     y: np.ndarray,
-    regressors: np.ndarray,
+    regressors: Columns,
     precision: Precision,
     ridge: np.ndarray | float = 0.0,
     start: np.ndarray | None = None,
@@ -84,7 +85,8 @@ def solve(
 
     `counted` marks the subjects who take part in each fit, if not all do.
     """
-    n_fits, n_columns, n_subjects = regressors.shape
+    _, n_columns, n_subjects = regressors.shape
+    n_fits = max(one.shape[0] for one in (regressors, start, counted) if one is not None)
     penalty = np.zeros(n_columns) if family.is_linear else ridge * (np.arange(n_columns) > 0)
 
     def mean_at(coefficients: np.ndarray) -> np.ndarray:
@@ -99,10 +101,9 @@ def solve(
     for _ in range(precision.iterations):
         gain = family.gain(mean) if counted is None else family.gain(mean) * counted
         weights = family.curvature(y, mean) if precision.is_newton else gain * family.link.slope(mean)
-        weighted = regressors if family.is_linear and counted is None else regressors * weights[:, None]
-        information = weighted @ regressors.mT
+        information = gram(regressors, None if family.is_linear and counted is None else weights)
         information += precision.jitter(information) * np.eye(n_columns)
-        gradient = (regressors @ (gain * (y - mean))[..., None])[..., 0] - penalty * coefficients
+        gradient = crossed(regressors, (gain * (y - mean))[:, None])[..., 0] - penalty * coefficients
         step = np.linalg.solve(information + np.diag(penalty), gradient[..., None])[..., 0]
         if family.is_linear:
             return Solution(coefficients + step, mean_at(coefficients + step), gain, weights, information)

@@ -15,12 +15,12 @@ from pyfut.inference.term_tests import (
     capped,
     factor_tests,
     given_contrasts,
-    indicators,
 )
 from pyfut.inference.tested_pairs import TestedPairs, headlines
 from pyfut.methods.model import Model
 from pyfut.methods.run import Run
 from pyfut.results.records import Pair
+from pyfut.scoring.columns import Columns, indicators, joined
 from pyfut.tables.partitions import LEVELS
 
 # Beyond this many factors, the model's cells are too many to test as a whole.
@@ -57,13 +57,15 @@ def replicated_interaction(
     fields = headlines(scales, records)
     if is_whole and not tested.linked.any() and predicted.any():
         places = [Coded.of(factors, np.array([number])) for number in numbers]
-        nuisance, classes = np.hstack([place.levels for place in places]), [place.classes for place in places]
+        nuisance, classes = joined(*(place.levels for place in places)), [place.classes for place in places]
         # The predictions follow the calls, so what those add to the dosages is no interaction either.
         for codes in factors.codes(numbers)[factors.is_uncertain(numbers)]:
-            nuisance = np.hstack([nuisance, indicators(codes[None], LEVELS)])
+            nuisance = joined(nuisance, indicators(codes[None], LEVELS))
         contrast = (predicted / predicted.std())[None, None]
         for name, scale in zip(("interaction_p_value", "additive_interaction_p_value"), scales, strict=False):
-            z = factor_tests(factors, np.array([numbers]), scale, nuisance, contrast, classes=classes).z
+            z = factor_tests(
+                factors, np.array([numbers]), scale, nuisance, contrast, classes=classes, n_sized=0
+            ).z
             fields[name] = min(fields[name], probability(log_p_values(z**2, 1).item() + log_tests))
         if fields["interacting"] == "no" and fields["interaction_p_value"] <= SIGNIFICANT:
             is_on_both = (fields["additive_interaction_p_value"] or 0) <= SIGNIFICANT
@@ -78,12 +80,13 @@ def _fix_contrast(tested: TestedPairs, row: int, term: np.ndarray, pair: Pair) -
     cohort, weights = tested.cohort, np.array(pair.weights)
     places = [Coded.of(cohort.factors, term[[at]]) for at in range(len(term))]
 
-    def contrast_of(places: list[Coded]) -> list[np.ndarray]:
-        first, second = (place.probabilities for place in places)
+    def contrast_of(places: list[Coded]) -> list[Columns]:
+        first, second = places
         if pair.test != "cells" and not cohort.factors.is_marker(term[1]):
             # The exposure enters unbinned.
-            return [(weights[:, 1] @ first * places[1].trend)[:, None]]
-        return [(weights.T @ first * second).sum(axis=1, keepdims=True)]
+            return [first.expected(weights[None, :, 1]) * second.trend[:, None]]
+        by_genotype = first.expected(np.eye(len(weights))) * second.expected(weights)
+        return [by_genotype.sum(axis=1, keepdims=True)]
 
     for scale, tests in zip(tested.scales, tested.tests, strict=True):
         z = given_contrasts(cohort, scale, term[None], places, contrast_of(places)[0]).z

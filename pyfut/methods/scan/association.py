@@ -13,11 +13,12 @@ from pyfut.inference.loci import Loci
 from pyfut.inference.score_test import contrast_tests
 from pyfut.inference.single_markers import best_few
 from pyfut.inference.tails import log_p_values, probability
-from pyfut.inference.term_tests import batches, indicators
+from pyfut.inference.term_tests import batches
 from pyfut.methods.run import Run, permutation_fields
 from pyfut.methods.scan.kernels import CARRIERS, JOINT
 from pyfut.methods.scan.plan import PairCounts, Plan, count_pairs
 from pyfut.methods.scan.search import pairs_of, permuted_statistics, statistics
+from pyfut.scoring.columns import indicators, mixed, products
 from pyfut.scoring.regression import Regression
 
 # The shares of the error rate that single markers, cells and carriers get in the analytic test.
@@ -92,13 +93,13 @@ def _pair_tests(factors: Factors, regression: Regression, pairs: np.ndarray, col
         n_second = factors.n_levels(pairs[rows[0], 1])
         if column == JOINT:
             cells = indicators(first.astype(np.int64) * n_second + second, 3 * n_second)
-            found = contrast_tests(regression, nothing, cells[:, :0], cells)
+            found = contrast_tests(regression, nothing, nothing, cells)
             log_p[rows] = log_p_values(found.omnibus, found.df)
         else:
-            excluded = (0, 2) if factors.is_marker(pairs[rows[0], 1]) else range(n_second)
-            carriers = np.stack(
-                [(first != one) & (second != other) for one in (0, 2) for other in excluded], axis=1
-            )
-            z = contrast_tests(regression, nothing, carriers.astype(float)).z
+            excluded = [0, 2] if factors.is_marker(pairs[rows[0], 1]) else list(range(n_second))
+            carrying = np.stack([first != 0, first != 2], axis=1).astype(float)
+            others = np.kron(np.eye(2), 1 - np.eye(n_second)[excluded])[None]
+            carriers = mixed(others, products(carrying, indicators(second, n_second, first=0)))
+            z = contrast_tests(regression, nothing, carriers, n_sized=0).z
             log_p[rows] = log_p_values((z**2).max(axis=1), 1) + log(len(excluded) / 2)
     return log_p

@@ -20,6 +20,7 @@ from pyfut.methods.scan.options import ScanOptions
 from pyfut.methods.scan.plan import Plan
 from pyfut.methods.scan.screen import floor_for, least_log_p, pair_scan
 from pyfut.methods.scan.search import LINKED, first_of_each, listed_in_job, pairs_of
+from pyfut.scoring.columns import products
 from pyfut.scoring.null_model import NullModel
 from pyfut.scoring.regression import Regression
 from pyfut.study import blocks
@@ -32,7 +33,7 @@ def marker_columns(cohort: Cohort, regression: Regression, markers: np.ndarray) 
     """Each marker's trend and, as in GEM, its product with each exposure and the two together."""
     factors, parts, nothing = cohort.factors, [], np.empty((1, 0, cohort.factors.n_subjects))
     is_refitted = (factors.panel.n_missing[markers] + factors.panel.is_inferred[markers]).any()
-    width = len(regression.base) + 4 if factors.exposures.factors or is_refitted else 4
+    width = regression.base.shape[1] + 4 if factors.exposures.factors or is_refitted else 4
     for part in blocks(len(markers), width * factors.n_subjects):
         some, codes = markers[part], factors.codes(markers[part])
         counted, trend = factors.observed(some[:, None]), factors.expected(some, _COPIES)
@@ -46,8 +47,8 @@ def marker_columns(cohort: Cohort, regression: Regression, markers: np.ndarray) 
         for number in range(len(factors.panel), len(factors)):
             exposure, name = Coded.of(factors, np.array([number])), factors.name(number)
             unit = factors.exposures.values[number - len(factors.panel)].std()
-            products = trend * (exposure.trend[:, None] * unit if unit else exposure.levels)
-            named, cells = (products, None) if unit else (products[:, :0], products)
+            tested = products(trend, exposure.trend[:, None] * unit if unit else exposure.levels)
+            named, cells = (tested, None) if unit else (nothing, tested)
             found = test(trend, named, cells, [codes, exposure.classes])
             statistic, df = (found.z[:, 0] ** 2, 1) if unit else (found.omnibus, found.df)
             columns |= _estimate(f"{name}_interaction_", found) if unit else {}

@@ -104,9 +104,9 @@ def _independent(
 
 def _retest(tested: TestedPairs, rows: np.ndarray, given: np.ndarray, threads: int | None) -> None:
     """Keep for each of the `rows` the weaker of its test and its test given the cells of some other pairs."""
-    columns = [cell_columns(tested.cohort.factors, pair)[0] for pair in tested.pairs[given]]
+    columns = [cell_columns(tested.cohort.factors, pair) for pair in tested.pairs[given]]
     for scale, tests in zip(tested.scales, tested.tests, strict=True):
-        again = interaction_tests(tested.cohort, scale, tested.pairs[rows], threads, np.vstack(columns))
+        again = interaction_tests(tested.cohort, scale, tested.pairs[rows], threads, columns)
         is_weaker = again.log_p.min(axis=1) > tests.log_p[rows].min(axis=1)
         for values, new in zip(tests, again, strict=True):
             values[rows[is_weaker]] = new[is_weaker]

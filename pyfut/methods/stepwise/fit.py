@@ -18,6 +18,7 @@ from pyfut.rcalls.stepwise import Estimate, StepPath, StepProblem
 from pyfut.results import groups
 from pyfut.results.pooling import Pooling
 from pyfut.results.records import Factor
+from pyfut.scoring.columns import joined
 from pyfut.scoring.null_model import NullModel
 from pyfut.scoring.regression import LINK_RIDGE
 from pyfut.scoring.solver import FOR_TESTS, solve
@@ -100,7 +101,7 @@ def _pooled(
     response = null.fitted + pooling.pooled(null.response - null.fitted)
     if not null.family.is_linear:
         response = np.clip(response, null.response.min(), null.response.max())
-    again = solve(null.family, response, np.vstack([null.design.T, *columns])[None], FOR_TESTS, LINK_RIDGE)
+    again = solve(null.family, response, joined(null.base, np.array([columns])), FOR_TESTS, LINK_RIDGE)
     values = dict(zip(shown, again.coefficients[0, -len(shown) :].tolist(), strict=True))
     return pooling, [replace(row, estimate=values.get(row, np.nan)) for row in estimates], again.mean[0]
 

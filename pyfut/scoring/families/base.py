@@ -9,6 +9,7 @@ import numpy as np
 from pyfut.errors import ModelError
 from pyfut.notices import Note
 from pyfut.rcalls.session import fit_in_r
+from pyfut.scoring.columns import Columns, as_matrix
 from pyfut.scoring.solver import FOR_SCORES, Likelihood, solve
 
 
@@ -34,16 +35,16 @@ class Family(Likelihood):
         """Refuse a trait that the family cannot model."""
 
     @classmethod
-    def fit(cls, y: np.ndarray, basis: np.ndarray, engine: str) -> tuple["Family", np.ndarray | None]:
+    def fit(cls, y: np.ndarray, basis: Columns, engine: str) -> tuple["Family", np.ndarray | None]:
         """The fitted family, and the means unless the fit failed.
 
         `basis` has orthogonal columns of unit mean square, the intercept first.
         """
         if engine == "r":
-            return cls(), fit_in_r("fit_glm", y, basis, cls.name).get("fitted")
+            return cls(), fit_in_r("fit_glm", y, as_matrix(basis), cls.name).get("fitted")
         if basis.shape[1] == 1:
             return cls(), np.full(len(y), y.mean())
-        return cls(), solve(cls(), y, basis.T[None], FOR_SCORES).mean[0]
+        return cls(), solve(cls(), y, basis, FOR_SCORES).mean[0]
 
     def notes(self, trait: str) -> list[Note]:
         return []

@@ -4,6 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from pyfut.scoring.columns import Columns
 from pyfut.scoring.families.base import Family
 from pyfut.scoring.links import IDENTITY, LOG
 
@@ -31,7 +32,7 @@ class Gamma(Family):
         cls.refuse(y <= 0, trait, "zero or negative", "positive values")
 
     @classmethod
-    def fit(cls, y: np.ndarray, basis: np.ndarray, engine: str) -> tuple[Family, np.ndarray | None]:
+    def fit(cls, y: np.ndarray, basis: Columns, engine: str) -> tuple[Family, np.ndarray | None]:
         # The fit is the same in any unit, but its arithmetic is not.
         family, means = super().fit(y / y.mean(), basis, engine)
         return family, None if means is None else means * y.mean()

@@ -7,6 +7,7 @@ import numpy as np
 
 from pyfut.notices import Note
 from pyfut.rcalls.session import fit_in_r
+from pyfut.scoring.columns import Columns, as_matrix
 from pyfut.scoring.families.base import Family
 from pyfut.scoring.links import LOG
 from pyfut.scoring.solver import FOR_SCORES, solve
@@ -39,19 +40,19 @@ class NegativeBinomial(Poisson):
     theta: float = np.inf
 
     @classmethod
-    def fit(cls, y: np.ndarray, basis: np.ndarray, engine: str) -> tuple[Family, np.ndarray | None]:
+    def fit(cls, y: np.ndarray, basis: Columns, engine: str) -> tuple[Family, np.ndarray | None]:
         """The means and theta are maximised in turn, as `MASS::glm.nb` does."""
         poisson = Poisson.fit(y, basis, engine)[1]
         # Unless the likelihood rises on leaving Poisson's, the best theta is infinite.
         if poisson is not None and ((y - poisson) ** 2).sum() <= y.sum() * (1 + 1e-6):
             return cls(), poisson
         if engine == "r":
-            fit = fit_in_r("fit_negbin", y, basis, package=cls.r_package)
+            fit = fit_in_r("fit_negbin", y, as_matrix(basis), package=cls.r_package)
             return cls(*fit.get("theta", ())), fit.get("fitted")
         mean, coefficients = np.full(len(y), y.mean()), None
         theta = _best_theta(y, mean)
         for _ in range(_MOST_ALTERNATIONS if basis.shape[1] > 1 else 0):
-            coefficients, [mean], *_ = solve(cls(theta), y, basis.T[None], FOR_SCORES, start=coefficients)
+            coefficients, [mean], *_ = solve(cls(theta), y, basis, FOR_SCORES, start=coefficients)
             previous, theta = theta, _best_theta(y, mean)
             if abs(1 / theta - 1 / previous) < 1e-9 * (1 / theta + 1 / y.mean()):
                 break

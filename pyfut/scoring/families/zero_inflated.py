@@ -8,6 +8,7 @@ import numpy as np
 
 from pyfut.errors import ModelError
 from pyfut.rcalls.session import fit_in_r
+from pyfut.scoring.columns import Columns, as_matrix
 from pyfut.scoring.families.base import Family
 from pyfut.scoring.families.binomial import Binomial
 from pyfut.scoring.families.counts import Poisson
@@ -36,8 +37,9 @@ class ZeroInflated(Poisson):
             )
 
     @classmethod
-    def fit(cls, y: np.ndarray, basis: np.ndarray, engine: str) -> tuple[Family, np.ndarray | None]:
-        fit = fit_in_r("fit_zip", y, basis, package=cls.r_package) if engine == "r" else _fit(y, basis)
+    def fit(cls, y: np.ndarray, basis: Columns, engine: str) -> tuple[Family, np.ndarray | None]:
+        matrix = as_matrix(basis)
+        fit = fit_in_r("fit_zip", y, matrix, package=cls.r_package) if engine == "r" else _fit(y, matrix)
         return cls(np.clip(fit.get("extra_zeros", 0.0), 0, _LARGEST_SHARE)), fit.get("fitted")
 
     def mean(self, predictor: np.ndarray) -> np.ndarray:
