@@ -161,11 +161,12 @@ def _covariates(
     if options.pcs:
         components = principal_components(background, subjects, options)
         covariates |= {f"genotype PC{number}": pd.Series(pc) for number, pc in enumerate(components, 1)}
-    return pd.DataFrame(covariates, index=pd.RangeIndex(len(rows))), notes
+    return pd.DataFrame(covariates, index=pd.RangeIndex(len(rows)), copy=False), notes
 
 
 def _columns(frame: pd.DataFrame, rows: np.ndarray) -> dict[str, pd.Series]:
-    return {str(name): pd.Series(column.array[rows], name=name) for name, column in frame.items()}
+    taken = slice(None) if np.array_equal(rows, np.arange(len(frame))) else rows
+    return {str(name): pd.Series(column.array[taken], name=name, copy=False) for name, column in frame.items()}
 
 
 def with_markers(

@@ -156,19 +156,18 @@ class Regression:
     def halves(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For many rows in single precision: their scores, and two arrays whose products are the covariances.
 
-        All are in units of a typical subject's standard deviation.
+        All are in units of a typical subject's standard deviation. The `rows` are overwritten.
         """
         scores = rows @ (self.alone.contributions[0] / np.sqrt(self.alone.variances.mean())).astype(
             np.float32
         )
-        deviations = np.sqrt(self._variances[0])
         if self.mixed is not None:
-            return scores, *self.mixed.halves(self.mixed.problem.projected(rows * deviations))
-        rests = np.empty_like(rows)
+            rows *= np.sqrt(self._variances)
+            return scores, *self.mixed.halves(self.mixed.problem.projected(rows))
         for part in blocks(*rows.shape):
-            [fitted] = crossed((rows[part] * self._variances)[None], self._basis) @ self._basis
-            np.multiply(np.subtract(rows[part], fitted, out=fitted), deviations, out=rests[part])
-        return scores, rests, rests
+            rows[part] -= (crossed((rows[part] * self._variances)[None], self._basis) @ self._basis)[0]
+        rows *= np.sqrt(self._variances)
+        return scores, rows, rows
 
     @cached_property
     def _variances(self) -> np.ndarray:
