@@ -58,10 +58,15 @@ class Background:
     def spread(self, most: int) -> np.ndarray:
         return self.markers[np.linspace(0, len(self.markers) - 1, min(most, len(self.markers))).astype(int)]
 
+    @property
+    def n_sampled(self) -> int:
+        most = max(128, min(_SAMPLED_MARKERS, _SAMPLED_CALLS // self.study.n_samples))
+        return min(most, len(self.markers))
+
     @cached_property
     def sample(self) -> tuple[np.ndarray, np.ndarray]:
         """A few hundred markers' calls, for every row of the study, and their chromosomes."""
-        chosen = self.spread(max(128, min(_SAMPLED_MARKERS, _SAMPLED_CALLS // self.study.n_samples)))
+        chosen = self.spread(self.n_sampled)
         return np.maximum(self.study.genotypes.read(chosen), -1), self.chromosomes[chosen]
 
     @cached_property

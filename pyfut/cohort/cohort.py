@@ -10,6 +10,7 @@ import pandas as pd
 
 from pyfut.cohort.ancestry import principal_components
 from pyfut.cohort.background import Background
+from pyfut.cohort.budget import Budget
 from pyfut.cohort.crosses import FlankingMarkers
 from pyfut.cohort.donors import alike_subjects
 from pyfut.cohort.environment import Exposures, code_exposures, without_new_levels
@@ -17,12 +18,13 @@ from pyfut.cohort.factors import Factors
 from pyfut.cohort.levels import as_levels
 from pyfut.cohort.options import MOST_CLUSTERINGS, CohortOptions
 from pyfut.cohort.panel import Panel, build_panel
-from pyfut.cohort.relatedness import judge_relatedness
+from pyfut.cohort.relatedness import judge_relatedness, n_markers_judged
 from pyfut.cohort.subjects import Subjects, choose_subjects
 from pyfut.cohort.terms import exposure_curves, sex_chromosome_terms
 from pyfut.cohort.trait import Trait, fit_trait
-from pyfut.errors import InputError, MatchError, OptionError, suggestion
-from pyfut.notices import Note
+from pyfut.errors import InputError, MatchError, OptionError, counted, suggestion
+from pyfut.execution import available_cores, inside_task
+from pyfut.notices import Note, say
 from pyfut.options.kinds import name_list
 from pyfut.readers.variables import gather
 from pyfut.results.records import Factor
@@ -123,7 +125,17 @@ def adjust(
     judge = partial(
         judge_relatedness, variables, background, subjects, options=options, for_power=isolates_markers
     )
-    trait = fit_trait(values, covariates, subjects, exposures, curves, options, isolates_markers, judge)
+    trait = fit_trait(
+        values,
+        covariates,
+        subjects,
+        exposures,
+        curves,
+        options,
+        isolates_markers,
+        judge,
+        n_markers_judged(background, options),
+    )
     notes = [*variables.study.notes, *subjects.notes, *on_exposures, *on_covariates, *trait.notes]
     return Adjusted(variables, subjects, exposures, trait, notes)
 
@@ -166,16 +178,27 @@ def _covariates(
 
 def _columns(frame: pd.DataFrame, rows: np.ndarray) -> dict[str, pd.Series]:
     taken = slice(None) if np.array_equal(rows, np.arange(len(frame))) else rows
-    return {str(name): pd.Series(column.array[taken], name=name, copy=False) for name, column in frame.items()}
+    return {
+        str(name): pd.Series(column.array[taken], name=name, copy=False) for name, column in frame.items()
+    }
 
 
 def with_markers(
     adjusted: Adjusted, options: CohortOptions, extra_lanes: Sequence[np.ndarray] = ()
 ) -> Cohort:
     variables, subjects, trait = adjusted.variables, adjusted.subjects, adjusted.trait
+    _fit_threads(options, trait.budget, len(subjects.rows) * len(variables.study.markers) // 4)
     alike = alike_subjects(subjects.strata, trait.adjusted_for, adjusted.exposures.codes)
     panel, notes = (
-        build_panel(variables.study, subjects.rows, alike, subjects.individuals, options, extra_lanes),
+        build_panel(
+            variables.study,
+            subjects.rows,
+            alike,
+            subjects.individuals,
+            options,
+            extra_lanes,
+            trait.budget.for_calls,
+        ),
         adjusted.notes,
     )
     if trait.null.strata.any():
@@ -184,6 +207,14 @@ def with_markers(
             Note(f"Scores are shuffled within {trait.null.strata.max() + 1:,} strata.", "strata"),
         ]
     return Cohort(variables, subjects, Factors(panel, adjusted.exposures), trait, notes)
+
+
+def _fit_threads(options: CohortOptions, budget: Budget, calls: int) -> None:
+    """Each thread has working space of its own. No result depends on their number."""
+    if (most := budget.most_threads(calls)) < (options.threads or available_cores()):
+        if options.threads and not inside_task():
+            say(f"`memory` leaves room for {counted(most, 'thread')}.")
+        options.threads = most
 
 
 def require_markers(panel: Panel, max_missing: float) -> None:

@@ -116,7 +116,7 @@ class CohortOptions(NullModelOptions, section="cohort"):
         flag=Flag("no_clusters", "", "ignore the family IDs"),
     )
     memory: str = option(
-        SIZE, "a budget such as 500M or 8G; genotypes over half of it go to disk", "4G", recorded=False
+        SIZE, "a budget for the run, such as 500M or 8G; large genotypes go to disk", "4G", recorded=False
     )
 
     remedies = {"target_by": "it is GMDR's. For interaction with a covariate, name that in `environment`"}  # noqa: RUF012

@@ -177,6 +177,7 @@ def build_panel(
     individuals: np.ndarray,
     options: CohortOptions,
     extra: Sequence[np.ndarray] = (),
+    room: int | None = None,
 ) -> Panel:
     """Read the given subjects' calls block by block.
 
@@ -184,10 +185,12 @@ def build_panel(
         alike: Groups of subjects within which missing calls are drawn.
         individuals: Equal for the records of one subject, which get the same draws.
         extra: Further lanes, which start a tile of their own after the markers'.
+        room: The bytes beyond which the calls go to disk, if not half of `memory`.
     """
     n_markers, n_subjects = len(study.markers), len(rows)
     n_tiles = tiles_for(n_markers)
-    tiles = Tiles(n_tiles + tiles_for(len(extra)), n_subjects, int(byte_count("memory", options.memory) / 2))
+    room = int(byte_count("memory", options.memory) / 2) if room is None else room
+    tiles = Tiles(n_tiles + tiles_for(len(extra)), n_subjects, room)
     tiles.words[n_tiles:] = 0
     for lane, calls in enumerate(extra, n_tiles * WIDTH):
         tiles.write(lane, calls)

@@ -51,6 +51,12 @@ class Relatedness:
     has_relatives: bool = False
 
 
+def n_markers_judged(background: Background, options: CohortOptions) -> int:
+    """0 where relatedness is ignored, or nothing could show it."""
+    can_show = len(background.markers) >= FEWEST_FOR_KINSHIP or background.is_mapped
+    return background.n_sampled * (options.kinship is not False and (can_show or options.asks_for_kinship))
+
+
 def judge_relatedness(
     variables: Variables,
     background: Background,
@@ -80,7 +86,7 @@ def judge_relatedness(
     if variables.kinship is not None:
         background = Background(variables.kinship)
     is_enough = len(background.markers) >= FEWEST_FOR_KINSHIP
-    if not (is_enough or background.is_mapped or options.asks_for_kinship):
+    if not n_markers_judged(background, options):
         return replace(plain, finding="unknown")
 
     design = np.column_stack([null.design, _indicators(subjects.strata)])

@@ -49,6 +49,7 @@ class MarkerSample:
         calls, chromosomes = (values[::step] for values in background.sample)
         basis = orthonormal(design.T).T.astype(np.float32)
         values, is_common = np.empty((len(calls), len(rows)), np.float32), np.empty(len(calls), bool)
+        n_kept = 0
         for part in blocks(len(calls), len(rows)):
             some = calls[part].take(rows, axis=1)
             # Counted from the heterozygote, so that the other allele changes nothing but the sign.
@@ -60,10 +61,11 @@ class MarkerSample:
             copies -= copies @ basis @ basis.T
             spread = np.sqrt(np.mean(copies**2, axis=1))
             is_common[part] = (np.abs(means[:, 0]) <= 1 - 2 * _LOWEST_FREQUENCY) & (spread > 0.1)
-            values[part] = copies / np.maximum(spread, 0.1)[:, None]
+            kept = copies[is_common[part]] / spread[is_common[part], None]
+            values[n_kept : (n_kept := n_kept + len(kept))] = kept
         # Neighbouring stretches of an unmapped file may be linked.
         gap = 1 if background.is_mapped else 2
-        return cls(values[is_common], chromosomes[is_common], len(rows) - basis.shape[1], gap)
+        return cls(values[:n_kept], chromosomes[is_common], len(rows) - basis.shape[1], gap)
 
     @cached_property
     def _squares(self) -> np.ndarray:
@@ -96,14 +98,15 @@ class MarkerSample:
         return float(np.median(statistics)) / MEDIAN_CHI_SQUARE if is_clear else 1.0
 
     def _halves(self) -> tuple[np.ndarray, np.ndarray]:
+        """Which markers lie in each."""
         first = self.chromosomes < np.median(self.chromosomes) + 0.5
         first &= self.chromosomes < self.chromosomes.max()
-        return self.values[first], self.values[~first]
+        return first, ~first
 
     def confounds(self, residuals: np.ndarray) -> bool:
         """Whether the genome's two halves predict the same part of the trait, as only ancestry lets them."""
         unit = residuals / np.linalg.norm(residuals)
-        one, other = ((half @ unit.astype(np.float32)) @ half for half in self._halves())
+        one, other = (self.values @ unit.astype(np.float32) * self._halves()) @ self.values
         one, other = one - (one @ unit) * unit, other - (other @ unit) * unit
         return bool(
             one @ other * np.sqrt(self.n_free)
@@ -119,7 +122,7 @@ class MarkerSample:
 
     def ancestry(self) -> np.ndarray:
         """The axes that both halves of the genome show, and most markers follow; as (axes, subjects)."""
-        one, other = map(_leading_components, self._halves())
+        one, other = (_leading_components(self.values[half]) for half in self._halves())
         left, agreement, right = np.linalg.svd(one @ other.T, full_matrices=False)
         axes = (left.T @ one + right @ other)[agreement > _SAME_AXIS]
         axes /= np.linalg.norm(axes, axis=1, keepdims=True)

@@ -119,7 +119,7 @@ def exposure_curves(
 def exposure_levels(exposures: Exposures, covariates: pd.DataFrame) -> dict[str, pd.Categorical]:
     """Each exposure's levels, unless a covariate already holds them."""
     return {
-        f"{factor.name} (levels)": pd.Categorical(np.array(factor.labels, object)[levels])
+        f"{factor.name} (levels)": pd.Categorical(factor.labels).take(levels).remove_unused_categories()
         for factor, levels in zip(exposures.factors, exposures.codes, strict=True)
         if factor.name not in covariates
         or (covariates[factor.name].dtype == float and covariates[factor.name].nunique() > 2)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyfut.cohort.budget import Budget
 from pyfut.cohort.environment import Exposures
 from pyfut.cohort.levels import as_levels, numbered, variance_groups
 from pyfut.cohort.options import CohortOptions, Targeted
@@ -17,11 +18,12 @@ from pyfut.cohort.terms import exposure_levels
 from pyfut.errors import OptionError
 from pyfut.notices import Note
 from pyfut.scoring.columns import Columns, crossed, mixed
-from pyfut.scoring.design import build_design
+from pyfut.scoring.design import build_design, design_size
 from pyfut.scoring.mixed.effects import SharedEffect
 from pyfut.scoring.null_model import SMALLEST_MEAN_STRATUM, NullModel, fit_null
 from pyfut.study import Markers
 from pyfut.study.labels import cross
+from pyfut.tables.partitions import LEVELS
 
 _BEYOND_KINSHIP = 0.01
 
@@ -34,6 +36,7 @@ class Trait:
         covariates: Those of the user, and any that were added.
         null: With the whole kinship, if there is one.
         curves: What the null model lacks of the strata and the binned exposures.
+        budget: With the null model and its tests taken from it.
     """
 
     name: str
@@ -42,6 +45,7 @@ class Trait:
     curves: Columns
     relatedness: Relatedness
     notes: list[Note]
+    budget: Budget
 
     @property
     def adjusted_for(self) -> pd.DataFrame:
@@ -86,15 +90,29 @@ def fit_trait(
     options: CohortOptions,
     isolates_markers: bool,
     judge: Callable[[NullModel], Relatedness],
+    n_sampled: int,
 ) -> Trait:
+    """`n_sampled` is the number of markers by which the `judge` goes."""
     further: dict[str, Any] = dict(curves)
     if 0 < subjects.strata.max() < len(values) / SMALLEST_MEAN_STRATUM:
         further["(strata)"] = pd.Categorical(subjects.strata)
 
+    n_levels = max([LEVELS, *(len(factor.labels) for factor in exposures.factors)])
+
+    def terms_of(covariates: pd.DataFrame) -> pd.DataFrame:
+        if not isolates_markers:
+            return covariates
+        return covariates.assign(**exposure_levels(exposures, covariates), **further)
+
+    def budget_for(terms: pd.DataFrame) -> Budget:
+        budget = Budget(options.memory, len(values), n_levels).with_design(design_size(terms, len(values)))
+        budget = budget.with_sample(n_sampled) if n_sampled else budget
+        if options.engine == "r":
+            return budget.with_engine("R")
+        return budget.with_engine("statsmodels") if options.family == "zip" else budget
+
     def fit(covariates: pd.DataFrame) -> NullModel:
-        terms = covariates
-        if isolates_markers:
-            terms = terms.assign(**exposure_levels(exposures, covariates), **further)
+        budget_for(terms := terms_of(covariates))
         null = fit_null(
             values, terms, family=options.family, engine=options.engine, rank_normal=options.rank_normal
         )
@@ -113,6 +131,9 @@ def fit_trait(
 
     relatedness = judge(null)
     relatedness = replace(relatedness, effects=[*_own_responses(subjects, exposures), *relatedness.effects])
+    budget = budget_for(terms_of(covariates))
+    if relatedness.effects:
+        budget = budget.with_random_effects(relatedness.finding == "kinship")
     adjusted_for = _with_axes(covariates, relatedness.axes)
     null = _with_relatedness(null, relatedness, lambda: fit(adjusted_for))
     varying = [
@@ -124,9 +145,8 @@ def fit_trait(
     if further and not isolates_markers:
         matrix = build_design(pd.DataFrame(further), len(values)).matrix
         splines = mixed(np.eye(matrix.shape[1])[None, 1:], matrix)
-    return Trait(
-        str(values.name), covariates, null, splines, relatedness, [*notes, *null.notes, *relatedness.notes]
-    )
+    notes += [*null.notes, *relatedness.notes]
+    return Trait(str(values.name), covariates, null, splines, relatedness, notes, budget)
 
 
 def _own_responses(subjects: Subjects, exposures: Exposures) -> Iterator[SharedEffect]:

@@ -162,7 +162,7 @@ def covariate_terms(cohort: Cohort, term: np.ndarray, places: list[Coded]) -> li
     crossing = permutations(range(len(places)), 2)
     return [
         *(products(places[one].levels, expected[other]) for one, other in crossing),
-        reduce(products, [rows[:, :1] for rows in expected]),
+        np.prod([rows[:, :1] for rows in expected], axis=0),
     ]
 
 

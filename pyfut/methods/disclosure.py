@@ -29,12 +29,10 @@ def pooling_of(
 
 def pair_contrasts(factors: Factors, numbers: Sequence[int], pairs: Sequence[Pair]) -> list[np.ndarray]:
     """Of the pairs among a model's factors: the product, the contrast tested, and each effect."""
-    codes, contrasts = dict(zip(map(factors.name, numbers), factors.codes(numbers), strict=True)), []
-    for pair in (pair for pair in pairs if codes.keys() >= set(pair.factors)):
-        cells = tuple(codes[name].astype(int) for name in pair.factors)
-        sizes = np.zeros(
-            [len(factors.record(numbers[list(codes).index(name)]).labels) for name in pair.factors]
-        )
+    number_of, contrasts = {factors.name(number): number for number in numbers}, []
+    for pair in (pair for pair in pairs if number_of.keys() >= set(pair.factors)):
+        own = [number_of[name] for name in pair.factors]
+        cells, sizes = tuple(factors.codes(own).astype(int)), np.zeros(list(map(factors.n_levels, own)))
         np.add.at(sizes, cells, 1)
         tables = [np.multiply(*np.indices(sizes.shape))]
         tables += [np.array(pair.weights)] if pair.weights and pair.test == "carriers" else []

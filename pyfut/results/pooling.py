@@ -38,13 +38,11 @@ class Pooling:
         labels = [*(pd.factorize(row.round(9))[0] for row in contrasts), *(table + 1 for table in tables)]
         # No figure tells apart the records of an atom. A unit is one subject's records in one atom.
         self._atom_of = cross(*labels)
-        _, examples, self._sizes = np.unique(self._atom_of, return_index=True, return_counts=True)
-        _, units, records = np.unique(
-            cross(self._atom_of, individuals), return_index=True, return_counts=True
-        )
+        units, records = _units(self._atom_of, individuals)
         self._coefficients: np.ndarray | None = None
-        if _subjects(self._atom_of, individuals).min() >= FEWEST:
+        if np.bincount(self._atom_of[units]).min() >= FEWEST:
             return
+        _, examples, self._sizes = np.unique(self._atom_of, return_index=True, return_counts=True)
         self._contrasts = np.array(contrasts)[:, examples]
         # For each table and atom, the number of its group's figure; one past the last if that has none.
         chosen = _large_groups(tables, individuals)[:_MOST_FIGURES]
@@ -104,16 +102,16 @@ class Pooling:
         return np.abs(np.bincount(group_of + 1, self._lost, n_groups + 1)[1:]) > 1e-6
 
 
-def _subjects(group_of: np.ndarray, individuals: np.ndarray) -> np.ndarray:
-    """How many each group has."""
-    return np.bincount(group_of[np.unique(cross(group_of, individuals), return_index=True)[1]])
+def _units(group_of: np.ndarray, individuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each subject in each group, the first record and the number of records."""
+    return np.unique(cross(group_of, individuals), return_index=True, return_counts=True)[1:]
 
 
 def _large_groups(tables: Sequence[np.ndarray], individuals: np.ndarray) -> np.ndarray:
     """Rows of a table's number and a group's."""
     found = []
     for number, table in enumerate(tables):
-        sizes = _subjects(table + 1, individuals)[1:]
+        sizes = np.bincount(table[_units(table + 1, individuals)[0]] + 1)[1:]
         # Equal groups go by where their first subject stands, which no recoding changes.
         groups = pd.unique(table[table >= 0])
         groups = groups[np.argsort(-sizes[groups], kind="stable")]

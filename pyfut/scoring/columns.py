@@ -248,7 +248,10 @@ def _at(values: np.ndarray, test: int) -> np.ndarray:
 def _add_up(values: np.ndarray, places: np.ndarray, rows: np.ndarray, sums: np.ndarray) -> None:
     """One kind of argument, so that the kernel is compiled once."""
     _add_by_place(
-        np.require(values, float, "CW"), places.astype(np.uint32), np.require(rows, float, "CW"), sums
+        np.require(values, float, ["C", "W"]),
+        places.astype(np.uint32),
+        np.require(rows, float, ["C", "W"]),
+        sums,
     )
 
 

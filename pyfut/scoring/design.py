@@ -143,7 +143,7 @@ def design_size(covariates: pd.DataFrame, n_samples: int) -> Size:
     return Size(width, width - sparse)
 
 
-def _standard_columns(covariate: pd.Series) -> Columns:
+def _standard_columns(covariate: pd.Series) -> np.ndarray | Mixed:
     """The columns that the covariate adds, centred and of unit variance; none if it is constant."""
     if is_categorical(covariate):
         _, codes, sizes = np.unique(covariate.cat.codes.to_numpy(), return_inverse=True, return_counts=True)

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from pyfut.cohort.cohort import Cohort, adjust
-from pyfut.cohort.factors import Factors
 from pyfut.errors import LimitError, OptionError, counted
 from pyfut.execution.blas import serial_blas
 from pyfut.execution.progress import Forecast
@@ -39,7 +38,7 @@ def fit_stepwise(options: StepwiseOptions) -> StepwiseFindings:
     options.threads = 1  # R serves only the thread that started it.
     run = Run.searching("stepwise", adjust(options), options)
     factors, null = run.cohort.factors, run.cohort.null
-    problem = _problem(factors, null, options)
+    problem = _problem(run.cohort, options)
     forecast = _forecast(problem, null, options)
     path = problem.select(null.response)
 
@@ -106,7 +105,8 @@ def _pooled(
     return pooling, [replace(row, estimate=values.get(row, np.nan)) for row in estimates], again.mean[0]
 
 
-def _problem(factors: Factors, null: NullModel, options: StepwiseOptions) -> StepProblem:
+def _problem(cohort: Cohort, options: StepwiseOptions) -> StepProblem:
+    factors, null = cohort.factors, cohort.null
     family, numbers = null.family, factors.searched
     if not family.is_glm:
         raise OptionError(
@@ -119,6 +119,8 @@ def _problem(factors: Factors, null: NullModel, options: StepwiseOptions) -> Ste
             "Narrow them with `markers`, or use the scan method."
         )
     categorical = ~factors.is_marker(numbers) | (options.coding == "codominant")
+    widths = np.where(categorical, factors.n_present(numbers) - 1, 1)
+    cohort.trait.budget.with_engine("R", int(widths.max() + _ENTERING * widths.sum()), int(widths.sum()))
     codes = factors.codes(numbers).T
     return StepProblem(null.design, codes, categorical, family.name, options.interactions, family.r_package)
 
