@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pyfut.cohort.environment import label_of
+from pyfut.results.pooling import FEWEST, subjects_in
 from pyfut.scoring.design import is_categorical
 
 _FEW_LEVELS, _MOST_LEVELS = 10, 100
@@ -46,6 +47,27 @@ def variance_groups(covariates: pd.DataFrame, residuals: np.ndarray) -> list[np.
         elif _differs(residuals**2, upper := (column > column.mean()).to_numpy(int)):
             groups.append(upper)
     return sorted(groups, key=np.max)
+
+
+def discrete_codes(covariates: pd.DataFrame) -> list[np.ndarray]:
+    """The levels of each covariate that has a mean of its own for each."""
+    found = []
+    for _, column in covariates.items():
+        if is_categorical(column) or ((column == column.min()) | (column == column.max())).all():
+            found.append(pd.factorize(column)[0].astype(np.int16))
+    return found
+
+
+def in_small_levels(levels: list[np.ndarray], individuals: np.ndarray) -> np.ndarray:
+    """The records whose fitted value is one or two subjects' own trait, and could be solved for.
+
+    Where such levels are very many, as with matched pairs, a result has too few figures for that.
+    """
+    found = np.zeros(len(individuals), bool)
+    for codes in levels:
+        if (is_small := subjects_in(codes, individuals) < FEWEST).sum() <= _MOST_LEVELS:
+            found |= is_small[codes]
+    return found
 
 
 def _differs(values: np.ndarray, codes: np.ndarray) -> bool:

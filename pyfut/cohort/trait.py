@@ -10,7 +10,7 @@ import pandas as pd
 
 from pyfut.cohort.budget import Budget
 from pyfut.cohort.environment import Exposures
-from pyfut.cohort.levels import as_levels, numbered, variance_groups
+from pyfut.cohort.levels import as_levels, discrete_codes, in_small_levels, numbered, variance_groups
 from pyfut.cohort.options import CohortOptions, Targeted
 from pyfut.cohort.relatedness import Relatedness
 from pyfut.cohort.subjects import Subjects
@@ -36,6 +36,7 @@ class Trait:
         covariates: Those of the user, and any that were added.
         null: With the whole kinship, if there is one.
         curves: What the null model lacks of the strata and the binned exposures.
+        levels: Of each discrete term of the null model. Scores add up to 0 within them.
         budget: With the null model and its tests taken from it.
     """
 
@@ -45,6 +46,7 @@ class Trait:
     curves: Columns
     relatedness: Relatedness
     notes: list[Note]
+    levels: list[np.ndarray]
     budget: Budget
 
     @property
@@ -131,7 +133,7 @@ def fit_trait(
 
     relatedness = judge(null)
     relatedness = replace(relatedness, effects=[*_own_responses(subjects, exposures), *relatedness.effects])
-    budget = budget_for(terms_of(covariates))
+    budget, levels = budget_for(terms := terms_of(covariates)), discrete_codes(terms)
     if relatedness.effects:
         budget = budget.with_random_effects(relatedness.finding == "kinship")
     adjusted_for = _with_axes(covariates, relatedness.axes)
@@ -140,13 +142,14 @@ def fit_trait(
         *(exposures.codes if isolates_markers else ()),
         *variance_groups(adjusted_for, null.pearson),
     ]
-    null = replace(null, target=target).stratified(subjects.strata, varying, subjects.clusters, options.seed)
+    null = replace(null, target=target, is_own_mean=in_small_levels(levels, subjects.individuals))
+    null = null.stratified(subjects.strata, varying, subjects.clusters, options.seed)
     splines: Columns = np.empty((1, 0, len(values)))
     if further and not isolates_markers:
         matrix = build_design(pd.DataFrame(further), len(values)).matrix
         splines = mixed(np.eye(matrix.shape[1])[None, 1:], matrix)
     notes += [*null.notes, *relatedness.notes]
-    return Trait(str(values.name), covariates, null, splines, relatedness, notes, budget)
+    return Trait(str(values.name), covariates, null, splines, relatedness, notes, levels, budget)
 
 
 def _own_responses(subjects: Subjects, exposures: Exposures) -> Iterator[SharedEffect]:

@@ -1,14 +1,19 @@
 """The figures of a result that are weighted sums of the trait, which its pooling must allow for."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from pyfut.cohort.cohort import Cohort
 from pyfut.cohort.factors import Factors
 from pyfut.results.groups import cell_numbers
-from pyfut.results.pooling import Pooling
+from pyfut.results.pooling import FEWEST, Pooling, subjects_in
 from pyfut.results.records import Pair
+
+_MOST_LEVELS = 100
+# Of some levels and some groups, as a squared canonical correlation. Three subjects among five have 0.6.
+_NEARLY_THE_SAME = 0.5
 
 
 def pooling_of(
@@ -19,21 +24,50 @@ def pooling_of(
 ) -> Pooling:
     """Of a model's `tables` and `contrasts`, and of the cells of its first two factors.
 
-    Scores may add up to 0 within an exposure's levels, so those sums count as known.
+    Scores may add up to 0 within an exposure's levels, so those sums count as known. So do those of a
+    covariate's levels, where they are nearly some groups, since the difference could be one subject.
     """
     factors = cohort.factors
     exposures = factors.codes([number for number in numbers if not factors.is_marker(number)])
-    tables = [*exposures.astype(int), *tables, cell_numbers(factors.codes(numbers[:2]))]
-    return Pooling(cohort.subjects.individuals, contrasts, tables)
+    tables = [*tables, cell_numbers(factors.codes(numbers[:2]))]
+    alike = [codes for codes in cohort.trait.levels if any(_are_alike(codes, table) for table in tables)]
+    known = [codes.astype(int) for codes in (*exposures, *alike)]
+    return Pooling(cohort.subjects.individuals, contrasts, [*known, *tables])
+
+
+def _are_alike(levels: np.ndarray, group_of: np.ndarray) -> bool:
+    if not 1 < (n_levels := int(levels.max()) + 1) <= _MOST_LEVELS:
+        return False
+    counts = np.bincount((group_of + 1) * n_levels + levels, minlength=(group_of.max() + 2) * n_levels)
+    counts = counts.reshape(-1, n_levels)
+    scaled = counts / np.sqrt(np.maximum(np.outer(counts.sum(axis=1), counts.sum(axis=0)), 1))
+    return bool(np.linalg.eigvalsh(scaled.T @ scaled)[-2] >= _NEARLY_THE_SAME)
+
+
+def discreet(cohort: Cohort, numbers: np.ndarray, pair: Pair) -> Pair:
+    """The pair's record, without what would be the trait in a cell of one or two subjects."""
+    individuals, (cells, sizes) = cohort.subjects.individuals, _cells(cohort.factors, numbers)
+    cell_of = np.ravel_multi_index(cells, sizes.shape)
+    if subjects_in(cell_of, individuals)[cell_of].min() >= FEWEST:
+        return pair
+    product = _beyond_margins(np.multiply(*np.indices(sizes.shape)), sizes)[cells]
+    if product.any() and Pooling(individuals, [product]).changes(product):
+        pair = replace(pair, product=None, product_std_error=None)
+    return pair
+
+
+def _cells(factors: Factors, pair: Sequence[int] | np.ndarray) -> tuple[tuple[np.ndarray, ...], np.ndarray]:
+    """Each record's row and column, and each cell's size."""
+    cells, sizes = tuple(factors.codes(pair).astype(int)), np.zeros(list(map(factors.n_levels, pair)))
+    np.add.at(sizes, cells, 1)
+    return cells, sizes
 
 
 def pair_contrasts(factors: Factors, numbers: Sequence[int], pairs: Sequence[Pair]) -> list[np.ndarray]:
     """Of the pairs among a model's factors: the product, the contrast tested, and each effect."""
     number_of, contrasts = {factors.name(number): number for number in numbers}, []
     for pair in (pair for pair in pairs if number_of.keys() >= set(pair.factors)):
-        own = [number_of[name] for name in pair.factors]
-        cells, sizes = tuple(factors.codes(own).astype(int)), np.zeros(list(map(factors.n_levels, own)))
-        np.add.at(sizes, cells, 1)
+        cells, sizes = _cells(factors, [number_of[name] for name in pair.factors])
         tables = [np.multiply(*np.indices(sizes.shape))]
         tables += [np.array(pair.weights)] if pair.weights and pair.test == "carriers" else []
         tables = [_beyond_margins(table, sizes) for table in tables]

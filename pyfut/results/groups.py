@@ -46,12 +46,14 @@ def summarise(
     sizes, is_pooled = total(np.ones(len(group_of))), pooling.changed(group_of, len(levels))
     present, scores = np.maximum(sizes, 1), null.scores if shown is None else shown
 
+    response = null.impersonal_response
+
     def published(values: np.ndarray) -> np.ndarray:
         return np.where(is_pooled, total(pooling.pooled(values)), total(values))
 
     sums, trait_means, magnitudes = (
         published(scores),
-        published(null.response) / present,
+        published(response) / present,
         published(abs(scores)),
     )
     squares = total((null.scores - np.append(total(null.scores) / present, 0)[group_of]) ** 2)
@@ -68,6 +70,7 @@ def summarise(
     margins = _t_quantile(degrees.astype(int)) * np.sqrt(null.variance_ratio * squares / degrees / present)
     # Rounding must not decide the label of a group that pooling leaves on the threshold.
     is_high = means + is_pooled * 1e-9 * scores.std() >= (threshold or 0)
+    is_pooled |= total(response != null.response) > 0
     return [
         Group(
             label=" & ".join(map(describe, factors, levels[group])) or "everyone",

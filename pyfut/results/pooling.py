@@ -107,11 +107,16 @@ def _units(group_of: np.ndarray, individuals: np.ndarray) -> tuple[np.ndarray, n
     return np.unique(cross(group_of, individuals), return_index=True, return_counts=True)[1:]
 
 
+def subjects_in(group_of: np.ndarray, individuals: np.ndarray) -> np.ndarray:
+    """How many each group has."""
+    return np.bincount(group_of[_units(group_of, individuals)[0]])
+
+
 def _large_groups(tables: Sequence[np.ndarray], individuals: np.ndarray) -> np.ndarray:
     """Rows of a table's number and a group's."""
     found = []
     for number, table in enumerate(tables):
-        sizes = np.bincount(table[_units(table + 1, individuals)[0]] + 1)[1:]
+        sizes = subjects_in(table + 1, individuals)[1:]
         # Equal groups go by where their first subject stands, which no recoding changes.
         groups = pd.unique(table[table >= 0])
         groups = groups[np.argsort(-sizes[groups], kind="stable")]

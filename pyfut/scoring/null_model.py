@@ -47,6 +47,7 @@ class NullModel:
         mixed: The random effects, if there are any.
         target: What each score is multiplied by.
         untamed: The response as given, if gross outliers are pulled in.
+        is_own_mean: Whose fitted value is the trait of one or two subjects, as in a level of their own.
     """
 
     family: Family
@@ -61,12 +62,21 @@ class NullModel:
     mixed: MixedModel | None = None
     target: np.ndarray | float = 1.0
     untamed: np.ndarray | None = None
+    is_own_mean: np.ndarray | None = None
 
     @cached_property
     def scores(self) -> np.ndarray:
         if self.mixed is None:
             return (self.response - self.fitted) * self.target
         return self.mixed.weighted * self.mixed.units * self.target
+
+    @property
+    def impersonal_response(self) -> np.ndarray:
+        """Means of the trait less those of the scores give each level's mean, which must be nobody's own."""
+        if self.is_own_mean is None or not self.is_own_mean.any():
+            return self.response
+        usual = self.fitted.mean() if self.is_own_mean.all() else self.fitted[~self.is_own_mean].mean()
+        return self.response + self.is_own_mean * (usual - self.fitted)
 
     @property
     def design(self) -> np.ndarray:

@@ -88,6 +88,42 @@ def test_a_lone_subject_s_status_is_not_saved(method):
     assert shown[1] - shown[0] < 0.9
 
 
+@pytest.mark.parametrize("method", ["scan", "gmdr"])
+def test_no_mean_depends_on_a_subject_who_is_alone_in_a_covariate_s_level(method):
+    """The trait's means less the scores' would give each level's mean."""
+    frame = study(4, n=600).assign(site=["remote", *"ab" * 299, "a"])
+    options = {"orders": 2} if method == "gmdr" else {}
+    means = []
+    for value in (0.5, 1.5):
+        frame.loc[0, "trait"] = value
+        fit = getattr(pyfut, method)(
+            frame, "trait", markers="snp*", covariates="site", permutations=0, **options
+        )
+        means.append([(group.trait_mean, group.mean) for group in [*fit.groups, *fit.pair_cells]])
+    np.testing.assert_allclose(*means, atol=1e-6)
+
+
+def test_a_group_that_is_a_covariate_s_level_and_one_subject_more_does_not_give_her_score():
+    frame = study(5)
+    frame["snp0"] = np.append(2, 2 * frame.smokes[1:])
+    frame.loc[0, "smokes"] = 0
+    score = frame.trait[0] - frame.trait[frame.smokes == 0].mean()
+    fit = pyfut.gmdr(frame, "trait", markers="snp*", model="snp0", covariates="smokes", permutations=0)
+    assert abs(score) > 0.1
+    assert [group.mean for group in fit.groups] == pytest.approx([0, 0], abs=1e-9)
+
+
+def test_a_product_that_is_one_double_carrier_s_trait_is_withheld():
+    rng = np.random.default_rng(6)
+    calls = np.repeat([[2, 2], [2, 0], [0, 2], [0, 0]], [3, 40, 40, 200], axis=0)
+    frame = pd.DataFrame(calls).add_prefix("snp").assign(trait=rng.normal(size=len(calls)))
+    frame["trait"] += 3 * (frame.snp0 + frame.snp1)
+    fit = pyfut.scan(frame, "trait", permutations=0)
+    assert fit.pairs[0].product is not None
+    assert pyfut.scan(frame[2:], "trait", permutations=0).pairs[0].product is None
+    assert fit.replicate(frame[2:], permutations=0).pairs[0].product is None
+
+
 def test_large_groups_stay_exact():
     frame = study(2, n=5000)
     fit = pyfut.gmdr(frame, "trait", model=["snp0", "snp1"], permutations=0)

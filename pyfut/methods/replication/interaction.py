@@ -17,6 +17,7 @@ from pyfut.inference.term_tests import (
     given_contrasts,
 )
 from pyfut.inference.tested_pairs import TestedPairs, headlines
+from pyfut.methods.disclosure import discreet
 from pyfut.methods.model import Model
 from pyfut.methods.run import Run
 from pyfut.results.records import Pair
@@ -49,6 +50,7 @@ def replicated_interaction(
     for row, pair in enumerate(found):
         _fix_contrast(tested, row, np.array(terms[row]), pair)
     records = tested.take(order := tested.ranking()).records(threads)
+    records = [discreet(cohort, pair, record) for pair, record in zip(pairs[order], records, strict=True)]
     if found:
         records = [
             replace(new, df=1, test=found[row].test, weights=[])

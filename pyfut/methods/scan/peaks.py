@@ -11,6 +11,7 @@ from pyfut.inference.linkage import PROXY_R_SQUARED, Overlaps
 from pyfut.inference.tails import LISTED_Q, SIGNIFICANT, log_q_values, probability
 from pyfut.inference.term_tests import cell_columns, interaction_tests
 from pyfut.inference.tested_pairs import TestedPairs
+from pyfut.methods.disclosure import discreet
 from pyfut.methods.scan.contenders import Contenders
 from pyfut.methods.scan.options import ScanOptions
 from pyfut.methods.scan.plan import PairCounts
@@ -117,7 +118,7 @@ def pair_records(peaks: Peaks, counts: PairCounts, threads: int | None) -> list[
     in_set = (tested.tests[0].log_p + counts.exposed).min(axis=1)
     return [
         replace(
-            pair,
+            discreet(tested.cohort, tested.pairs[row], pair),
             q_value=probability(peaks.log_q[row]),
             set_p_value=probability(in_set[row]) if pair.kind == "gene-environment" else None,
             proxies=[list(map(name, proxy)) for proxy in peaks.proxies[row]],
