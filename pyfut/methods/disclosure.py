@@ -12,6 +12,7 @@ from pyfut.results.pooling import FEWEST, Pooling, subjects_in
 from pyfut.results.records import Pair
 
 _MOST_LEVELS = 100
+_WEIGHT_STEPS = 4
 # Of some levels and some groups, as a squared canonical correlation. Three subjects among five have 0.6.
 _NEARLY_THE_SAME = 0.5
 
@@ -48,11 +49,18 @@ def discreet(cohort: Cohort, numbers: np.ndarray, pair: Pair) -> Pair:
     """The pair's record, without what would be the trait in a cell of one or two subjects."""
     individuals, (cells, sizes) = cohort.subjects.individuals, _cells(cohort.factors, numbers)
     cell_of = np.ravel_multi_index(cells, sizes.shape)
-    if subjects_in(cell_of, individuals)[cell_of].min() >= FEWEST:
+    is_large = np.zeros(sizes.shape, bool)
+    is_large[cells] = subjects_in(cell_of, individuals)[cell_of] >= FEWEST
+    if is_large[cells].all():
         return pair
     product = _beyond_margins(np.multiply(*np.indices(sizes.shape)), sizes)[cells]
     if product.any() and Pooling(individuals, [product]).changes(product):
         pair = replace(pair, product=None, product_std_error=None)
+    if pair.test == "cells":
+        # Its weights are the cells' own effects. Exact ones would undo the pooling of a small cell.
+        weights = _beyond_margins(np.array(pair.weights), sizes * is_large) * is_large
+        steps = np.rint(_WEIGHT_STEPS * weights / (np.abs(weights).max() or 1))
+        pair = replace(pair, weights=(steps / _WEIGHT_STEPS + 0.0).tolist())
     return pair
 
 

@@ -124,6 +124,16 @@ def test_a_product_that_is_one_double_carrier_s_trait_is_withheld():
     assert fit.replicate(frame[2:], permutations=0).pairs[0].product is None
 
 
+def test_a_pair_s_weights_do_not_follow_a_lone_subject():
+    sizes, rng = [100, 100, 30, 100, 100, 30, 30, 30, 1], np.random.default_rng(7)
+    frame = pd.DataFrame(np.indices((3, 3)).reshape(2, -1).T.repeat(sizes, axis=0)).add_prefix("snp")
+    trait, pairs = 2.0 * (frame.sum(axis=1).to_numpy() % 2) + rng.normal(size=len(frame)), []
+    for trait[-1] in (-1, 1):
+        pairs += pyfut.scan(frame.assign(trait=trait), "trait", permutations=0).pairs
+    assert (pairs[0].test, pairs[0].weights) == ("cells", pairs[1].weights)
+    assert pairs[0].weights[0][1] > 0 > pairs[0].weights[1][1]
+
+
 def test_large_groups_stay_exact():
     frame = study(2, n=5000)
     fit = pyfut.gmdr(frame, "trait", model=["snp0", "snp1"], permutations=0)
