@@ -163,7 +163,7 @@ def _standard_columns(covariate: pd.Series) -> np.ndarray | Mixed:
 def _first_alike(covariates: pd.DataFrame, n_samples: int) -> np.ndarray:
     pattern = np.zeros(n_samples, dtype=np.int64)
     for _, covariate in covariates.items():
-        codes, levels = pd.factorize(covariate.array)
+        codes, levels = pd.factorize(covariate)
         pattern = pd.factorize(pattern * len(levels) + codes)[0]
     return np.unique(pattern, return_index=True)[1][pattern]
 
