@@ -1,26 +1,29 @@
 """The trait of the analysed subjects, with its covariates and its null model."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pyfut.cohort.budget import Budget
 from pyfut.cohort.environment import Exposures
-from pyfut.cohort.levels import as_levels, numbered, variance_groups
+from pyfut.cohort.levels import as_levels, discrete_codes, in_small_levels, numbered, variance_groups
 from pyfut.cohort.options import CohortOptions, Targeted
 from pyfut.cohort.relatedness import Relatedness
 from pyfut.cohort.subjects import Subjects
 from pyfut.cohort.terms import exposure_levels
 from pyfut.errors import OptionError
 from pyfut.notices import Note
-from pyfut.scoring.design import build_design
+from pyfut.scoring.columns import Columns, crossed, mixed
+from pyfut.scoring.design import build_design, design_size
 from pyfut.scoring.mixed.effects import SharedEffect
 from pyfut.scoring.null_model import SMALLEST_MEAN_STRATUM, NullModel, fit_null
 from pyfut.study import Markers
 from pyfut.study.labels import cross
+from pyfut.tables.partitions import LEVELS
 
 _BEYOND_KINSHIP = 0.01
 
@@ -32,30 +35,40 @@ class Trait:
     Attributes:
         covariates: Those of the user, and any that were added.
         null: With the whole kinship, if there is one.
-        curves: What the null model lacks of the strata and the binned exposures, as (columns, subjects).
+        curves: What the null model lacks of the strata and the binned exposures.
+        levels: Of each discrete term of the null model. Scores add up to 0 within them.
+        budget: With the null model and its tests taken from it.
     """
 
     name: str
     covariates: pd.DataFrame
     null: NullModel
-    curves: np.ndarray
+    curves: Columns
     relatedness: Relatedness
     notes: list[Note]
+    levels: list[np.ndarray]
+    budget: Budget
 
     @property
     def adjusted_for(self) -> pd.DataFrame:
         return _with_axes(self.covariates, self.relatedness.axes)
 
+    def expected(self, rows: np.ndarray, without: Collection[str]) -> np.ndarray:
+        """What the covariates, but for those named, predict of some rows beyond their means."""
+        basis = self._basis(frozenset(without).intersection(self.covariates))
+        slopes = crossed(rows, basis) / rows.shape[-1]
+        slopes[..., 0] = 0
+        return slopes @ basis
+
+    def has_covariates(self, without: Collection[str]) -> bool:
+        return self._basis(frozenset(without).intersection(self.covariates)).shape[1] > 1
+
     @cached_property
-    def covariate_basis(self) -> Callable[[tuple[str, ...]], np.ndarray]:
-        """Gives orthonormal rows that span the covariates, but for those named, and not the intercept."""
-
-        @cache
-        def basis(without: tuple[str, ...]) -> np.ndarray:
-            others, n = self.adjusted_for.drop(columns=list(without), errors="ignore"), len(self.covariates)
-            return build_design(others, n).basis.T[1:] / np.sqrt(n)
-
-        return basis
+    def _basis(self) -> Callable[[frozenset[str]], Columns]:
+        covariates = self.adjusted_for
+        return lru_cache(2)(
+            lambda without: build_design(covariates.drop(columns=list(without)), len(covariates)).basis
+        )
 
     def chromosomes_of(self, markers: Markers) -> np.ndarray:
         """The part of the kinship to leave out for each marker; all alike if none can be."""
@@ -79,15 +92,29 @@ def fit_trait(
     options: CohortOptions,
     isolates_markers: bool,
     judge: Callable[[NullModel], Relatedness],
+    n_sampled: int,
 ) -> Trait:
+    """`n_sampled` is the number of markers by which the `judge` goes."""
     further: dict[str, Any] = dict(curves)
     if 0 < subjects.strata.max() < len(values) / SMALLEST_MEAN_STRATUM:
         further["(strata)"] = pd.Categorical(subjects.strata)
 
+    n_levels = max([LEVELS, *(len(factor.labels) for factor in exposures.factors)])
+
+    def terms_of(covariates: pd.DataFrame) -> pd.DataFrame:
+        if not isolates_markers:
+            return covariates
+        return covariates.assign(**exposure_levels(exposures, covariates), **further)
+
+    def budget_for(terms: pd.DataFrame) -> Budget:
+        budget = Budget(options.memory, len(values), n_levels).with_design(design_size(terms, len(values)))
+        budget = budget.with_sample(n_sampled) if n_sampled else budget
+        if options.engine == "r":
+            return budget.with_engine("R")
+        return budget.with_engine("statsmodels") if options.family == "zip" else budget
+
     def fit(covariates: pd.DataFrame) -> NullModel:
-        terms = covariates
-        if isolates_markers:
-            terms = terms.assign(**exposure_levels(exposures, covariates), **further)
+        budget_for(terms := terms_of(covariates))
         null = fit_null(
             values, terms, family=options.family, engine=options.engine, rank_normal=options.rank_normal
         )
@@ -106,19 +133,23 @@ def fit_trait(
 
     relatedness = judge(null)
     relatedness = replace(relatedness, effects=[*_own_responses(subjects, exposures), *relatedness.effects])
+    budget, levels = budget_for(terms := terms_of(covariates)), discrete_codes(terms)
+    if relatedness.effects:
+        budget = budget.with_random_effects(relatedness.finding == "kinship")
     adjusted_for = _with_axes(covariates, relatedness.axes)
     null = _with_relatedness(null, relatedness, lambda: fit(adjusted_for))
     varying = [
         *(exposures.codes if isolates_markers else ()),
         *variance_groups(adjusted_for, null.pearson),
     ]
-    null = replace(null, target=target).stratified(subjects.strata, varying, subjects.clusters, options.seed)
-    splines = np.empty((0, len(values)))
+    null = replace(null, target=target, is_own_mean=in_small_levels(levels, subjects.individuals))
+    null = null.stratified(subjects.strata, varying, subjects.clusters, options.seed)
+    splines: Columns = np.empty((1, 0, len(values)))
     if further and not isolates_markers:
-        splines = build_design(pd.DataFrame(further), len(values)).matrix.T[1:]
-    return Trait(
-        str(values.name), covariates, null, splines, relatedness, [*notes, *null.notes, *relatedness.notes]
-    )
+        matrix = build_design(pd.DataFrame(further), len(values)).matrix
+        splines = mixed(np.eye(matrix.shape[1])[None, 1:], matrix)
+    notes += [*null.notes, *relatedness.notes]
+    return Trait(str(values.name), covariates, null, splines, relatedness, notes, levels, budget)
 
 
 def _own_responses(subjects: Subjects, exposures: Exposures) -> Iterator[SharedEffect]:
