@@ -17,19 +17,25 @@ PROXY_R_SQUARED = 0.5
 _SAME_CHROMOSOME, _UNMAPPED, _OTHER_CHROMOSOME = 0.01, 0.05, 0.2
 _BEYOND_CHANCE = 15.1  # chi-square at p = 0.0001
 _PROXY_SUBJECTS = 4_096
+_NEIGHBOURS_SAMPLED, _FEWEST_NEIGHBOURS, _STRAY_NEIGHBOURS = 100, 50, 0.03
 TAG_R_SQUARED = 0.97
 _TAG_BLOCK, _TAG_REACH = 192, 64
 
 
 @dataclass(frozen=True)
 class Linkage:
-    """Map positions by factor number; -1 and NaN where unknown, as for the environment."""
+    """Map positions by factor number; -1 and NaN where unknown, as for the environment.
+
+    Attributes:
+        is_cross: Whether there are two founders. Markers that lie near each other are then correlated.
+    """
 
     chromosomes: np.ndarray
     base_pairs: np.ndarray
     centimorgans: np.ndarray
     n_markers: int
     n_subjects: int
+    is_cross: bool
 
     @classmethod
     def of(cls, factors: Factors) -> "Linkage":
@@ -45,7 +51,14 @@ class Linkage:
             np.pad(values, spare, constant_values=np.nan) for values in (base_pairs, centimorgans)
         )
         chromosomes = np.pad(chromosomes, spare, constant_values=-1)
-        return cls(chromosomes, base_pairs, centimorgans, len(markers), factors.n_subjects)
+        return cls(
+            chromosomes,
+            base_pairs,
+            centimorgans,
+            len(markers),
+            factors.n_subjects,
+            _is_cross(factors, chromosomes),
+        )
 
     def linked(self, pairs: np.ndarray, r_squared: np.ndarray) -> np.ndarray:
         """Linked markers are correlated, or on one chromosome and not known to be far apart."""
@@ -53,13 +66,26 @@ class Linkage:
         mapped = (self.chromosomes[first] >= 0) & (self.chromosomes[second] >= 0)
         together = mapped & (self.chromosomes[first] == self.chromosomes[second])
         distances = np.fmin(
-            np.abs(self.base_pairs[first] - self.base_pairs[second]) / NEAR_BASE_PAIRS,
+            np.inf
+            if self.is_cross
+            else np.abs(self.base_pairs[first] - self.base_pairs[second]) / NEAR_BASE_PAIRS,
             np.abs(self.centimorgans[first] - self.centimorgans[second]) / NEAR_CENTIMORGANS,
         )
         near = ~(distances > 1)
         least = np.where(together, _SAME_CHROMOSOME, np.where(mapped, _OTHER_CHROMOSOME, _UNMAPPED))
         correlated = r_squared >= np.maximum(least, min(_BEYOND_CHANCE / self.n_subjects, 0.8))
         return (second < self.n_markers) & ((together & near) | correlated)
+
+
+def _is_cross(factors: Factors, chromosomes: np.ndarray) -> bool:
+    """With more than two founders, many neighbouring markers tell different ones apart, however near."""
+    markers = np.flatnonzero(factors.panel.usable & (chromosomes[: len(factors.panel)] >= 0))
+    starts = np.flatnonzero(np.diff(chromosomes[markers]) == 0)
+    if len(starts) < _FEWEST_NEIGHBOURS:
+        return False
+    starts = starts[:: -(-len(starts) // _NEIGHBOURS_SAMPLED)]
+    squares = r_squared(factors, np.column_stack([markers[starts], markers[starts + 1]]))
+    return bool(np.mean(squares < PROXY_R_SQUARED) <= _STRAY_NEIGHBOURS)
 
 
 def unit_rows(

@@ -102,3 +102,14 @@ def test_the_complete_tables(tmp_path):
     assert pairs.p_value.min() == pytest.approx(fit.pairs[0].unadjusted_p_value, rel=1e-3)
     with pytest.raises(pyfut.InputError, match="a file of their own"):
         pyfut.scan(frame, "trait", all_markers=files["all_pairs"], all_pairs=files["all_pairs"])
+
+
+@pytest.mark.parametrize("is_cross", [True, False])
+def test_the_ends_of_a_short_chromosome_are_unlinked_only_in_a_cross(is_cross):
+    calls, positions = studies.linked(4, 500, 2, 50, 0.04)
+    if not is_cross:
+        calls[:, 1::5] = studies.genotypes(4, 500, 20)
+    trait = 0.8 * (calls[:, 2] - 1) * (calls[:, 47] - 1) + studies.noise(4, 500)
+    fit = pyfut.scan(calls, trait, map=positions.assign(bp=positions.bp // 1000), permutations=0)
+    assert (fit.pairs if is_cross else fit.linked_pairs)[0].factors == ["snp3", "snp48"]
+    assert fit.interacting == ("yes" if is_cross else "no")
