@@ -45,7 +45,7 @@ class Tail(NamedTuple):
         z = -ndtri_exp(digamma(np.arange(1, n_gaps + 2)) - digamma(len(null) + 1))
         slopes, middles = np.diff(largest) / np.diff(z), (z[1:] + z[:-1]) / 2 - z[-1]
         bends = usual_bend + _DEPARTURES
-        rates = np.array([np.mean(slopes * np.exp(-bend * middles)) for bend in bends])
+        rates = np.exp(-np.outer(bends, middles)) @ slopes / n_gaps
         best = np.argmin(
             n_gaps * np.log(rates) + bends * middles.sum() + (_DEPARTURES / _BEND_SPREAD) ** 2 / 2
         )
