@@ -57,7 +57,7 @@ class Linkage:
             centimorgans,
             len(markers),
             factors.n_subjects,
-            _is_cross(factors, chromosomes),
+            _is_cross(factors, chromosomes, base_pairs),
         )
 
     def linked(self, pairs: np.ndarray, r_squared: np.ndarray) -> np.ndarray:
@@ -73,19 +73,30 @@ class Linkage:
         )
         near = ~(distances > 1)
         least = np.where(together, _SAME_CHROMOSOME, np.where(mapped, _OTHER_CHROMOSOME, _UNMAPPED))
-        correlated = r_squared >= np.maximum(least, min(_BEYOND_CHANCE / self.n_subjects, 0.8))
+        correlated = _are_correlated(r_squared, least, self.n_subjects)
         return (second < self.n_markers) & ((together & near) | correlated)
 
 
-def _is_cross(factors: Factors, chromosomes: np.ndarray) -> bool:
-    """With more than two founders, many neighbouring markers tell different ones apart, however near."""
+def _are_correlated(squares: np.ndarray, least: np.ndarray | float, n_subjects: int) -> np.ndarray:
+    return squares >= np.maximum(least, min(_BEYOND_CHANCE / n_subjects, 0.8))
+
+
+def _is_cross(factors: Factors, chromosomes: np.ndarray, base_pairs: np.ndarray) -> bool:
+    """With more than two founders, many neighbouring markers tell different ones apart, however near.
+
+    Markers picked from a few haplotype blocks hide that, except across the gaps between the blocks.
+    """
     markers = np.flatnonzero(factors.panel.usable & (chromosomes[: len(factors.panel)] >= 0))
     starts = np.flatnonzero(np.diff(chromosomes[markers]) == 0)
     if len(starts) < _FEWEST_NEIGHBOURS:
         return False
-    starts = starts[:: -(-len(starts) // _NEIGHBOURS_SAMPLED)]
-    squares = r_squared(factors, np.column_stack([markers[starts], markers[starts + 1]]))
-    return bool(np.mean(squares < PROXY_R_SQUARED) <= _STRAY_NEIGHBOURS)
+    neighbours = np.column_stack([markers[starts], markers[starts + 1]])
+    squares = r_squared(factors, neighbours[:: -(-len(starts) // _NEIGHBOURS_SAMPLED)])
+    if np.mean(squares < PROXY_R_SQUARED) > _STRAY_NEIGHBOURS:
+        return False
+    gaps = np.ptp(base_pairs[neighbours], axis=1)
+    widest = neighbours[np.argsort(-gaps, kind="stable")[:_NEIGHBOURS_SAMPLED]]
+    return bool(_are_correlated(r_squared(factors, widest), _SAME_CHROMOSOME, factors.n_subjects).all())
 
 
 def unit_rows(

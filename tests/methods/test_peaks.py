@@ -113,3 +113,18 @@ def test_the_ends_of_a_short_chromosome_are_unlinked_only_in_a_cross(is_cross):
     fit = pyfut.scan(calls, trait, map=positions.assign(bp=positions.bp // 1000), permutations=0)
     assert (fit.pairs if is_cross else fit.linked_pairs)[0].factors == ["snp3", "snp48"]
     assert fit.interacting == ("yes" if is_cross else "no")
+
+
+def test_two_near_haplotype_blocks_are_no_cross():
+    """One untyped variant, on the haplotype that holds both blocks' alleles, looks like their interaction."""
+    generator, places = np.random.default_rng(0), np.arange(60)
+    blocks = generator.random((2, 2, 1500)) < 0.35
+    calls = (blocks[places // 30] ^ (generator.random((60, 2, 1500)) < 0.02)).sum(axis=1).T
+    trait = 1.2 * blocks.all(axis=0).sum(axis=0) + studies.noise(0, 1500)
+    positions = {
+        "marker": [f"snp{j + 1}" for j in places],
+        "chr": 1,
+        "bp": 1 + 500 * places + places // 30 * 10**5,
+    }
+    fit = pyfut.scan(calls, trait, map=pd.DataFrame(positions), permutations=0, kinship=False)
+    assert fit.interacting == "no" and fit.linked_pairs[0].p_value < 0.001
