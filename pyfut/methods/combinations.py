@@ -19,7 +19,7 @@ _JOB_WORK = 400_000_000
 _DRAWS_PER_VISIT = 2
 # A job's work is counted in visits to a subject, and one cell of one fold costs about this many.
 _CELL_WORK = 25
-_WORTH_SORTING = 20
+_WORTH_SORTING, _MOST_SORTED_BYTES = 20, 250_000_000
 _VISITS_PER_SECOND = 2e9
 
 
@@ -87,10 +87,10 @@ class Space:
         )
 
     def rarest_first(self, order: int) -> "Space":
-        """If a search up to this order repays the copy, and there is room for it."""
+        """If a search up to this order repays the copy. `memory` has no say: a run may resume under another."""
         repays = self.count(order) > _WORTH_SORTING * len(self.usable)
-        has_room = 8 * self.tiles.words.nbytes <= self.tiles.budget
-        return self.narrowed(np.flatnonzero(self.usable)) if repays and has_room else self
+        is_small = self.tiles.words.nbytes <= _MOST_SORTED_BYTES
+        return self.narrowed(np.flatnonzero(self.usable)) if repays and is_small else self
 
     def count(self, order: int) -> int:
         free, pool = order - len(self.forced), self.n_factors - len(self.forced)

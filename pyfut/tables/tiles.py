@@ -121,8 +121,9 @@ class Tiles:
         return self
 
     def take(self, markers: np.ndarray) -> "Tiles":
-        """New tiles that hold some markers side by side."""
-        taken = Tiles(tiles_for(len(markers)), self.shape[1], self.budget)
+        """New tiles that hold some markers side by side, within what these leave of the budget."""
+        left = self.budget - (0 if self._path else self.words.nbytes)
+        taken = Tiles(tiles_for(len(markers)), self.shape[1], left)
         taken.words[:] = 0
         _copy_lanes(self.words, markers, taken.words)
         self.release()

@@ -114,6 +114,18 @@ def test_no_block_of_rounded_scores_can_overflow():
     assert rounded.most_error == pytest.approx(np.maximum(errors.clip(0).sum(1), (-errors).clip(0).sum(1)))
 
 
+def stop_after_first_chunk(monkeypatch, last_stage):
+    monkeypatch.setattr(checkpoint, "SAVE_EVERY_SECONDS", 0)
+    save = checkpoint.Checkpoint.save
+
+    def save_and_stop(self, stage, chunks, result):
+        save(self, stage, chunks, result)
+        if (stage, chunks) == (last_stage, 1):
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(checkpoint.Checkpoint, "save", save_and_stop)
+
+
 @pytest.mark.parametrize("method", ["gmdr", "scan"])
 def test_a_run_resumes_between_the_parts_of_a_pass(method, tmp_path, monkeypatch):
     frame = studies.table(3, 200, 70).assign(trait=studies.noise(9, 200))
@@ -122,17 +134,21 @@ def test_a_run_resumes_between_the_parts_of_a_pass(method, tmp_path, monkeypatch
     )
     expected = getattr(pyfut, method)(frame, "trait", **options)
     monkeypatch.setattr(permutation, "_PART_WORK", 3_000_000)
-    monkeypatch.setattr(checkpoint, "SAVE_EVERY_SECONDS", 0)
-    save = checkpoint.Checkpoint.save
-
-    def save_and_stop(self, stage, chunks, result):
-        save(self, stage, chunks, result)
-        if (stage, chunks) == ("permutations", 1):
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(checkpoint.Checkpoint, "save", save_and_stop)
+    stop_after_first_chunk(monkeypatch, "permutations")
     with pytest.raises(KeyboardInterrupt):
         getattr(pyfut, method)(frame, "trait", checkpoint=tmp_path / "run.npz", **options)
     found = getattr(pyfut, method)(frame, "trait", checkpoint=tmp_path / "run.npz", **options)
     assert int(np.load(tmp_path / "run.npz")["permutations chunks"]) > 2
+    assert studies.findings(found) == studies.findings(expected)
+
+
+def test_a_search_resumes_under_another_memory(tmp_path, monkeypatch):
+    frame = pd.DataFrame(studies.genotypes(5, N, 100, 0.04)).add_prefix("snp").assign(y=studies.noise(0, N))
+    options = {"markers": "snp*", "permutations": 0, "threads": 1, "orders": 2, "top": 20}
+    expected = pyfut.gmdr(frame, "y", **options)
+    monkeypatch.setattr(cells, "_CHUNK_WORK", 1)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        stop_after_first_chunk(patch, "search")
+        pyfut.gmdr(frame, "y", checkpoint=tmp_path / "run.npz", **options)
+    found = pyfut.gmdr(frame, "y", checkpoint=tmp_path / "run.npz", memory="20K", **options)
     assert studies.findings(found) == studies.findings(expected)
