@@ -14,6 +14,8 @@ _MB = 1e6
 _LEAST = 500 * _MB
 # The compiler and SciPy; R or statsmodels; a thread's blocks; the markers among which loci are chosen.
 _LIBRARIES, _OTHER_ENGINE, _BLOCKS, _POOL = 200 * _MB, 120 * _MB, 25 * _MB, 145 * _MB
+# What a thread holds for a batch of permutations that share a pass, at which time it tests nothing.
+_BATCH = 80 * _MB
 # How often each holds the whole design.
 _COPIES = {"R": 17, "statsmodels": 6}
 
@@ -88,4 +90,4 @@ class Budget:
     def most_threads(self, calls: int) -> int:
         """Beside calls that take so much."""
         room = self._total - self.held - calls * (calls <= self.for_calls)
-        return max(1, int(room / self.each_thread))
+        return max(1, int(room / max(self.each_thread, _BATCH)))

@@ -16,6 +16,8 @@ from pyfut.tables.rounding import Blocks
 from pyfut.tables.rows import ROW
 from pyfut.tables.sums import Prefixes, arrange_all
 
+_MOST_BYTES = 64_000_000
+
 
 class Sweeping(NamedTuple):
     space: Space
@@ -28,6 +30,13 @@ class Sweeping(NamedTuple):
 
     def queue(self, n_draws: int, n_statistics: int) -> Queue:
         return Queue.allocate(n_draws, n_statistics, self.order, self._n_slots)
+
+    @property
+    def most_draws(self) -> int:
+        """That share a pass, if each has a statistic for every fold. Many cells or folds leave room for few."""
+        n_sets, queue = self.blocks.n_folds + 1, self.queue(1, self.blocks.n_folds)
+        tables = 4 * (self._n_slots + 2) * n_sets * self.space.occupied_cells(self.order - 1)
+        return ROW * max(1, _MOST_BYTES // (ROW * (tables + queue.bounds.nbytes + queue.combinations.nbytes)))
 
     def is_by_draw(self, n_draws: int) -> bool:
         """Whether so many draws fill the lanes better than the markers do."""

@@ -1,5 +1,7 @@
 """The rounded sweeps only screen: their bounds hold, and what they settle is the literal search's."""
 
+import tracemalloc
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -7,6 +9,7 @@ import pandas as pd
 import pytest
 
 import pyfut
+from pyfut.cohort import budget
 from pyfut.execution import checkpoint
 from pyfut.inference import permutation
 from pyfut.inference.linkage import Linkage
@@ -152,3 +155,19 @@ def test_a_search_resumes_under_another_memory(tmp_path, monkeypatch):
         pyfut.gmdr(frame, "y", checkpoint=tmp_path / "run.npz", **options)
     found = pyfut.gmdr(frame, "y", checkpoint=tmp_path / "run.npz", memory="20K", **options)
     assert studies.findings(found) == studies.findings(expected)
+
+
+@pytest.mark.parametrize(
+    ("method", "n_markers", "options"),
+    [("scan", 6_000, {"candidates": "snp1"}), ("gmdr", 9, {"orders": 5, "folds": 30})],
+)
+def test_a_batch_of_permutations_keeps_to_a_threads_memory(method, n_markers, options):
+    calls, trait = studies.genotypes(1, 100, n_markers), studies.noise(1, 100)
+    analyse = partial(getattr(pyfut, method), calls, trait, threads=1, kinship=False, **options)
+    analyse(permutations=40)  # the compiler's memory is no part of a batch
+    tracemalloc.start()
+    try:
+        assert analyse(permutations=256).permutations == 256
+        assert tracemalloc.get_traced_memory()[1] < budget._BATCH
+    finally:
+        tracemalloc.stop()

@@ -129,7 +129,11 @@ def permuted_winners(search: CellSearch, start: int, stop: int, part: slice) -> 
     """In a part of the jobs, as (permutation, order, fold, place, record)."""
     scores, folds = search.draws.rows(start, stop), np.arange(search.folds.size)
     if not search.screen:
-        return _search_here(search, search.space, scores, folds, 1, part).swapaxes(0, 1)
+        size = min(Sweeping(search.space, order, search.blocks).most_draws for order in search.orders)
+        batches = np.split(scores, range(size, len(scores), size))
+        return np.hstack(
+            [_search_here(search, search.space, some, folds, 1, part) for some in batches]
+        ).swapaxes(0, 1)
     winners = [
         [
             _screened(search, row, markers, fold, 1)

@@ -27,6 +27,7 @@ from pyfut.methods.scan.kernels import (
 from pyfut.methods.scan.statistics import Table
 from pyfut.methods.sweeping import Sweeping, in_pieces
 from pyfut.scoring.draws import Draws
+from pyfut.study import blocks
 from pyfut.tables.packing import CountedScores
 from pyfut.tables.partitions import Folds, Job
 from pyfut.tables.queue import Queue, for_lanes
@@ -42,6 +43,8 @@ _KEPT_OTHERS = 1_000
 _HANDICAPS = np.array([[0], [2], [2], [3]])
 # Blocks of this size over the root of the subjects keep the rounded scores within 0.2 of the true ones.
 _ROUNDING = 48_000
+# About so many numbers are held for each marker of a draw.
+_SINGLES_CELLS = 12
 _SCREEN_DF = np.array([8, 1, 4])
 
 
@@ -182,7 +185,11 @@ def statistics(scan: Scan, scores: np.ndarray, part: slice = slice(None)) -> np.
     The last two are of a `part` of the jobs.
     """
     jobs = islice((job for _, job in scan.jobs(len(scores))), part.start, None, part.step)
-    return np.hstack([_best_singles(scan, scores), _best_pairs(scan, scores, jobs)])
+    singles = [
+        _best_singles(scan, scores[some])
+        for some in blocks(len(scores), _SINGLES_CELLS * len(scan.space.usable))
+    ]
+    return np.hstack([np.vstack(singles), _best_pairs(scan, scores, jobs)])
 
 
 def permuted_statistics(scan: Scan, start: int, stop: int, part: slice = slice(None)) -> np.ndarray:
