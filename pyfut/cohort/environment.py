@@ -149,7 +149,8 @@ def without_new_levels(variables: Variables, known: Sequence[Factor]) -> Variabl
         if not is_level.any():
             raise InputError(
                 f"The model knows {factor.name!r} as {listing(factor.labels)}, and here it is "
-                f"{listing(column.dropna().unique())}. Label its levels alike in both cohorts."
+                f"{listing(repr(str(level)) for level in column.dropna().unique())}. "
+                "Label its levels alike in both cohorts."
             )
         environment[factor.name] = column.where(is_level)
     return replace(variables, environment=environment)

@@ -210,9 +210,10 @@ def match(ours: SubjectIds, theirs: SubjectIds, name: str) -> tuple[np.ndarray, 
         if (rows >= 0).sum() == complete:
             break
     if (rows < 0).all():
+        there, here = (listing(repr(str(one)) for one in side.ids[:3]) for side in (theirs, ours))
         raise MatchError(
             f"No subject of {name} is in the genotype data: its IDs ({theirs.source}) are "
-            f"{listing(theirs.ids[:3])}, and the data's are {listing(ours.ids[:3])}. {_remedy(ours, theirs)}"
+            f"{there}, and the data's are {here}. {_remedy(ours, theirs)}"
         )
     return rows[numbers], note
 

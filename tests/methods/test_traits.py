@@ -191,3 +191,15 @@ def test_from_the_shell(tmp_path, monkeypatch, capsys):
     assert main(["scores", "c0.csv", "--traits", "y_level,y_case", "--out", "scores.tsv"]) == 0
     assert list(pd.read_csv("scores.tsv", sep="\t")) == ["id", "y_level", "y_case"]
     assert main(f"{fitting} --plot a.png --kind cv".split()) == 2
+
+
+def test_a_saved_refusal_quotes_no_subject(tmp_path):
+    frame = cohort().rename(lambda row: f"patient{row}")
+    frame = frame.assign(y_text=[f"<71.{row}" for row in range(len(frame))], y_inf=frame["y_level"])
+    frame.loc[frame.index[3], "y_inf"] = np.inf
+    strangers = frame["y_level"].rename(lambda name: f"other_{name}")
+    traits = {name: frame[name] for name in ("y_level", "y_text", "y_inf")} | {"y_strangers": strangers}
+    fit = pyfut.scan(frame.filter(like="snp"), traits=traits, permutations=0)
+    fit.save(tmp_path / "fit.json")
+    saved = (tmp_path / "fit.json").read_text()
+    assert len(fit.refused) == 3 and "patient" not in saved and "<71." not in saved

@@ -1,5 +1,6 @@
 """The data are read once, and each trait is then analysed as if it were alone."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -15,9 +16,11 @@ from pyfut.readers.assemble import load_once
 from pyfut.readers.selection import as_list
 from pyfut.results.base import Analysis
 from pyfut.results.provenance import digest, provenance
+from pyfut.study import Study
 
 Asked = TypeVar("Asked", bound=CohortOptions)
 _READ_ONCE = ("pheno", "map", "marker_names", "ids")
+_QUOTED = re.compile(r"""(?<![\w=])(['"])(?:\\.|.)*?\1""")
 
 
 def options_of_each(options: Asked, known: list[str] | None = None) -> dict[str, Asked]:
@@ -71,10 +74,21 @@ def analyse_each(
         traits=list(each),
         p_value=min(filter(None, holm([result.p_value for result in results])), default=None),
         results=results,
-        refused=[RefusedTrait(trait=name, code=one.code, reason=str(one)) for name, one in errors.items()],
+        refused=[_refusal(name, error, study) for name, error in errors.items()],
         provenance=provenance(asked, sources, digest(*(one.provenance["data_digest"] for one in results))),
         sources=sources,
     )
+
+
+def _refusal(trait: str, error: InputError, study: Study) -> RefusedTrait:
+    """Results are shared, and whatever an error quotes but a column's name may be a subject's value or ID."""
+
+    def shown(quoted: re.Match[str]) -> str:
+        text = quoted[0][1:-1]
+        is_name = text == trait or text in study.phenotypes or text in study.markers.names
+        return quoted[0] if is_name else "[withheld]"
+
+    return RefusedTrait(trait=trait, code=error.code, reason=_QUOTED.sub(shown, str(error)))
 
 
 def _of_all(errors: dict[str, InputError]) -> InputError:

@@ -19,7 +19,7 @@ _ADJUSTED = ("p_value", "tail_p_value", "interaction_p_value")
 
 @dataclass(frozen=True, kw_only=True)
 class RefusedTrait(Record):
-    """A trait that could not be analysed, with the error that it gives alone."""
+    """A trait that could not be analysed, with the error that it gives alone, less any subject's data."""
 
     trait: str
     code: str
