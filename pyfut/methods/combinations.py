@@ -87,7 +87,7 @@ class Space:
         )
 
     def rarest_first(self, order: int) -> "Space":
-        """If a search up to this order repays the copy. `memory` has no say: a run may resume under another."""
+        """If a search up to this order repays the copy. `memory` may change on resuming, so has no say."""
         repays = self.count(order) > _WORTH_SORTING * len(self.usable)
         is_small = self.tiles.words.nbytes <= _MOST_SORTED_BYTES
         return self.narrowed(np.flatnonzero(self.usable)) if repays and is_small else self

@@ -33,7 +33,7 @@ class Sweeping(NamedTuple):
 
     @property
     def most_draws(self) -> int:
-        """That share a pass, if each has a statistic for every fold. Many cells or folds leave room for few."""
+        """That can share a pass with a statistic for each fold. Many cells or folds leave room for few."""
         n_sets, queue = self.blocks.n_folds + 1, self.queue(1, self.blocks.n_folds)
         tables = 4 * (self._n_slots + 2) * n_sets * self.space.occupied_cells(self.order - 1)
         return ROW * max(1, _MOST_BYTES // (ROW * (tables + queue.bounds.nbytes + queue.combinations.nbytes)))
