@@ -1,6 +1,7 @@
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import pyfut
@@ -219,3 +220,15 @@ def test_a_marker_that_goes_with_a_continuous_exposure_does_not_inherit_its_effe
         )
         > 0.01
     )
+
+
+@pytest.mark.parametrize("inference", ["permutation", "analytic"])
+def test_a_candidate_marker_is_paired_with_the_exposures(inference):
+    calls, site = np.random.default_rng(0).binomial(2, 0.5, (400, 12)), np.arange(400) % 2
+    frame = pd.DataFrame(calls).add_prefix("snp").assign(site=np.array(["a", "b"])[site])
+    frame["trait"] = (calls[:, 3] - 1) * (2 * site - 1) + studies.noise(0, 400)
+    options = {"environment": "site", "permutations": 99, "inference": inference}
+    fit = pyfut.scan(frame, "trait", candidates="snp3", **options)
+    assert fit.pairs[0].factors == ["snp3", "site"] and fit.interacting == "yes" and fit.p_value <= 0.05
+    others = pyfut.scan(frame, "trait", candidates="snp4", **options)
+    assert others.p_value > 0.05 and all("snp4" in pair.factors for pair in others.pairs)

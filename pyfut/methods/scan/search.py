@@ -1,7 +1,7 @@
 """The pass over all pairs: a shortlist for the exact tests, and the statistics that are permuted."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice
 
@@ -59,8 +59,20 @@ class Scan:
     linkage: Linkage
 
     def jobs(self, n_draws: int = 1) -> Iterator[tuple[int, Job]]:
-        """Pairs of two exposures are no question of genetics and are left out."""
+        """Each ends in a marker. Pairs of two exposures are no question of genetics and are left out."""
         return ((work, job) for work, job in self.space.jobs(2, 1, n_draws) if job.stop)
+
+    @cached_property
+    def rest(self) -> list["Scan"]:
+        """The scan of what `jobs` lack, if anything: the candidate markers with the other exposures."""
+        space, numbers = self.space, np.arange(len(self.space.numbers))
+        named, named_exposures = np.split(np.isin(numbers, space.candidates), [len(space.usable)])
+        others = tuple(numbers[len(named) :][~named_exposures].tolist())
+        return (
+            [replace(self, space=replace(space, usable=named, candidates=others))]
+            if others and named.any()
+            else []
+        )
 
     @cached_property
     def sweeping(self) -> Sweeping:
@@ -110,9 +122,11 @@ def shortlist(
     floors[INTERACTION] = min(floors[INTERACTION], floor)
     chunks = ((work, (job, floors)) for work, job in scan.jobs())
     combine = partial(_leading, scan.linkage.n_markers)
-    return runner.reduce(
+    rows = runner.reduce(
         stage, listed_in_job, scan, chunks, scan.space.work(2, 1), combine, forecast=forecast
     )
+    more = [listed_in_job(rest, job, floors) for rest in scan.rest for _, job in rest.jobs()]
+    return combine([rows, *more]) if more else rows
 
 
 def listed_in_job(scan: Scan, job: Job, floors: np.ndarray) -> np.ndarray:
@@ -157,7 +171,8 @@ def _best_singles(scan: Scan, scores: np.ndarray) -> np.ndarray:
     )
 
 
-def _best_pairs(scan: Scan, scores: np.ndarray, jobs: Iterable[Job]) -> np.ndarray:
+def _best_pairs(scan: Scan, scores: np.ndarray, part: slice) -> np.ndarray:
+    jobs = islice((job for _, job in scan.jobs(len(scores))), part.start, None, part.step)
     space, rounded, queue = (
         scan.space,
         Rounded.of(scores, scan.sweeping.blocks),
@@ -184,12 +199,12 @@ def statistics(scan: Scan, scores: np.ndarray, part: slice = slice(None)) -> np.
 
     The last two are of a `part` of the jobs.
     """
-    jobs = islice((job for _, job in scan.jobs(len(scores))), part.start, None, part.step)
+    pairs = np.max([_best_pairs(one, scores, part) for one in (scan, *scan.rest)], axis=0)
     singles = [
         _best_singles(scan, scores[some])
         for some in blocks(len(scores), _SINGLES_CELLS * len(scan.space.usable))
     ]
-    return np.hstack([np.vstack(singles), _best_pairs(scan, scores, jobs)])
+    return np.hstack([np.vstack(singles), pairs])
 
 
 def permuted_statistics(scan: Scan, start: int, stop: int, part: slice = slice(None)) -> np.ndarray:
