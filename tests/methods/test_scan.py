@@ -39,15 +39,24 @@ def test_the_screen_agrees_with_regressions():
     assert search.pairs_of(rows).tolist() == [list(pair) for pair in combinations(range(19), 2)]
     codes, damped, associations = factors.codes(np.arange(19)), scan.damping, []
 
-    def contrast(values):
-        return (values @ scores) ** 2 / (300 * values.var() + damped)
+    # The screen sums rounded scores, while the statistics that are permuted come from the exact ones.
+    exact, scores = scores, scan.rounded.values[0] / scan.rounded.scales[0]
+    assert np.linalg.norm(scores - exact) < 0.2
+
+    def contrast(values, scores):
+        return (values @ (scores - scores.mean())) ** 2 / (300 * values.var() + damped)
 
     for row, (first, second) in zip(rows, codes[search.pairs_of(rows)], strict=True):
         cells = 4 * first + second
-        joint = np.sum(np.bincount(cells, scores) ** 2 / (np.bincount(cells) + damped))
         left_out = range(4) if second.max() == 3 else (0, 2)
-        carriers = max(contrast((first != a) & (second != b)) for a in (0, 2) for b in left_out)
-        associations.append([joint, carriers])
+        (joint, carriers), unrounded = (
+            (
+                np.sum(np.bincount(cells, some) ** 2 / (np.bincount(cells) + damped)),
+                max(contrast((first != a) & (second != b), some) for a in (0, 2) for b in left_out),
+            )
+            for some in (scores, exact)
+        )
+        associations.append(unrounded)
         main = literal.explained(np.hstack([literal.dummies(first), literal.dummies(second)]), scores)
         rarer = [g > (g.mean() > 1) if g.max() < 3 else g for g in (first, second)]
         products = [(a - a.mean()) * (b - b.mean()) for a, b in ((first, second), rarer)]
@@ -59,17 +68,20 @@ def test_the_screen_agrees_with_regressions():
             kernels.PRODUCT: product,
             kernels.INTERACTION: (joint - main) / (1 - joint / 300),
         }
-        assert row[list(expected)] == pytest.approx(list(expected.values()), rel=1e-3, abs=0.02)
+        assert row[list(expected)] == pytest.approx(list(expected.values()), rel=1e-3, abs=0.01)
     singles = sorted(
         (
-            max(contrast(g), contrast(g > 0) - 2, contrast(g > 1) - 2, contrast(g == 1) - 3)
+            max(
+                contrast(coded, exact) - price
+                for coded, price in ((g, 0), (g > 0, 2), (g > 1, 2), (g == 1, 3))
+            )
             for g in codes[:18]
         ),
         reverse=True,
     )
     expected = [*np.cumsum(singles[:4]), *np.max(associations, axis=0)]
     for n_draws in (1, 70):
-        found = search.statistics(scan, np.tile(scores, (n_draws, 1)))
+        found = search.statistics(scan, np.tile(exact, (n_draws, 1)))
         assert found == pytest.approx(np.tile(expected, (n_draws, 1)))
 
 
