@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyfut.methods.scan.statistics import ALL, Table, association, main_effects, product, weigh
+from pyfut.methods.scan.statistics import ALL, PairTable, association, main_effects, product, weigh
 from pyfut.tables.compiler import inlined, kernel
 from pyfut.tables.draw_sweep import DrawSweep, over_draws
 from pyfut.tables.lanes import Lanes, largest, load, maximum, store, to_float, zeros
@@ -21,7 +21,7 @@ _SINGLE_PRECISION = 1e-4
 class Context(NamedTuple):
     """`steps` are, by draw, the score that a rounded 1 stands for."""
 
-    table: Table
+    table: PairTable
     steps: np.ndarray
     n_markers: int
 
@@ -111,7 +111,7 @@ class Maxima(NamedTuple):
 @kernel
 def settle(
     factors: FactorLevels,
-    table: Table,
+    table: PairTable,
     maxima: Maxima,
     to_beat: np.ndarray,
     draws: np.ndarray,

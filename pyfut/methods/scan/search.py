@@ -24,7 +24,7 @@ from pyfut.methods.scan.kernels import (
     screen_by_marker,
     settle,
 )
-from pyfut.methods.scan.statistics import Table
+from pyfut.methods.scan.statistics import PairTable
 from pyfut.methods.sweeping import Sweeping, in_pieces
 from pyfut.scoring.draws import Draws
 from pyfut.study import blocks
@@ -84,8 +84,8 @@ class Scan:
     def rounded(self) -> Rounded:
         return Rounded.of(self.draws.observed[None], self.sweeping.blocks)
 
-    def table(self) -> Table:
-        return Table.allocate(self.space.most_cells(1), self.space.n_subjects, self.damping)
+    def table(self) -> PairTable:
+        return PairTable.allocate(self.space.most_cells(1), self.space.n_subjects, self.damping)
 
 
 def _sweep(

@@ -20,7 +20,7 @@ ALL = LEVELS
 _JOINT, _SHARE, _CARRIERS = range(3)
 
 
-class Table(NamedTuple):
+class PairTable(NamedTuple):
     """By the first factor's level, the marker's genotype and the lane. The last of each holds the totals.
 
     Attributes:
@@ -34,7 +34,7 @@ class Table(NamedTuple):
     damping: float
 
     @classmethod
-    def allocate(cls, most_rows: int, n_subjects: int, damping: float) -> "Table":
+    def allocate(cls, most_rows: int, n_subjects: int, damping: float) -> "PairTable":
         sizes, scores = scratch((2, most_rows + 1, LEVELS + 1, WIDTH), np.float32)
         return cls(sizes, scores, scratch((most_rows, LEVELS, 3, WIDTH), np.float32), n_subjects, damping)
 
@@ -46,7 +46,7 @@ def _others(values: np.ndarray, n_rows: int, row: int, level: int) -> Lanes:
 
 
 @inlined
-def weigh(table: Table, n_rows: int) -> None:
+def weigh(table: PairTable, n_rows: int) -> None:
     for row in range(n_rows):
         for level in range(LEVELS):
             store(table.weights[row, level, _JOINT], 1 / (load(table.sizes[row, level]) + table.damping))
@@ -58,7 +58,7 @@ def weigh(table: Table, n_rows: int) -> None:
 
 
 @inlined
-def association(table: Table, n_rows: int, is_marker: bool) -> tuple[Lanes, Lanes]:
+def association(table: PairTable, n_rows: int, is_marker: bool) -> tuple[Lanes, Lanes]:
     """The joint and the carriers' statistic. The root of neither moves more than the scores do."""
     joint, carriers, total = zeros(np.float32), zeros(np.float32), load(table.scores[n_rows, ALL])
     for row in range(n_rows):
@@ -73,7 +73,7 @@ def association(table: Table, n_rows: int, is_marker: bool) -> tuple[Lanes, Lane
 
 
 @inlined
-def main_effects(table: Table, n_rows: int) -> tuple[Lanes, Lanes]:
+def main_effects(table: PairTable, n_rows: int) -> tuple[Lanes, Lanes]:
     """The sum of squares of the rows and then of the genotypes given the rows; and the factors' r²."""
     sizes, scores, per_subject, ridge = (
         table.sizes,
@@ -104,7 +104,7 @@ def main_effects(table: Table, n_rows: int) -> tuple[Lanes, Lanes]:
 
 
 @inlined
-def product(table: Table, n_rows: int, of_carriers: bool, are_rows_carriers: bool) -> Lanes:
+def product(table: PairTable, n_rows: int, of_carriers: bool, are_rows_carriers: bool) -> Lanes:
     sizes, n_subjects, zero = table.sizes, table.n_subjects, zeros(np.float32)
     ones, twos = load(sizes[n_rows, 1]), load(sizes[n_rows, 2])
     middle, last, row_mean, row_middle = zero + 1, 2.0, 0.0, 1.0
