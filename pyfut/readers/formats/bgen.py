@@ -133,7 +133,7 @@ def _with_sample_file(study: Study, path: Path, own_ids: list[str] | None, missi
     read = read_phenotypes(table, list(range(len(table.columns))))
     phenotypes = read.frame.dropna(axis="columns", how="all")
     sex = plain_sex(phenotypes)
-    for name in phenotypes.columns[(types[phenotypes.columns] == _DISCRETE) & (phenotypes.nunique() > 2)]:
+    for name in [name for name in phenotypes if types[name] == _DISCRETE and phenotypes[name].nunique() > 2]:
         phenotypes[name] = pd.Categorical(cells[name].where(phenotypes[name].notna()))
     study = replace(study, phenotypes=phenotypes, faults=read.faults, sources=(*study.sources, path))
     return replace(study, ids=subjects.ids, family_ids=subjects.families, sex=sex).noting(*read.notes)
