@@ -17,7 +17,7 @@ class Forecast(NamedTuple):
 
     size: str
     remedies: str
-    passes: int = 1
+    passes: float = 1
 
     def refuse_beyond(self, seconds_a_pass: float, max_hours: float) -> None:
         if (seconds := seconds_a_pass * self.passes) > 3600 * max_hours:

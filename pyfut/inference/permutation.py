@@ -1,6 +1,7 @@
 """The permutation test: the null distribution in chunks, early stopping, and the p-value."""
 
 from collections.abc import Callable, Sequence
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ _CHUNK_WORK = 20_000_000
 _CHUNK_SCORES = 2_000_000
 _MOST_APART, _MOST_SHARED = 125, 256
 _PART_WORK = 2_000_000_000
+# Listing a combination's subjects costs as much as summing so many rows of draws for them.
+_LISTING_ROWS = 1.6
 _ENOUGH_CHUNKS = 256
 
 
@@ -58,6 +61,12 @@ class Shared(NamedTuple):
     whole: Callable[[Any, int, int], np.ndarray]
     part: Callable[[Any, int, int, slice], np.ndarray]
     joined: Callable[[Sequence[np.ndarray]], np.ndarray]
+
+
+def shared_passes(permutations: int, n_subjects: int, row_passes: float) -> float:
+    """As how many lone passes so many count, if each row of 64 draws in a batch counts as `row_passes`."""
+    size = min(permutations, _division(max(permutations, 1), n_subjects, 1, True, False)[0])
+    return permutations * (1 if 2 * size <= ROW else row_passes * (_LISTING_ROWS + ceil(size / ROW)) / size)
 
 
 def null_distribution(

@@ -10,7 +10,7 @@ from pyfut.cohort.cohort import Cohort, adjust
 from pyfut.errors import ModelError, OptionError, counted
 from pyfut.execution.blas import serial_blas
 from pyfut.execution.progress import Forecast
-from pyfut.inference.permutation import TIE, Shared, p_value
+from pyfut.inference.permutation import TIE, Shared, p_value, shared_passes
 from pyfut.methods.combinations import Space, rough_seconds
 from pyfut.methods.disclosure import pooling_of
 from pyfut.methods.gmdr.accuracy import FACTORS, NO_ACCURACY, PLAIN_TEST, TEST, TRAIN, UNCLASSIFIED
@@ -28,6 +28,7 @@ from pyfut.results import groups
 from pyfut.results.pooling import Pooling
 from pyfut.tables.partitions import Folds
 
+_ROW_PASSES = 23
 _HIGHEST_FULL_TABLE = 4
 _FEWEST_IN_SPARSE_TABLE = 5
 _REMEDIES = (
@@ -46,7 +47,8 @@ def fit_gmdr(options: GMDROptions) -> GMDRFindings:
     n_combinations = sum(map(searched.count, search.orders))
     size = f"{counted(n_combinations, 'combination')} of {counted(searched.n_factors, 'factor')}"
     size += f" with {counted(options.permutations, 'permutation')}"
-    forecast = Forecast(size, _REMEDIES, 1 + options.permutations)
+    passes = shared_passes(options.permutations, searched.n_subjects, _ROW_PASSES)
+    forecast = Forecast(size, _REMEDIES, 1 + (options.permutations if search.screen else passes))
     forecast.refuse_beyond(rough_seconds(work), options.max_hours)
 
     with run.runner(search.space.forced, search.space.candidates) as runner:

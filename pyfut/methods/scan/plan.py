@@ -12,6 +12,7 @@ from pyfut.errors import counted
 from pyfut.execution.progress import Forecast
 from pyfut.inference.linkage import Linkage, tags
 from pyfut.inference.loci import Loci
+from pyfut.inference.permutation import shared_passes
 from pyfut.inference.single_markers import best_few, damping
 from pyfut.inference.tails import SIGNIFICANT
 from pyfut.methods.combinations import Space, rough_seconds
@@ -25,6 +26,7 @@ MOST_UNTAGGED_PAIR_SUBJECTS = 5_000_000_000
 _ANCHORED_SHARES = np.array([0.3, 0.2])
 # A set gets its share only if it is so much smaller than the whole that its pairs gain clearly.
 _SMALLER = 10
+_ROW_PASSES = 15
 _MOST_WEAKER = log(100)
 _REMEDIES = (
     "Narrow it with `markers`, `screen` (the best markers only) or `candidates` (some factors against "
@@ -61,7 +63,8 @@ class Plan:
 
     @property
     def forecast(self) -> Forecast:
-        passes = 1 + self.options.permutations * self.permutes
+        shared = shared_passes(self.options.permutations, self.whole.n_subjects, _ROW_PASSES)
+        passes = 2 + shared if self.permutes and shared else 1
         return Forecast(counted(count_pairs(self._sized)[0], "pair"), _REMEDIES, passes)
 
     def given(self, loci: Loci) -> "Plan":

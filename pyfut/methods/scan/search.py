@@ -197,9 +197,12 @@ def _best_pairs(scan: Scan, scores: np.ndarray, part: slice) -> np.ndarray:
 def statistics(scan: Scan, scores: np.ndarray, part: slice = slice(None)) -> np.ndarray:
     """For each row of scores: the sums of the best 1 to 4 markers, the best joint and the best carriers.
 
-    The last two are of a `part` of the jobs.
+    The last two are of a `part` of the jobs, and only the first part has the others.
     """
     pairs = np.max([_best_pairs(one, scores, part) for one in (scan, *scan.rest)], axis=0)
+    if part.start:
+        n_singles = min(MOST_MAIN_EFFECTS, int(scan.space.usable.sum()))
+        return np.pad(pairs, ((0, 0), (n_singles, 0)), constant_values=-np.inf)
     singles = [
         _best_singles(scan, scores[some])
         for some in blocks(len(scores), _SINGLES_CELLS * len(scan.space.usable))
