@@ -78,5 +78,6 @@ def real_data(bench: Bench) -> Iterator[Row]:
         theirs = comb(study.n_markers, 2) * study.n_samples / rate
         job = f"{study.n_samples:,} yeast x {study.n_markers:,}, {traits[0]}"
         yield Row(job, one, "`plink1.9 --epistasis`, from its rate", theirs, 1 / 20)
-        every = process(*pyfut_command("scan", bench.yeast, traits=traits, **options))[0]
+        (saved := bench.folder / "yeast.json").unlink(missing_ok=True)
+        every = process(*pyfut_command("scan", bench.yeast, traits=traits, out=saved, **options))[0]
         yield Row(f"Its {len(traits)} traits in one call", every, "that one trait", one, 3)
