@@ -20,7 +20,7 @@ from pyfut.study import blocks
 # Every table's first words: a blank, any other dosage, any other number, and the halves from -64 to 63.5.
 BLANK, FRACTION, NUMBER, _ZERO = 0, 1, 2, 131
 _FIRST_WORDS = ["", ANY_FRACTION, "+1e9", *(spell(twice / 2) for twice in range(-128, 128))]
-_LARGE_BYTES, _MANY_COLUMNS = 2**18, 300
+_LARGE_BYTES, _LONG_BYTES, _MANY_COLUMNS = 2**18, 2**13, 300
 
 
 @dataclass(frozen=True)
@@ -130,8 +130,9 @@ def labelled(
     # Semicolons separate fields where the comma is needed for decimals.
     by_custom = grid.separator == ";" and "," in "".join(sample.text) and not (sample.numbers % 1 > 0).any()
     mark = sample.mark or "," * by_custom
-    # Many columns of a few words are read best as words, and many distinct numbers best by column.
-    as_text |= len(grid.data) < _LARGE_BYTES or len(sample.text) < _MANY_COLUMNS < width
+    # Many columns of a few words are read best as words; many distinct numbers, or long columns, by column.
+    is_long = len(grid.data) > _LONG_BYTES * width and np.isnan(Words.of(top[0]).numbers).mean() < 0.5
+    as_text |= len(grid.data) < _LARGE_BYTES or (len(sample.text) < _MANY_COLUMNS < width and not is_long)
     if not as_text and len(top[0]) == width and (frame := grid.by_column(start, width, mark)) is not None:
 
         def written(at: int) -> np.ndarray | None:

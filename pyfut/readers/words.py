@@ -36,10 +36,8 @@ class Words(NamedTuple):
         initials, numbers, absent = text.astype("U1"), np.full(len(text), np.nan), np.zeros(len(text), bool)
         # Most words are IDs, whose first letter shows that they are neither numbers nor missing.
         rows = ~np.char.isalpha(initials) | np.isin(initials, list("iImMnN")) | bool(declared)
-        numbers[rows], missing = (
-            list(map(_number, text[rows])),
-            _MISSING.union(map(str.casefold, declared or ())),
-        )
+        numbers[rows] = list(map(_number, text[rows]))
+        missing = _MISSING.union(map(str.casefold, declared or ()))
         absent[rows] = [word.casefold() in missing for word in text[rows]]
         unread = rows & np.isnan(numbers)
         numbers[unread] = _grouped(text[unread], ".", ",")
