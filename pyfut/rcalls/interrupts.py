@@ -2,12 +2,9 @@
 
 import ctypes
 import signal
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
-
-_INSIST_SECONDS = 1.0
 
 
 @contextmanager
@@ -38,18 +35,9 @@ def passed_to_r(rinterface: Any) -> Iterator[None]:
     library, received = rinterface.openrlib.rlib, []
     flag = "R_interrupts_pending" if hasattr(library, "R_interrupts_pending") else "UserBreak"
 
-    def insist() -> None:
-        # R can swallow an interrupt, as in a finalizer.
-        while not returned.wait(_INSIST_SECONDS):
-            setattr(library, flag, 1)
-
-    returned, insisting = threading.Event(), threading.Thread(target=insist, daemon=True)
-
     def stop_r(number: int, frame: object) -> None:
         received.append(number)
         setattr(library, flag, 1)
-        if len(received) == 1:
-            insisting.start()
 
     for number in previous:
         signal.signal(number, stop_r)
@@ -59,7 +47,5 @@ def passed_to_r(rinterface: Any) -> Iterator[None]:
         for number, handler in previous.items():
             signal.signal(number, handler)
         if received:
-            returned.set()
-            insisting.join()
             setattr(library, flag, 0)
             signal.raise_signal(received[0])

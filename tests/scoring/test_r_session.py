@@ -112,18 +112,3 @@ cat(tryCatch({tools::pskill(Sys.getpid(), tools::SIGINT); Sys.sleep(2)}, interru
     (tmp_path / "guest.py").write_text(FIT_IN_R)
     command = ["Rscript", tmp_path / "host.R", tmp_path / "guest.py"]
     assert output(command, RETICULATE_PYTHON=sys.executable) == "fitted\nheard"
-
-
-def test_an_interrupt_that_r_swallows_is_repeated(needs_r):
-    script = """
-import os, signal, threading
-from rpy2 import rinterface
-from pyfut.rcalls.interrupts import passed_to_r
-threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
-try:
-    with passed_to_r(rinterface):
-        rinterface.evalr("for (turn in 1:2) tryCatch(repeat sqrt(2), interrupt = function(condition) NULL)")
-except KeyboardInterrupt:
-    print("stopped")
-"""
-    assert fit_in_r(after=script) == "fitted\nstopped\n"
