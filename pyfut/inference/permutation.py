@@ -46,7 +46,7 @@ def _division(
     size = max(1, _CHUNK_SCORES // n_subjects)
     if not is_shared:
         return int(max(1, min(_MOST_APART, size // 4, _CHUNK_WORK // work))), 1
-    size = min(size - size % ROW * (size > ROW), ROW if may_stop else _MOST_SHARED)
+    size = min(size - size % ROW * (size > ROW), ROW if may_stop else _MOST_SHARED, permutations)
     return size, int(max(1, min(size * work // _PART_WORK, _ENOUGH_CHUNKS // -(-permutations // size))))
 
 
@@ -65,7 +65,7 @@ class Shared(NamedTuple):
 
 def shared_passes(permutations: int, n_subjects: int, row_passes: float) -> float:
     """As how many lone passes so many count, if each row of 64 draws in a batch counts as `row_passes`."""
-    size = min(permutations, _division(max(permutations, 1), n_subjects, 1, True, False)[0])
+    size = _division(max(permutations, 1), n_subjects, 1, True, False)[0]
     return permutations * (1 if 2 * size <= ROW else row_passes * (_LISTING_ROWS + ceil(size / ROW)) / size)
 
 
