@@ -54,7 +54,7 @@ class Shared(NamedTuple):
     """For a search in which a batch of permutations shares one pass. A long pass is divided into parts.
 
     Attributes:
-        part: Takes what the `whole` task does, and a slice of the jobs.
+        part: Takes what the `whole` task does, and which part of how many, as a slice.
         joined: Gives the batch's statistics from all its parts.
     """
 

@@ -1,6 +1,6 @@
 """The combinations of an exhaustive search: how many, how long they take, and in which jobs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, islice
 from math import comb, prod
@@ -155,6 +155,15 @@ class Space:
                 stop = min(start + span, n_tiles)
                 work = np.clip(stop - first // WIDTH, 0, stop - start).sum() * tile_work
                 yield int(work), Job(heads, first, start, stop)
+
+
+def part_of(jobs: Iterable[tuple[int, Job]], part: slice) -> Iterator[Job]:
+    """Of `part.step` parts, that numbered `part.start`. Each job goes to the one with least work so far."""
+    loads = [0] * (part.step or 1)
+    for work, job in jobs:
+        loads[lightest := loads.index(min(loads))] += work
+        if lightest == (part.start or 0):
+            yield job
 
 
 def rough_seconds(work: float) -> float:

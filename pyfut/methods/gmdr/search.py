@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from pyfut.execution import Chunk, Runner, check_cancelled, spans
 from pyfut.execution.progress import Forecast
 from pyfut.inference.permutation import TIE
 from pyfut.inference.single_markers import best_few
-from pyfut.methods.combinations import Space
+from pyfut.methods.combinations import Space, part_of
 from pyfut.methods.gmdr.accuracy import FACTORS, NO_ACCURACY, TEST, Rules, Workspace, merge, settle
 from pyfut.methods.gmdr.kernels import Bounds, bound_by_draw, bound_by_marker
 from pyfut.methods.sweeping import Sweeping, in_pieces
@@ -205,8 +204,8 @@ def _search_here(
 ) -> np.ndarray:
     task, rankings = search.task(scores, training_sets), search.blank(len(scores), len(training_sets), places)
     for order, ranking in zip(search.orders, rankings, strict=True):
-        jobs = (job for _, job in space.jobs(order, search.folds.size, len(scores)))
-        _run(Sweeping(space, order, search.blocks), task, islice(jobs, part.start, None, part.step), ranking)
+        jobs = part_of(space.jobs(order, search.folds.size, len(scores)), part)
+        _run(Sweeping(space, order, search.blocks), task, jobs, ranking)
     return rankings
 
 

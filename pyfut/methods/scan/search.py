@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import islice
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from pyfut.execution import Runner
 from pyfut.execution.progress import Forecast
 from pyfut.inference.linkage import Linkage
 from pyfut.inference.single_markers import best_few, chi_squares, genotype_sums
-from pyfut.methods.combinations import Space
+from pyfut.methods.combinations import Space, part_of
 from pyfut.methods.scan.kernels import (
     CARRIERS,
     FACTORS,
@@ -172,7 +171,7 @@ def _best_singles(scan: Scan, scores: np.ndarray) -> np.ndarray:
 
 
 def _best_pairs(scan: Scan, scores: np.ndarray, part: slice) -> np.ndarray:
-    jobs = islice((job for _, job in scan.jobs(len(scores))), part.start, None, part.step)
+    jobs = part_of(scan.jobs(len(scores)), part)
     space, rounded, queue = (
         scan.space,
         Rounded.of(scores, scan.sweeping.blocks),
