@@ -11,8 +11,8 @@ from pyfut.simulation.inheritance import (
     draw_alleles,
     draw_meioses,
     link,
+    of_members,
     threshold,
-    transmit,
 )
 from pyfut.simulation.scenario import Scenario
 from pyfut.simulation.subjects import SimulatedSubjects
@@ -31,9 +31,10 @@ class SimulatedGenotypes(Genotypes):
     seed: tuple[int, ...]
 
     def read(self, markers: np.ndarray) -> np.ndarray:
-        blocks = max(1, CHUNK_CALLS // (self.scenario.n_samples * self.genome.block_size))
+        n_rows = len(self.subjects.population)
+        blocks = max(1, CHUNK_CALLS // (n_rows * self.genome.block_size))
         chunks, rows = np.divmod(self.genome.loci[markers], blocks * self.genome.block_size)
-        calls = np.empty((len(markers), self.scenario.n_samples), dtype=np.int8)
+        calls = np.empty((len(markers), n_rows), dtype=np.int8)
         for chunk in np.unique(chunks):
             wanted = slice(*np.searchsorted(chunks, [chunk, chunk + 1]))
             calls[wanted] = self._draw(int(chunk) * blocks, blocks)[rows[wanted]]
@@ -47,12 +48,15 @@ class SimulatedGenotypes(Genotypes):
         # The trait was drawn from the causal loci, so the rest of their blocks is drawn given them.
         causal = (first <= genome.causal_blocks) & (genome.causal_blocks < first + blocks)
         causal_rows = genome.causal_blocks[causal] - first
-        alleles[causal_rows, genome.block_size // 2] = subjects.causal_alleles[causal, 0]
+        drawn = subjects.causal_alleles[causal]
+        alleles[causal_rows, genome.block_size // 2] = drawn[:, drawn.shape[1] // 2]
         link(rng, alleles, scenario.ld)
+        if drawn.shape[1] > 1:
+            alleles[causal_rows] = drawn
         if subjects.family is not None and subjects.causal_meioses is not None:
             meioses = draw_meioses(rng, len(frequencies), scenario.n_samples)
             meioses[causal_rows] = subjects.causal_meioses[causal]
-            alleles = transmit(alleles, meioses, subjects.family)
+            alleles = of_members(alleles, meioses, subjects.family, scenario.parents)
         calls = count_copies(alleles)
         if scenario.missing:
             calls[chance(rng, threshold(scenario.missing * self._may_be_missing()), calls.shape)] = MISSING
@@ -60,6 +64,6 @@ class SimulatedGenotypes(Genotypes):
 
     def _may_be_missing(self) -> np.ndarray | bool:
         if self.scenario.missing_in == "high_trait":
-            trait = self.subjects.columns["trait"]
+            trait = self.subjects.columns[self.scenario.traits[0]]
             return trait > trait.mean()
         return self.scenario.missing_in == "all" or self.subjects.population == 1

@@ -38,6 +38,15 @@ class Distribution:
             return scaled
         return self.highest * (scaled / (scaled + (self.highest - means)))
 
+    def beyond_baseline(self, means: np.ndarray) -> np.ndarray:
+        """The effects that `shift` the baseline to these means."""
+        if self.is_continuous:
+            return means - self.baseline
+        ratios = np.maximum(means, 1e-30) / self.baseline
+        if self.highest < np.inf:
+            ratios *= (self.highest - self.baseline) / np.maximum(self.highest - means, 1e-30)
+        return np.log(ratios)
+
 
 def _normal(rng: np.random.Generator, means: np.ndarray) -> np.ndarray:
     return means + rng.standard_normal(len(means))
@@ -84,3 +93,11 @@ DISTRIBUTIONS = {
     "cigarettes": Distribution(_with_excess_zeros(partial(_negative_binomial, size=3)), 10.5),
     "ftnd": Distribution(_with_excess_zeros(_dependence_score), 2.45, highest=7.0),
 }
+FAMILY_TRAITS = {"cox": "survival", "ordinal": "grades", "multinomial": "classes"}
+"""The trait that follows each family's own model. It has no mean, so its cells are log hazards or odds."""
+TRAITS = (*DISTRIBUTIONS, *FAMILY_TRAITS.values())
+
+
+def scale_of(distribution: str) -> Distribution:
+    """The one on whose scale a trait's cells lie."""
+    return DISTRIBUTIONS.get(distribution, DISTRIBUTIONS["normal"])

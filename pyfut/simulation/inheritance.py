@@ -53,6 +53,14 @@ def transmit(alleles: np.ndarray, meioses: np.ndarray, family: np.ndarray) -> np
     return first ^ ((first ^ second) & meioses)
 
 
+def of_members(
+    alleles: np.ndarray, meioses: np.ndarray, family: np.ndarray, with_parents: bool
+) -> np.ndarray:
+    """The alleles of the children, who come first in `family`, and then perhaps of the parents."""
+    children = transmit(alleles, meioses, family[: meioses.shape[-1]])
+    return np.concatenate([children, alleles], axis=-1) if with_parents else children
+
+
 def count_copies(alleles: np.ndarray) -> np.ndarray:
     """Genotypes as int8 (loci, subjects)."""
     copies = alleles.view(np.int8)

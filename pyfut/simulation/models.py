@@ -18,6 +18,7 @@ class GeneticModel:
         pattern: Multiples of the baseline mean or, if there is a `separation`, multiples of that
             which are added on the link scale.
         covariate_sd: The spread of a normal covariate; None stands for a fair 0/1 covariate.
+        is_three_way: Whether what is sought is the interaction of three factors.
     """
 
     pattern: np.ndarray
@@ -29,6 +30,7 @@ class GeneticModel:
     covariate_effects: tuple[float, ...] = ()
     covariate_sd: float | None = 1.0
     case_fraction: float | None = None
+    is_three_way: bool = False
 
 
 def _product(*tables: np.ndarray) -> np.ndarray:
@@ -119,4 +121,7 @@ MODELS = {
     "digenic_diagonal": _lou_quantitative(np.diag([2, 1, 2])),
     "trigenic": _lou_quantitative(_copies(3) == 3),
     "tetragenic": _lou_quantitative(_copies(4) == 4),
+    "three_way": GeneticModel(_copies(3) % 2.0, (0.5,) * 3, baseline=0.0, separation=0.35, is_three_way=True),
 }
+CODED = {"additive": (0, 1, 2), "dominant": (0, 1, 1), "recessive": (0, 0, 1)}
+"""What each genotype counts for, where effects are stated by term."""

@@ -19,6 +19,16 @@ _TITLES = {
     "gmdr": GMDRPresenter.title,
     "single_snp": "Single SNP",
 }
+_LEVELS = {
+    "search": "The level is for the search of all the simulated markers.",
+    "test": "The level is for each test of the causal factors, whatever else is searched. Power is that of\n"
+    "finding any of them.",
+}
+_INFERENCES = {
+    "pooled": "Pooled: judged against the permutations of all the replicates together.",
+    "extrapolated": "Extrapolated: the level lies beyond the permutations, on a curve fitted to their tail.\n"
+    "The interval allows for that level to be 30 times off.",
+}
 
 
 def power(result: PowerFindings) -> PlotData:
@@ -31,7 +41,7 @@ def power(result: PowerFindings) -> PlotData:
                 curve = curve.set_axis(["x", "y", "low", "high"], axis="columns")
                 curves.append(curve.assign(series=series, method=name, is_interaction=column != "power"))
     data = PlotData("power", pd.concat(curves, ignore_index=True), "Subjects", "Power (95% interval)")
-    level = f"Level {result.alpha:g}"
+    level = f"Level {result.alpha:g}" + " per test" * (result.alpha_for == "test")
     return replace(data, limits=(0.0, 1.02), reference=result.alpha, reference_label=level, note=result.model)
 
 
@@ -43,14 +53,22 @@ class PowerPresenter(Presenter[PowerFindings]):
         result = self.result
         table = pd.DataFrame(map(_cells, result.estimates))
         table = table.loc[:, (table != "").any()]
+        inferences = {row.inference for row in result.estimates}
+        size = counted(result.replicates, "replicate")
+        if inferences <= {"permutation", None}:
+            table = table.drop(columns="P-values", errors="ignore")
+            size += f", {counted(result.permutations, 'permutation')}"
         lines = [
-            f"Power at {result.alpha:g} under the simulated model {result.model} "
-            f"({counted(result.replicates, 'replicate')}, {counted(result.permutations, 'permutation')})",
+            f"Power at {result.alpha:g} under the simulated model {result.model} ({size})",
             "",
             *(line.rstrip() for line in table.to_string(index=False).splitlines()),
             "",
             "Brackets hold 95% Monte Carlo intervals.",
+            _LEVELS[result.alpha_for],
+            *(text for name, text in _INFERENCES.items() if name in inferences),
         ]
+        if "Interaction power" in table and result.interaction != "pairs":
+            lines.append(f"Interaction power is that of {result.interaction}.")
         if "Refused" in table:
             lines.append("Refused replicates could not be analysed, and count as not significant.")
         return "\n".join(lines)
@@ -65,6 +83,7 @@ def _cells(row: PowerEstimate) -> dict[str, str]:
     return {
         "Method": row.method,
         "Subjects": f"{row.n_samples:,}",
+        "Cases": f"{row.n_cases:,}" if row.n_cases else "",
         "Power": share(row.power, row.power_low, row.power_high),
         "Interaction power": share(
             row.interaction_power, row.interaction_power_low, row.interaction_power_high
@@ -72,4 +91,5 @@ def _cells(row: PowerEstimate) -> dict[str, str]:
         "Sensitivity": share(row.sensitivity),
         "Specificity": share(row.specificity),
         "Refused": f"{row.refused:,}" if row.refused else "",
+        "P-values": row.inference or "",
     }
