@@ -295,6 +295,7 @@ def _refuse_misplaced(options: SimulateOptions, distribution: str) -> None:
     takers = {
         ("binary",): ("prevalence", "n_cases", "case_fraction", "affected_children"),
         ("binary", "grades", "classes"): ("odds_ratios",),
+        ("binary", "grades", "classes", "survival"): ("exposure_ratio",),
         ("survival",): ("hazard_ratios", "censored", "censoring_effect", "time_step"),
         ("grades", "classes"): ("shares",),
         ("normal",): ("n_traits", "trait_correlation"),
@@ -347,6 +348,9 @@ def _refuse_conflicts(scenario: Scenario) -> None:
         and scenario.causal_per_gene * (1 + scenario.untyped) > (scenario.gene_size or 1),
         "`cell_sds` needs one causal marker for each axis. Leave it out, or `causal_per_gene`.": (
             scenario.sds is not None and scenario.causal_per_gene > 1
+        ),
+        "`shares` needs two or more grades or classes.": (
+            scenario.distribution in DEFAULT_SHARES and len(scenario.shares) < 2
         ),
         "`censoring_effect` needs a covariate. Give `covariate_effects`, which may be 0.": (
             scenario.censoring_effect and not len(scenario.covariate_effects)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyfut.cohort.options import SearchOptions
 from pyfut.inference.tested_pairs import smallest
 from pyfut.methods.forward_u.fit import fit_forward_u
 from pyfut.methods.forward_u.options import ForwardUOptions
@@ -23,7 +22,7 @@ _FITS: dict[str, tuple[Callable[[Any], Any], type[Options]]] = {
     "scan": (fit_scan, ScanOptions),
     "forward_u": (fit_forward_u, ForwardUOptions),
     "gmdr": (fit_gmdr, GMDROptions),
-    "single_snp": (single_snp, SearchOptions),
+    "single_snp": (single_snp, ScanOptions),
 }
 
 
@@ -70,7 +69,9 @@ class PowerTrial:
         exposures, is_scan = list(study.environment), self.method == "scan"
         given: dict[str, Any] = {"covariates": [*study.covariates, *([] if is_scan else exposures)]}
         given |= (
-            {"trait": "trait"} if len(study.traits) == 1 else {"traits": list(study.traits), "joint": True}
+            {"trait": "trait"}
+            if len(study.traits) == 1
+            else {"traits": {name: name for name in study.traits}, "joint": True}
         )
         if study.event:
             given["event"] = study.event
