@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit, softmax
 
 from pyfut.errors import OptionError
 from pyfut.simulation.scenario import Scenario
@@ -41,6 +40,8 @@ def needs_intercepts(scenario: Scenario) -> bool:
 
 def find_intercepts(scenario: Scenario, people: Expected) -> np.ndarray:
     """Those at which these people have the prevalence or the shares that were asked for."""
+    from scipy.special import logit
+
     predictors = people.predictors(scenario)
     if scenario.prevalence is not None:
         first = scenario.scale.beyond_baseline(np.asarray(scenario.means.flat[0])) + logit(
@@ -65,6 +66,7 @@ def find_intercepts(scenario: Scenario, people: Expected) -> np.ndarray:
 
 def _intercept(log_odds: np.ndarray, share: float) -> float:
     from scipy.optimize import brentq
+    from scipy.special import expit, logit
 
     values, counts = np.unique(log_odds, return_counts=True)
     low, high = logit(share) - values[-1] - 1, logit(share) - values[0] + 1
@@ -74,6 +76,8 @@ def _intercept(log_odds: np.ndarray, share: float) -> float:
 
 
 def _class_chances(predictors: np.ndarray, intercepts: np.ndarray) -> np.ndarray:
+    from scipy.special import softmax
+
     return softmax(np.pad(predictors + intercepts[:, None], ((1, 0), (0, 0))), axis=0)
 
 

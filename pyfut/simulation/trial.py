@@ -106,12 +106,12 @@ class PowerTrial:
 
     def _of_scan(self, fit: Any, has_sets: bool) -> Finding:
         terms = fit.set_pairs if has_sets else fit.triples if self.order == 3 else fit.pairs
-        if not self.own_level or fit.p_value is None:
-            interaction = smallest(term.p_value for term in terms or ())
+        interaction = smallest(term.unadjusted_p_value if self.own_level else term.p_value for term in terms)
+        if not self.own_level or has_sets or fit.p_value is None:
             return Finding(fit.p_value, interaction, fit.factors, is_analytic=fit.inference == "analytic")
-        # Causal markers are independent, so the scan's adjustment of them is Bonferroni's.
+        # Causal markers outside genes are independent, so the scan's adjustment of them is Bonferroni's.
         own = {one.marker: one.p_value / fit.n_markers if one.p_value < 1 else 1.0 for one in fit.markers}
-        finding = self._each_on_its_own(own, smallest(term.unadjusted_p_value for term in terms or ()))
+        finding = self._each_on_its_own(own, interaction)
         return finding._replace(p_value=smallest([finding.p_value, fit.p_value]))
 
     def _each_on_its_own(self, markers: dict[str, float], interaction: float | None) -> Finding:
