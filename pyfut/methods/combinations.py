@@ -138,6 +138,10 @@ class Space:
         """The most cells that `assign_cells` gives."""
         return min(self.most_cells(n_factors), max(self.n_subjects, MOST_SPARSE_CELLS))
 
+    def room_to_renumber(self, order: int) -> np.ndarray:
+        """What `assign_cells` needs for combinations up to this order."""
+        return np.empty(self.occupied_cells(order - 1) * self.most_cells(1), np.uint32)
+
     def jobs(self, order: int, n_folds: int, n_draws: int = 1) -> Iterator[tuple[int, Job]]:
         """Jobs of a bounded size, each with its work. A combination of two candidates may come up twice."""
         n_tiles, tile_work = tiles_for(len(self.usable)), self.tile_work(order, n_folds)

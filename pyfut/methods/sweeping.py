@@ -53,13 +53,10 @@ class Sweeping(NamedTuple):
     ) -> None:
         """`values` are rounded, by kind, draw and subject. The kernel must suit `is_by_draw`."""
         space, n_cells = self.space, self.space.occupied_cells(self.order - 1)
-        partitions = Partitions.allocate(self._n_slots, n_cells, self.blocks.members)
-        prefixes = Prefixes(
-            space.factors(), self.blocks, partitions, np.empty(n_cells * space.most_cells(1), np.uint32)
-        )
-        sweeps = (DrawSweep if self.is_by_draw(values.shape[1]) else MarkerSweep).of(
-            prefixes, values, n_cells
-        )
+        by_draw = self.is_by_draw(values.shape[1])
+        partitions = Partitions.allocate(self._n_slots, n_cells, self.blocks.members, lists_largest=by_draw)
+        prefixes = Prefixes(space.factors(), self.blocks, partitions, space.room_to_renumber(self.order))
+        sweeps = (DrawSweep if by_draw else MarkerSweep).of(prefixes, values, n_cells)
         for job in jobs:
             arrange_all(prefixes, job)
             for sweep in sweeps:

@@ -8,21 +8,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyfut.tables.compiler import inlined, kernel, pasted, routine, scratch
+from pyfut.tables.compiler import inlined, kernel, pasted, routine
 from pyfut.tables.lanes import WIDTH
 from pyfut.tables.partitions import Job, lane_masks, open_lanes
 from pyfut.tables.queue import Place, Queue, is_full
 from pyfut.tables.rounding import Blocks
-from pyfut.tables.rows import QUARTERS, ROW, rows_of_draws, sum_runs, to_training_sets
-from pyfut.tables.sums import NO_CELL, ZERO, Prefixes, Sums
+from pyfut.tables.rows import ROW, Tables, rows_of_draws, sum_runs
+from pyfut.tables.sums import NO_CELL, ZERO, FoldedSums, Prefixes, Sums
 
 
 class DrawSweep(NamedTuple):
     """A *sheet* is the rows of 64 draws of one kind. `lists` and `ends` hold the subjects to be visited.
 
     Attributes:
-        tables, cells, totals: Of the combination in hand, of each prefix, and of each marker of the tile.
-        table_sizes, cell_sizes, total_sizes: Likewise, the counts of all subjects.
+        tables, totals: Of the combination in hand, and of each marker of the tile: first for the
+            heterozygotes, and then for the rarer homozygotes.
+        cells: Of each prefix.
+        table_sizes, total_sizes, cell_sizes: Likewise, the counts of all subjects.
         homozygotes: Each marker's rarer one, as a bit of the tile's words; or 0 for having no copy.
     """
 
@@ -32,36 +34,30 @@ class DrawSweep(NamedTuple):
     lists: np.ndarray
     ends: np.ndarray
     homozygotes: np.ndarray
-    tables: np.ndarray
-    cells: np.ndarray
-    totals: np.ndarray
+    tables: Tables
+    totals: Tables
+    cells: Tables
     table_sizes: np.ndarray
-    cell_sizes: np.ndarray
     total_sizes: np.ndarray
+    cell_sizes: np.ndarray
 
     @classmethod
     def of(cls, prefixes: Prefixes, values: np.ndarray, n_cells: int) -> list["DrawSweep"]:
         """One for all the draws of `values`, which are by kind, draw and subject."""
-        sheets, (n_slots, n_subjects) = rows_of_draws(values), prefixes.partitions.order.shape
-
-        def tables(*leading: int, size: int = n_cells) -> np.ndarray:
-            return scratch(
-                (*leading, len(sheets), prefixes.blocks.n_folds + 1, size, QUARTERS, WIDTH), np.int32
-            )
-
+        sheets, n_slots, blocks = rows_of_draws(values), len(prefixes.partitions.order), prefixes.blocks
         sweep = cls(
             prefixes,
             values.shape[1],
             sheets,
-            lists=np.empty((2, n_subjects + 1), np.uint32),
+            lists=np.empty((2, values.shape[2] + 1), np.uint32),
             ends=np.zeros((2, prefixes.partitions.bounds.shape[1]), np.uint32),
             homozygotes=np.empty(WIDTH, np.uint32),
-            tables=tables(2),
-            cells=tables(n_slots),
-            totals=tables(WIDTH, 2, size=1),
-            table_sizes=np.empty((2, 1, n_cells), np.int32),
-            cell_sizes=np.empty((n_slots, 1, n_cells), np.int32),
-            total_sizes=np.empty((WIDTH, 2, 1, 1), np.int32),
+            tables=Tables.allocate((2, len(sheets)), blocks, n_cells),
+            totals=Tables.allocate((2 * WIDTH, len(sheets)), blocks, 1),
+            cells=Tables.allocate((n_slots, len(sheets)), blocks, n_cells),
+            table_sizes=np.empty((2, n_cells), np.int32),
+            total_sizes=np.empty((2 * WIDTH, 1), np.int32),
+            cell_sizes=np.empty((n_slots, n_cells), np.int32),
         )
         return [sweep]
 
@@ -77,29 +73,31 @@ def _tabulate(
     bounds: np.ndarray,
     n_cells: int,
     skipped: int,
-    tables: np.ndarray,
+    tables: Tables,
     sizes: np.ndarray,
+    row: int,
 ) -> None:
+    """Fill a `row` of the `tables` and of the `sizes`."""
     span = blocks.folds, blocks.is_first, blocks.segments[0], blocks.segments[-1]
     for sheet in range(len(sheets)):
-        sum_runs(sheets[sheet], ZERO, order, bounds, n_cells, skipped, span, tables[sheet])
-        to_training_sets(tables[sheet], n_cells, skipped)
+        by_fold, whole = tables.folds[row, sheet], tables.whole[row, sheet]
+        sum_runs(sheets[sheet], ZERO, order, bounds, n_cells, skipped, span, by_fold, whole)
     for cell in range(n_cells):
         size = 0
         for block in range(len(blocks.folds)):
             run = np.uint32(block * n_cells + cell)
             size += bounds[run + 1] - bounds[run]
-        sizes[0, cell] = size
+        sizes[row, cell] = size
 
 
 @kernel
 def _sum_cells(
-    prefixes: Prefixes, sheets: np.ndarray, n_slots: int, cells: np.ndarray, sizes: np.ndarray
+    prefixes: Prefixes, sheets: np.ndarray, n_slots: int, cells: Tables, sizes: np.ndarray
 ) -> None:
     _, blocks, partitions, _ = prefixes
     for slot in range(n_slots):
         order, bounds, n_cells = partitions.order[slot], partitions.bounds[slot], partitions.n_cells[slot]
-        _tabulate(sheets, blocks, order, bounds, n_cells, NO_CELL, cells[slot], sizes[slot])
+        _tabulate(sheets, blocks, order, bounds, n_cells, NO_CELL, cells, sizes, slot)
 
 
 @routine
@@ -140,14 +138,30 @@ def _pick(
 
 
 @inlined
-def _of_draws(tables: np.ndarray, cells: np.ndarray, totals: np.ndarray, sheet: int, quarter: int) -> Sums:
-    return Sums(
-        tables[0, sheet, :, :, quarter],
-        tables[1, sheet, :, :, quarter],
-        cells[sheet, :, :, quarter],
-        totals[0, sheet, :, 0, quarter],
-        totals[1, sheet, :, 0, quarter],
+def _of_draws(sweep: DrawSweep, slot: int, lane: int, sheet: int, quarter: int) -> FoldedSums:
+    tables, totals, cells = sweep.tables, sweep.totals, sweep.cells
+    return FoldedSums(
+        Sums(
+            tables.whole[0, sheet, :, quarter],
+            tables.whole[1, sheet, :, quarter],
+            cells.whole[slot, sheet, :, quarter],
+            totals.whole[2 * lane, sheet, 0, quarter],
+            totals.whole[2 * lane + 1, sheet, 0, quarter],
+        ),
+        Sums(
+            tables.folds[0, sheet, :, :, quarter],
+            tables.folds[1, sheet, :, :, quarter],
+            cells.folds[slot, sheet, :, :, quarter],
+            totals.folds[2 * lane, sheet, :, 0, quarter],
+            totals.folds[2 * lane + 1, sheet, :, 0, quarter],
+        ),
     )
+
+
+@inlined
+def _sizes(sweep: DrawSweep, slot: int, lane: int) -> Sums:
+    own, totals = sweep.table_sizes, sweep.total_sizes
+    return Sums(own[0], own[1], sweep.cell_sizes[slot], totals[2 * lane, 0], totals[2 * lane + 1, 0])
 
 
 def over_draws(visit: Callable[..., None]) -> Any:
@@ -155,26 +169,16 @@ def over_draws(visit: Callable[..., None]) -> Any:
 
     @pasted
     def sweep_job(sweep: DrawSweep, job: Job, tile: int, context: Any, queue: Queue) -> int:
-        (factors, blocks, partitions, _), sheets, lists, ends = (
-            sweep.prefixes,
-            sweep.sheets,
-            sweep.lists,
-            sweep.ends,
-        )
-        last_kind, n_blocks = len(sheets) - (sweep.n_draws + ROW - 1) // ROW, len(blocks.folds)
+        (factors, blocks, partitions, _), n_draws, sheets, lists, ends = sweep[:5]
+        last_kind, n_blocks = len(sheets) - (n_draws + ROW - 1) // ROW, len(blocks.folds)
         while tile < job.stop and not is_full(queue):
             words, wanted = factors.tiles[tile], 0
             for slot in range(len(job.first)):
                 wanted |= open_lanes(factors, tile, job.prefixes[slot], job.first[slot])
             # The markers' own totals come first, as if for an empty prefix.
             for slot in range(-1, len(job.first)):
-                order, bounds, n_cells, largest = (
-                    blocks.members.order,
-                    blocks.members.bounds,
-                    ZERO + 1,
-                    NO_CELL,
-                )
-                lanes = wanted
+                order, bounds = blocks.members.order, blocks.members.bounds
+                n_cells, largest, lanes = ZERO + 1, NO_CELL, wanted
                 if slot >= 0:
                     order, bounds = partitions.order[slot], partitions.bounds[slot]
                     n_cells, largest = partitions.n_cells[slot], partitions.largest_cell[slot]
@@ -182,67 +186,22 @@ def over_draws(visit: Callable[..., None]) -> Any:
                 for lane in range(WIDTH):
                     if not lanes >> lane & 1:
                         continue
-                    totals, total_sizes, marker = (
-                        sweep.totals[lane],
-                        sweep.total_sizes[lane],
-                        tile * WIDTH + lane,
-                    )
-                    tables, sizes = sweep.tables, sweep.table_sizes
+                    tables, sizes, row, marker = sweep.tables, sweep.table_sizes, 0, tile * WIDTH + lane
                     if slot < 0:
-                        tables, sizes = totals, total_sizes
+                        tables, sizes, row = sweep.totals, sweep.total_sizes, 2 * lane
                         sweep.homozygotes[lane] = _rarer_homozygote(words, marker)
-                    _pick(
-                        words,
-                        marker,
-                        sweep.homozygotes[lane],
-                        order,
-                        bounds,
-                        n_blocks,
-                        n_cells,
-                        largest,
-                        lists,
-                        ends,
-                    )
+                    rarer = sweep.homozygotes[lane]
+                    _pick(words, marker, rarer, order, bounds, n_blocks, n_cells, largest, lists, ends)
                     for level in range(2):
-                        _tabulate(
-                            sheets,
-                            blocks,
-                            lists[level],
-                            ends[level],
-                            n_cells,
-                            largest,
-                            tables[level],
-                            sizes[level],
-                        )
-                    for draw in range(0, sweep.n_draws if slot >= 0 else 0, WIDTH):
-                        drawn, sheet, quarter = (
-                            (1 << min(WIDTH, sweep.n_draws - draw)) - 1,
-                            draw // ROW,
-                            draw % ROW // WIDTH,
-                        )
-                        visit(
-                            context,
-                            queue,
-                            Place(
-                                job.prefixes[slot],
-                                n_cells,
-                                largest,
-                                marker,
-                                draw,
-                                True,
-                                drawn,
-                                slice(draw, None),
-                            ),
-                            _of_draws(tables, sweep.cells[slot], totals, sheet, quarter),
-                            _of_draws(tables, sweep.cells[slot], totals, last_kind + sheet, quarter),
-                            Sums(
-                                sizes[0],
-                                sizes[1],
-                                sweep.cell_sizes[slot],
-                                total_sizes[0, 0],
-                                total_sizes[1, 0],
-                            ),
-                        )
+                        listed, runs = lists[level], ends[level]
+                        _tabulate(sheets, blocks, listed, runs, n_cells, largest, tables, sizes, row + level)
+                    for draw in range(0, n_draws if slot >= 0 else 0, WIDTH):
+                        prefix, drawn = job.prefixes[slot], (1 << min(WIDTH, n_draws - draw)) - 1
+                        place = Place(prefix, n_cells, largest, marker, draw, True, drawn, slice(draw, None))
+                        sheet, quarter = draw // ROW, draw % ROW // WIDTH
+                        first = _of_draws(sweep, slot, lane, sheet, quarter)
+                        last = _of_draws(sweep, slot, lane, last_kind + sheet, quarter)
+                        visit(context, queue, place, first, last, _sizes(sweep, slot, lane))
             tile += 1
         return tile
 

@@ -16,7 +16,7 @@ from numba.extending import intrinsic as numba_intrinsic
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 WIDTH = 16
-_BITS = ir.IntType(WIDTH)
+_BITS, _LONG = ir.IntType(WIDTH), ir.IntType(64)
 _MASK = ir.VectorType(ir.IntType(1), WIDTH)
 
 
@@ -29,15 +29,16 @@ Lanes = Any
 
 
 class _LanesType(types.Type):
-    def __init__(self, dtype: types.Type) -> None:
-        self.dtype = dtype
-        super().__init__(name=f"Lanes({dtype})")
+    def __init__(self, dtype: types.Type, width: int = WIDTH) -> None:
+        self.dtype, self.width = dtype, width
+        super().__init__(name=f"Lanes({dtype}, {width})")
 
 
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: _LanesType) -> None:
-        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), WIDTH))
+        element = manager.lookup(lanes.dtype).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.width))
 
 
 def _spread(context: Any, builder: Any, value: Any, given: types.Type, lanes: _LanesType) -> Any:
@@ -48,7 +49,7 @@ def _spread(context: Any, builder: Any, value: Any, given: types.Type, lanes: _L
     first = builder.insert_element(
         blank, context.cast(builder, value, given, lanes.dtype), cgutils.int32_t(0)
     )
-    return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(cgutils.int32_t, WIDTH), None))
+    return builder.shuffle_vector(first, blank, ir.VectorType(cgutils.int32_t, lanes.width)(None))
 
 
 def _lanes_among(*arguments: types.Type) -> Any:
@@ -67,7 +68,7 @@ def _define(operations: list[Any], on_integers: Any, on_floats: Any, compares: b
             _spread(context, builder, *pair, lanes) for pair in zip(values, signature.args, strict=True)
         ]
         result = (on_floats if isinstance(lanes.dtype, types.Float) else on_integers)(builder, *operands)
-        return builder.zext(builder.bitcast(result, _BITS), ir.IntType(64)) if compares else result
+        return builder.zext(builder.bitcast(result, ir.IntType(lanes.width)), _LONG) if compares else result
 
     for operation in operations:
         type_callable(operation)(lambda _: result_type)
@@ -89,14 +90,17 @@ _define([operator.truediv], None, ir.IRBuilder.fdiv)
 _define([operator.and_], ir.IRBuilder.and_, None)
 _define([operator.lshift], ir.IRBuilder.shl, None)
 _define([operator.rshift], ir.IRBuilder.ashr, None)
+_define([operator.eq], *_comparison("=="), compares=True)
 _define([operator.gt], *_comparison(">"), compares=True)
 _define([operator.ge], *_comparison(">="), compares=True)
 
 
-def _address(context: Any, builder: Any, array: types.Array, value: Any, offset: Any = None) -> Any:
+def _address(
+    context: Any, builder: Any, array: types.Array, value: Any, offset: Any = None, width: int = WIDTH
+) -> Any:
     data = context.make_array(array)(context, builder, value).data
     data = data if offset is None else builder.gep(data, [offset], inbounds=True)
-    return builder.bitcast(data, context.get_value_type(_LanesType(array.dtype)).as_pointer())
+    return builder.bitcast(data, context.get_value_type(_LanesType(array.dtype, width)).as_pointer())
 
 
 @intrinsic
@@ -113,13 +117,23 @@ def load(_: Any, row: Any) -> Any:
 
 
 @intrinsic
-def load_at(_: Any, array: Any, offset: Any) -> Any:
-    """The lanes that start so many numbers into a contiguous array."""
+def load_at(_: Any, array: Any, offset: Any, count: Any) -> Any:
+    """A constant `count` of lanes, which start so many numbers into a contiguous array."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, *values), align=1)
+        return builder.load(_address(context, builder, array, *values[:2], count.literal_value), align=1)
 
-    return _LanesType(array.dtype)(array, types.int64), lower
+    return _LanesType(array.dtype, count.literal_value)(array, types.int64, count), lower
+
+
+@intrinsic
+def store_at(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[2], _address(context, builder, array, *values[:2], lanes.width), align=1)
+
+    return types.void(array, types.int64, _LanesType(array.dtype, lanes.width)), lower
 
 
 @intrinsic
@@ -135,7 +149,7 @@ def store(_: Any, row: Any, lanes: Any) -> Any:
 
 @intrinsic
 def zeros(_: Any, dtype: Any) -> Any:
-    lanes = _LanesType(dtype.instance_type)
+    lanes = _LanesType(dtype.dtype)
     return lanes(dtype), lambda context, *_: ir.Constant(context.get_value_type(lanes), None)
 
 
@@ -211,12 +225,20 @@ def halves(_: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def to_long(_: Any, lanes: Any) -> Any:
-    """32-bit lanes as 64-bit ones."""
-    result = _LanesType(types.int64)
-    return result(lanes), lambda context, builder, _, values: builder.sext(
-        values[0], context.get_value_type(result)
-    )
+def converted(_: Any, lanes: Any, dtype: Any) -> Any:
+    """Signed integers of another size. Those that do not fit become the nearest that does."""
+    result = _LanesType(dtype.dtype, lanes.width)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        value, vector = values[0], context.get_value_type(result)
+        if result.dtype.bitwidth >= lanes.dtype.bitwidth:
+            return builder.sext(value, vector)
+        for symbol, edge in (("<", result.dtype.maxval), (">", result.dtype.minval)):
+            edges = value.type([edge] * lanes.width)
+            value = builder.select(builder.icmp_signed(symbol, value, edges), value, edges)
+        return builder.trunc(value, vector)
+
+    return result(lanes, dtype), lower
 
 
 @intrinsic

@@ -5,41 +5,39 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyfut.tables.compiler import inlined, kernel, pasted, scratch
+from pyfut.tables.compiler import inlined, kernel, pasted
 from pyfut.tables.lanes import WIDTH
 from pyfut.tables.partitions import Job, open_lanes
 from pyfut.tables.queue import Place, Queue, is_full
-from pyfut.tables.rows import QUARTERS, blank_rows, fill_rows, sum_runs, to_training_sets
-from pyfut.tables.sums import NO_CELL, ZERO, Prefixes, Sums
+from pyfut.tables.rows import Tables, blank_rows, fill_rows, sum_runs
+from pyfut.tables.sums import NO_CELL, ZERO, FoldedSums, Prefixes, Sums
 
 
 class MarkerSweep(NamedTuple):
     """Arrays start with the *kind* of value, of which there are one or two.
 
     Attributes:
-        tables: For each prefix, but if the subjects are one segment, for the prefix in hand.
-        cells, totals: The sums of each prefix's own cells, and those of the two tiles in hand.
+        tables: For the two tiles in hand, and then for each prefix; but if the subjects are one segment,
+            only for the prefix in hand.
+        cells: The sums of each prefix's own cells.
     """
 
     prefixes: Prefixes
     draw: int
     values: np.ndarray
     rows: np.ndarray
-    tables: np.ndarray
-    cells: np.ndarray
-    totals: np.ndarray
+    tables: Tables
+    cells: Tables
 
     @classmethod
     def of(cls, prefixes: Prefixes, values: np.ndarray, n_cells: int) -> list["MarkerSweep"]:
         """One for each draw of `values`, which are by kind, draw and subject. They share their space."""
         (n_kinds, _, n_subjects), n_slots = values.shape, len(prefixes.partitions.order)
-        n_sets, n_rows = prefixes.blocks.n_folds + 1, min(prefixes.blocks.segment_size, n_subjects)
-        n_tables = n_slots if n_rows < n_subjects else 1
+        blocks, n_rows = prefixes.blocks, min(prefixes.blocks.segment_size, n_subjects)
         space = (
             blank_rows(n_kinds, n_rows),
-            scratch((n_kinds, n_tables, n_sets, n_cells, QUARTERS, WIDTH), np.int32),
-            np.empty((n_kinds, n_slots, n_sets, n_cells), np.int32),
-            scratch((n_kinds, n_sets, 1, QUARTERS, WIDTH), np.int32),
+            Tables.allocate((n_kinds, 1 + (n_slots if n_rows < n_subjects else 1)), blocks, n_cells),
+            Tables.allocate((n_kinds, n_slots), blocks, n_cells, entry=()),
         )
         return [cls(prefixes, draw, own.copy(), *space) for draw, own in enumerate(values.swapaxes(0, 1))]
 
@@ -47,45 +45,67 @@ class MarkerSweep(NamedTuple):
         _sum_cells(self.prefixes, self.values, len(job.first), self.cells)
 
 
+@inlined
+def _add_run(values: np.ndarray, order: np.ndarray, start: np.uint32, stop: np.uint32) -> int:
+    total = 0
+    for position in range(np.uint64(start), np.uint64(stop)):
+        total += values[order[position]]
+    return total
+
+
 @kernel
-def _sum_cells(prefixes: Prefixes, kinds: np.ndarray, n_slots: int, cells: np.ndarray) -> None:
-    partitions, blocks = prefixes.partitions, prefixes.blocks
+def _sum_cells(prefixes: Prefixes, kinds: np.ndarray, n_slots: int, cells: Tables) -> None:
+    """The largest cell has what the others leave of each block."""
+    partitions, blocks, everyone = prefixes.partitions, prefixes.blocks, prefixes.blocks.members
     for kind in range(len(kinds)):
-        for slot in range(n_slots):
-            order, bounds, n_cells = partitions.order[slot], partitions.bounds[slot], partitions.n_cells[slot]
-            values, sums = kinds[kind], cells[kind, slot]
-            for cell in range(n_cells):
-                for fold in range(len(sums)):
-                    sums[fold, cell] = 0
-                for block, fold in enumerate(blocks.folds):
-                    run, total = block * n_cells + cell, 0
-                    for position in range(np.uint64(bounds[run]), np.uint64(bounds[run + 1])):
-                        total += values[order[position]]
-                    sums[fold, cell] -= total
-                    sums[blocks.n_folds, cell] += total
-                for fold in range(blocks.n_folds):
-                    sums[fold, cell] += sums[blocks.n_folds, cell]
+        values, by_fold, whole = kinds[kind], cells.folds[kind], cells.whole[kind]
+        for block, fold in enumerate(blocks.folds):
+            in_block = _add_run(values, everyone.order, everyone.bounds[block], everyone.bounds[block + 1])
+            for slot in range(n_slots):
+                n_cells, largest, left = partitions.n_cells[slot], partitions.largest_cell[slot], in_block
+                order, bounds = partitions.order[slot], partitions.bounds[slot, block * n_cells :]
+                for turn in range(1, n_cells + 1):
+                    cell = largest + turn - n_cells * (largest + turn >= n_cells)
+                    total = (
+                        left if cell == largest else _add_run(values, order, bounds[cell], bounds[cell + 1])
+                    )
+                    by_fold[slot, fold, cell] = total + by_fold[slot, fold, cell] * (
+                        not blocks.is_first[block]
+                    )
+                    whole[slot, cell] = total + whole[slot, cell] * (block > 0)
+                    left -= total
 
 
 @inlined
-def _of_tile(table: np.ndarray, cells: np.ndarray, totals: np.ndarray, half: int) -> Sums:
-    one, two = 2 * half, 2 * half + 1
-    return Sums(table[:, :, one], table[:, :, two], cells, totals[:, 0, one], totals[:, 0, two])
+def _of_tile(sweep: MarkerSweep, kind: int, own: int, slot: int, half: int) -> FoldedSums:
+    (folds, whole), cells, one, two = sweep.tables, sweep.cells, 2 * half, 2 * half + 1
+    return FoldedSums(
+        Sums(
+            whole[kind, own, :, one],
+            whole[kind, own, :, two],
+            cells.whole[kind, slot],
+            whole[kind, 0, 0, one],
+            whole[kind, 0, 0, two],
+        ),
+        Sums(
+            folds[kind, own, :, :, one],
+            folds[kind, own, :, :, two],
+            cells.folds[kind, slot],
+            folds[kind, 0, :, 0, one],
+            folds[kind, 0, :, 0, two],
+        ),
+    )
 
 
 def over_markers(visit: Callable[..., None]) -> Any:
     """The sweep from a tile on, until the queue is full. It returns the tile that comes next.
 
-    It calls `visit(context, queue, place, sums of the first kind, of the last, of the last again)`.
+    It calls `visit(context, queue, place, folded sums of the first kind, of the last, the last's whole)`.
     """
 
     @pasted
     def sweep_job(sweep: MarkerSweep, job: Job, tile: int, context: Any, queue: Queue) -> int:
-        (factors, blocks, partitions, _), (_, draw, values, rows, tables, cells, totals) = (
-            sweep.prefixes,
-            sweep,
-        )
-        everyone, last = blocks.members, len(values) - 1
+        (factors, blocks, partitions, _), draw, values, rows, (folds, whole), _cells = sweep
         while tile < job.stop and not is_full(queue):
             words, others = factors.tiles[tile], factors.tiles[min(tile + 1, job.stop - 1)]
             for segment in range(len(blocks.segments) - 1):
@@ -94,39 +114,26 @@ def over_markers(visit: Callable[..., None]) -> Any:
                 span = blocks.folds, blocks.is_first, start, stop
                 for kind in range(len(values)):
                     fill_rows(words[low:], others[low:], values[kind, low:high], rows[kind])
-                    sum_runs(
-                        rows[kind],
-                        low,
-                        everyone.order,
-                        everyone.bounds,
-                        ZERO + 1,
-                        NO_CELL,
-                        span,
-                        totals[kind],
-                    )
-                    if stop == len(blocks.folds):
-                        to_training_sets(totals[kind], ZERO + 1, NO_CELL)
-                for slot in range(len(job.first)):
-                    if job.first[slot] >= (tile + 2) * WIDTH:
-                        continue
-                    order, bounds, own = (
-                        partitions.order[slot],
-                        partitions.bounds[slot],
-                        min(slot, tables.shape[1] - 1),
-                    )
-                    n_cells, largest = partitions.n_cells[slot], partitions.largest_cell[slot]
+                # The tiles' own totals come first, as if for an empty prefix.
+                for slot in range(-1, len(job.first)):
+                    order, bounds = blocks.members.order, blocks.members.bounds
+                    n_cells, largest, own = ZERO + 1, NO_CELL, min(slot + 1, whole.shape[1] - 1)
+                    if slot >= 0:
+                        if job.first[slot] >= (tile + 2) * WIDTH:
+                            continue
+                        order, bounds = partitions.order[slot], partitions.bounds[slot]
+                        n_cells, largest = partitions.n_cells[slot], partitions.largest_cell[slot]
                     for kind in range(len(values)):
-                        sum_runs(rows[kind], low, order, bounds, n_cells, largest, span, tables[kind, own])
-                        if stop == len(blocks.folds):
-                            to_training_sets(tables[kind, own], n_cells, largest)
-                    for half in range(min(2, job.stop - tile) if stop == len(blocks.folds) else 0):
+                        by_fold, everyone = folds[kind, own], whole[kind, own]
+                        sum_runs(rows[kind], low, order, bounds, n_cells, largest, span, by_fold, everyone)
+                    for half in range(min(2, job.stop - tile) if own and stop == len(blocks.folds) else 0):
                         prefix, marker = job.prefixes[slot], (tile + half) * WIDTH
                         lanes = open_lanes(factors, tile + half, prefix, job.first[slot])
                         if lanes:
                             place = Place(prefix, n_cells, largest, marker, draw, False, lanes, draw)
-                            first = _of_tile(tables[0, own], cells[0, slot], totals[0], half)
-                            second = _of_tile(tables[last, own], cells[last, slot], totals[last], half)
-                            visit(context, queue, place, first, second, second)
+                            first = _of_tile(sweep, ZERO, own, slot, half)
+                            last = _of_tile(sweep, len(values) - 1, own, slot, half)
+                            visit(context, queue, place, first, last, last.whole)
             tile += 2
         return tile
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyfut.tables.compiler import inlined, kernel, routine
-from pyfut.tables.lanes import Lanes, halves, to_float, to_long
+from pyfut.tables.lanes import Lanes, converted, halves, to_float
 
 _COARSE_COUNT_BITS = 7
 _COARSE_SCORE_BITS = 31 - 2 * _COARSE_COUNT_BITS
@@ -87,5 +87,5 @@ def coarsened(packed: np.ndarray, count_bits: int, values: np.ndarray) -> Coarse
 @inlined
 def widened(sums: Lanes, coarse: CoarseScores) -> Lanes:
     """Sums of coarse scores, in the form of sums of counted scores."""
-    scores = to_long(sums >> _COARSE_COUNT_BITS) << coarse.count_bits + coarse.dropped_bits
-    return scores + to_long(sums & COARSE_RUN)
+    scores = converted(sums >> _COARSE_COUNT_BITS, np.int64) << coarse.count_bits + coarse.dropped_bits
+    return scores + converted(sums & COARSE_RUN, np.int64)

@@ -5,11 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from pyfut.tables.compiler import inlined, routine
-from pyfut.tables.lanes import WIDTH
+from pyfut.tables.lanes import WIDTH, load_at, store_at
 
 LEVELS = 3
 MOST_SPARSE_CELLS = 81
 """Beyond this many cells, the empty ones are dropped and the rest renumbered."""
+_MOST_SIFTED_CELLS, _SIEVE, _SAMPLES = 9, 8, 32
+# For each byte, where its set bits are and how many.
+_BITS = np.arange(256)[:, None] >> np.arange(_SIEVE) & 1
+_PLACES, _N_PLACES = np.argsort(-_BITS, kind="stable").astype(np.uint32), _BITS.sum(axis=1, dtype=np.uint8)
 
 
 class Folds(NamedTuple):
@@ -22,18 +26,22 @@ class Folds(NamedTuple):
     order: np.ndarray
     bounds: np.ndarray
     mixed: np.ndarray
+    is_sorted: bool
 
     @classmethod
     def from_labels(cls, labels: np.ndarray) -> "Folds":
         order, bounds = np.argsort(labels, kind="stable"), np.append(0, np.cumsum(np.bincount(labels)))
         mixed = order[np.argsort(np.arange(len(order)) - bounds[labels[order]], kind="stable")]
-        return cls(*(values.astype(np.uint32) for values in (labels, order, bounds, mixed)))
+        labels, order, bounds, mixed = (values.astype(np.uint32) for values in (labels, order, bounds, mixed))
+        return cls(labels, order, bounds, mixed, bool((labels[1:] >= labels[:-1]).all()))
 
     @classmethod
     def single(cls, n_subjects: int, label: int = 0) -> "Folds":
         """Everyone in one fold, after `label` empty ones."""
         everyone, bounds = np.arange(n_subjects, dtype=np.uint32), [0] * (label + 1) + [n_subjects]
-        return cls(np.full(n_subjects, label, np.uint32), everyone, np.array(bounds, np.uint32), everyone)
+        return cls(
+            np.full(n_subjects, label, np.uint32), everyone, np.array(bounds, np.uint32), everyone, True
+        )
 
     @property
     def size(self) -> int:
@@ -41,22 +49,28 @@ class Folds(NamedTuple):
 
 
 class Partitions(NamedTuple):
-    """Several ways to divide the subjects into cells, each sorted by fold and then by cell."""
+    """Several ways to divide the subjects into cells, each sorted by fold and then by cell.
+
+    Unless it `lists_largest`, that cell's runs may be empty, and it need be only about the largest.
+    There is room after each row of `order` and after `cell_of`, since `_sift` takes eight subjects at a time.
+    """
 
     order: np.ndarray
     bounds: np.ndarray
     n_cells: np.ndarray
     largest_cell: np.ndarray
     cell_of: np.ndarray
+    lists_largest: bool
 
     @classmethod
-    def allocate(cls, count: int, most_cells: int, folds: Folds) -> "Partitions":
+    def allocate(cls, count: int, most_cells: int, folds: Folds, lists_largest: bool = False) -> "Partitions":
         return cls(
-            order=np.empty((count, len(folds.order)), np.uint32),
+            order=np.empty((count, len(folds.order) + _SIEVE), np.uint32),
             bounds=np.empty((count, folds.size * most_cells + 1), np.uint32),
             n_cells=np.empty(count, np.int64),
             largest_cell=np.empty(count, np.int64),
-            cell_of=np.empty(len(folds.order), np.uint32),
+            cell_of=np.empty(len(folds.order) + _SIEVE, np.uint32)[:-_SIEVE],
+            lists_largest=lists_largest,
         )
 
 
@@ -141,30 +155,73 @@ def open_lanes(factors: FactorLevels, tile: int, prefix: np.ndarray, first: int)
     return lanes
 
 
-@routine
-def arrange(partitions: Partitions, slot: int, n_cells: int, folds: Folds) -> None:
-    """Fill a slot by a counting sort on `partitions.cell_of`, which this uses up."""
-    n_runs = (len(folds.bounds) - 1) * n_cells
-    order, run_of, ends = partitions.order[slot], partitions.cell_of, partitions.bounds[slot, 1 : n_runs + 1]
+@inlined
+def _guess_largest(cell_of: np.ndarray, n_cells: int) -> int:
+    largest = most = 0
+    for cell in range(n_cells):
+        size = 0
+        for first in range(0, len(cell_of) - _SIEVE, max(_SIEVE, len(cell_of) // _SAMPLES)):
+            size += _N_PLACES[np.uint8(load_at(cell_of, first, _SIEVE) == cell)]
+        if size > most:
+            largest, most = cell, size
+    return largest
+
+
+@inlined
+def _sift(partitions: Partitions, n_cells: int, folds: Folds, order: np.ndarray, ends: np.ndarray) -> int:
+    """Pick out each cell in turn, from folds whose subjects lie side by side. Returns the largest."""
+    cell_of, end = partitions.cell_of, np.uint64(0)
+    largest = _guess_largest(cell_of, n_cells)
+    for fold in range(len(folds.bounds) - 1):
+        start, stop = np.int64(folds.bounds[fold]), np.int64(folds.bounds[fold + 1])
+        last, rest = stop - (stop - start) % _SIEVE, (1 << (stop - start) % _SIEVE) - 1
+        for cell in range(n_cells):
+            if cell != largest or partitions.lists_largest:
+                for first in range(start, last, _SIEVE):
+                    end = _list(load_at(cell_of, first, _SIEVE) == cell, first, order, end)
+                end = _list((load_at(cell_of, last, _SIEVE) == cell) & rest, last, order, end)
+            ends[fold * n_cells + cell] = end
+    return largest
+
+
+@inlined
+def _list(bits: int, first: int, order: np.ndarray, end: np.uint64) -> np.uint64:
+    store_at(order, end, load_at(_PLACES, bits * _SIEVE, _SIEVE) + first)
+    return end + _N_PLACES[np.uint8(bits)]
+
+
+@inlined
+def _count_out(run_of: np.ndarray, n_cells: int, folds: Folds, order: np.ndarray, ends: np.ndarray) -> int:
+    """A counting sort, whose time does not grow with the cells. Returns the largest."""
     for subject in range(len(run_of)):
         run_of[subject] += folds.labels[subject] * n_cells
-    for run in range(n_runs):
+    for run in range(len(ends)):
         ends[run] = 0
     for turn in range(len(run_of)):
         ends[run_of[folds.mixed[turn]]] += 1
-    largest = largest_size = 0
+    largest = most = start = 0
     for cell in range(n_cells):
         size = 0
-        for run in range(cell, n_runs, n_cells):
+        for run in range(cell, len(ends), n_cells):
             size += ends[run]
-        if size > largest_size:
-            largest, largest_size = cell, size
-    partitions.n_cells[slot], partitions.largest_cell[slot] = n_cells, largest
-    partitions.bounds[slot, 0] = start = 0
-    for run in range(n_runs):
+        if size > most:
+            largest, most = cell, size
+    for run in range(len(ends)):
         ends[run], start = start, start + ends[run]
     for turn in range(len(run_of)):
         subject = folds.mixed[turn]
         position = ends[run_of[subject]]
         ends[run_of[subject]] = position + 1
         order[position] = subject
+    return largest
+
+
+@routine
+def arrange(partitions: Partitions, slot: int, n_cells: int, folds: Folds) -> None:
+    """Fill a slot from `partitions.cell_of`, which this uses up."""
+    order, ends = partitions.order[slot], partitions.bounds[slot, 1 : (len(folds.bounds) - 1) * n_cells + 1]
+    partitions.bounds[slot, 0], partitions.n_cells[slot] = 0, n_cells
+    if folds.is_sorted and n_cells <= _MOST_SIFTED_CELLS:
+        partitions.largest_cell[slot] = _sift(partitions, n_cells, folds, order, ends)
+    else:
+        partitions.largest_cell[slot] = _count_out(partitions.cell_of, n_cells, folds, order, ends)

@@ -18,6 +18,7 @@ class Blocks(NamedTuple):
         members: The blocks, in the form of folds.
         folds, is_first: Each block's fold, and whether no earlier block has that fold.
         segments: The block at which each segment starts, and then their number.
+        fitted: The groups of subjects whose sums fit in sixteen bits: the blocks, or whole folds.
     """
 
     members: Folds
@@ -26,6 +27,12 @@ class Blocks(NamedTuple):
     segments: np.ndarray
     segment_size: int
     n_folds: int
+    fitted: Folds
+
+    @property
+    def fold_type(self) -> type:
+        """Sixteen bits halve the work on the folds' sums. With one fold, there is none to speak of."""
+        return np.int16 if 1 < self.n_folds == self.fitted.size else np.int32
 
     @classmethod
     def of(cls, folds: Folds, largest: int = 256, rows_each: int = 1) -> "Blocks":
@@ -41,7 +48,10 @@ class Blocks(NamedTuple):
         is_first = np.isin(np.arange(len(fold_of)), np.unique(fold_of, return_index=True)[1])
         starts = np.searchsorted(segments, np.arange(segment[-1] + 2))
         members = Folds.from_labels(labels)._replace(mixed=mixed)
-        return cls(members, fold_of.astype(np.uint32), is_first, starts.astype(np.uint32), size, folds.size)
+        fitted = folds if folds.size > 1 and np.diff(folds.bounds).max() <= 2 * largest else members
+        return cls(
+            members, fold_of.astype(np.uint32), is_first, starts.astype(np.uint32), size, folds.size, fitted
+        )
 
 
 def _ranks(labels: np.ndarray) -> np.ndarray:
@@ -67,7 +77,7 @@ class Rounded(NamedTuple):
     @classmethod
     def of(cls, scores: np.ndarray, blocks: Blocks) -> "Rounded":
         rounded = cls(np.empty(scores.shape, np.int16), *np.empty((3, len(scores))))
-        _round(np.ascontiguousarray(scores), blocks.members, rounded)
+        _round(np.ascontiguousarray(scores), blocks.fitted, rounded)
         return rounded
 
 

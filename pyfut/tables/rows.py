@@ -1,30 +1,49 @@
 """The hot loop of the exhaustive searches: add up the rows of some subjects.
 
-A subject's row holds 64 small integers, two to each 32 bits. They are its score times its genotypes at 32
-markers, or its scores in 64 draws. No mask or shuffle is needed, so every vector unit runs at the speed of
-its loads. Tables are indexed by fold, cell, quarter of the row and lane, and end with the total of the folds.
+A subject's row holds 64 integers of sixteen bits. They are its score times its genotypes at 32 markers, or
+its scores in 64 draws. No mask or shuffle is needed, so every vector unit runs at the speed of its loads.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from pyfut.tables.compiler import inlined, routine, scratch
-from pyfut.tables.lanes import WIDTH, Lanes, load, load_at, masked, store, zeros
+from pyfut.tables.compiler import routine, scratch
+from pyfut.tables.lanes import WIDTH, converted, load, load_at, masked, store, store_at
+from pyfut.tables.rounding import Blocks
 
 QUARTERS = 4
 ROW = QUARTERS * WIDTH
-_WORDS = ROW // 2
+
+
+class Tables(NamedTuple):
+    """Sums by cell, for each fold and for the whole. The folds' may have only sixteen bits."""
+
+    folds: np.ndarray
+    whole: np.ndarray
+
+    @classmethod
+    def allocate(
+        cls,
+        leading: tuple[int, ...],
+        blocks: Blocks,
+        n_cells: int,
+        entry: tuple[int, ...] = (QUARTERS, WIDTH),
+    ) -> "Tables":
+        by_fold = scratch((*leading, blocks.n_folds, n_cells, *entry), blocks.fold_type)
+        return cls(by_fold, scratch((*leading, n_cells, *entry), np.int32))
 
 
 def blank_rows(n_sheets: int, n_subjects: int) -> np.ndarray:
-    return scratch((n_sheets, n_subjects, 2, WIDTH), np.int32)
+    return scratch((n_sheets, n_subjects, QUARTERS, WIDTH), np.int16)
 
 
 def rows_of_draws(values: np.ndarray) -> np.ndarray:
     """From (kind, draw, subject), the rows of each kind's first 64 draws, then of the next, and so on."""
     _, n_draws, n_subjects = values.shape
-    padded = np.pad(values, ((0, 0), (0, -n_draws % ROW), (0, 0))).reshape(-1, 2, 2, WIDTH, n_subjects)
+    padded = np.pad(values, ((0, 0), (0, -n_draws % ROW), (0, 0))).reshape(-1, QUARTERS, WIDTH, n_subjects)
     rows = blank_rows(len(padded), n_subjects)
-    rows[:] = (padded[:, :, 0] + (padded[:, :, 1].astype(np.int32) << 16)).transpose(0, 3, 1, 2)
+    rows[:] = padded.transpose(0, 3, 1, 2)
     return rows
 
 
@@ -32,18 +51,10 @@ def rows_of_draws(values: np.ndarray) -> np.ndarray:
 def fill_rows(first: np.ndarray, second: np.ndarray, values: np.ndarray, rows: np.ndarray) -> None:
     """Each subject's value where it has one copy, and where two, at the markers of two tiles."""
     for subject in range(len(values)):
-        one = load(np.int32(values[subject]))
+        value = load(values[subject])
         for half, word in enumerate((first[subject], second[subject])):
-            store(rows[subject, half], masked(word, one) + masked(word >> WIDTH, one << 16))
-
-
-@inlined
-def _keep(packed: Lanes, low: np.ndarray, high: np.ndarray, is_first: bool) -> None:
-    lows, highs = packed << 16 >> 16, packed + 2**15 >> 16
-    if not is_first:
-        lows, highs = lows + load(low), highs + load(high)
-    store(low, lows)
-    store(high, highs)
+            store(rows[subject, 2 * half], masked(word, value))
+            store(rows[subject, 2 * half + 1], masked(word >> WIDTH, value))
 
 
 @routine
@@ -55,39 +66,29 @@ def sum_runs(
     n_cells: int,
     skipped: int,
     span: tuple[np.ndarray, np.ndarray, int, int],
-    table: np.ndarray,
+    by_fold: np.ndarray,
+    whole: np.ndarray,
 ) -> None:
-    """Add the runs of some blocks to a table, for every cell but one. `rows` start at `first_subject`.
+    """Add the runs of some blocks to their folds, for every cell but one. `rows` start at `first_subject`.
 
     `span` holds the `folds` and `is_first` of all blocks, and the start and stop of those to be added.
+    After the last block, the folds are added up.
     """
     folds, are_first, start, stop = span
+    nothing = load_at(rows, 0, ROW) & 0
     for block in range(np.uint64(start), np.uint64(stop)):
-        sums, is_first = table[folds[block]], are_first[block]
+        sums, is_first = by_fold[folds[block]], are_first[block]
         for cell in range(n_cells):
             if cell == skipped:
                 continue
-            run, first, second = (
-                np.uint32(block * np.uint64(n_cells) + np.uint64(cell)),
-                zeros(np.int32),
-                zeros(np.int32),
-            )
+            run, total = np.uint32(block * np.uint64(n_cells) + np.uint64(cell)), nothing
             for position in range(np.uint64(bounds[run]), np.uint64(bounds[run + 1])):
-                offset = (np.int64(order[position]) - first_subject) * _WORDS
-                first, second = first + load_at(rows, offset), second + load_at(rows, offset + WIDTH)
-            _keep(first, sums[cell, 0], sums[cell, 1], is_first)
-            _keep(second, sums[cell, 2], sums[cell, 3], is_first)
-
-
-@routine
-def to_training_sets(table: np.ndarray, n_cells: int, skipped: int) -> None:
-    """Fill in the total, and replace each fold's sums by those of the others."""
-    n_folds = len(table) - 1
-    for cell in range(n_cells):
-        for quarter in range(QUARTERS if cell != skipped else 0):
-            total = zeros(np.int32)
-            for fold in range(n_folds):
-                total += load(table[fold, cell, quarter])
-            store(table[n_folds, cell, quarter], total)
-            for fold in range(n_folds):
-                store(table[fold, cell, quarter], total - load(table[fold, cell, quarter]))
+                total += load_at(rows, (np.int64(order[position]) - first_subject) * ROW, ROW)
+            kept = converted(total, sums.dtype)
+            store_at(sums, cell * ROW, kept if is_first else kept + load_at(sums, cell * ROW, ROW))
+    for cell in range(n_cells if stop == len(folds) else 0):
+        if cell != skipped:
+            everyone = converted(nothing, np.int32)
+            for fold in range(len(by_fold)):
+                everyone += converted(load_at(by_fold[fold], cell * ROW, ROW), np.int32)
+            store_at(whole, cell * ROW, everyone)

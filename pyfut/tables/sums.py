@@ -1,5 +1,6 @@
 """What the two sweeps share: the subjects sorted by a job's prefixes, and the tables for a method."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from pyfut.tables.compiler import inlined, kernel
 from pyfut.tables.lanes import Lanes, load
 from pyfut.tables.partitions import FactorLevels, Job, Partitions, arrange, assign_cells
+from pyfut.tables.queue import Place
 from pyfut.tables.rounding import Blocks
 
 NO_CELL: Any = np.int64(-1)  # a plain number would have its callees compiled twice
@@ -14,7 +16,7 @@ ZERO: Any = np.int64(0)
 
 
 class Sums(NamedTuple):
-    """By training set, the last of which is everyone. Each entry is some lanes, or one number for all.
+    """Of a prefix's cells by a marker's genotypes. Each entry is some lanes, or one number for all.
 
     Attributes:
         ones, twos: By cell of the prefix, but for the largest: of the heterozygotes, and of one homozygote.
@@ -29,14 +31,36 @@ class Sums(NamedTuple):
     all_twos: np.ndarray
 
 
-@inlined
-def margins(sums: Sums, training_set: int) -> tuple[Lanes, Lanes]:
-    return load(sums.all_ones[training_set]), load(sums.all_twos[training_set])
+class FoldedSums(NamedTuple):
+    """The arrays of `folds` start with the fold."""
+
+    whole: Sums
+    folds: Sums
 
 
 @inlined
-def listed(sums: Sums, training_set: int, cell: int) -> tuple[Lanes, Lanes]:
-    return load(sums.ones[training_set, cell]), load(sums.twos[training_set, cell])
+def in_fold(sums: FoldedSums, fold: int) -> Sums:
+    ones, twos, cells, all_ones, all_twos = sums.folds
+    return Sums(ones[fold], twos[fold], cells[fold], all_ones[fold], all_twos[fold])
+
+
+def over_cells(step: Callable[..., Lanes]) -> Any:
+    """What takes a running `total` through each cell of the prefix.
+
+    It calls `step(context, total, cell, sums of the other homozygote, of ones, of twos)` for the new total.
+    """
+
+    @inlined
+    def through_cells(context: Any, total: Lanes, sums: Sums, place: Place) -> Lanes:
+        ones, twos, largest = load(sums.all_ones), load(sums.all_twos), np.uint64(place.largest)
+        for cell in range(np.uint64(place.n_cells)):
+            if cell != largest:
+                one, two = load(sums.ones[cell]), load(sums.twos[cell])
+                total = step(context, total, cell, load(sums.cells[cell]) - one - two, one, two)
+                ones, twos = ones - one, twos - two
+        return step(context, total, largest, load(sums.cells[largest]) - ones - twos, ones, twos)
+
+    return through_cells
 
 
 class Prefixes(NamedTuple):

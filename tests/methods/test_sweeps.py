@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from numba import njit
 
 import pyfut
 from pyfut.cohort import budget
@@ -20,16 +21,18 @@ from pyfut.methods.gmdr.accuracy import FACTORS, TEST, TRAIN
 from pyfut.methods.scan import search as pairs
 from pyfut.methods.sweeping import Sweeping
 from pyfut.tables import rounding
-from pyfut.tables.partitions import Folds
+from pyfut.tables.partitions import Folds, Partitions, arrange
 from tests.methods import literal, studies
 from tests.methods.test_scan import cohort_of
 
 N = 330
 LABELS = np.random.default_rng(0).integers(0, 3, N)
+CARRIES = studies.genotypes(5, N, 6, 0.04)[:, 0] > 0
 TRAITS = {
     "normal": lambda noise: noise - noise.mean(),
     "rare cases": lambda noise: (noise > 1.7) - np.mean(noise > 1.7),
     "an outlier": lambda noise: noise + 200 * (noise == noise.max()) - 200 / N,
+    "a huge effect": lambda noise: 0.1 * noise + CARRIES - CARRIES.mean(),
     "off centre": lambda noise: noise + 0.15,
 }
 
@@ -55,22 +58,27 @@ def factors_of(n_markers):
     return cohort_of(frame, "trait", environment="site").factors
 
 
-@pytest.mark.parametrize("n_draws", [2, 70])
+@pytest.mark.parametrize(
+    ("n_draws", "labels", "bits"), [(2, LABELS, 16), (70, np.sort(LABELS), 16), (2, np.sort(LABELS), 32)]
+)
 @pytest.mark.parametrize(("trait", "threshold"), [*((trait, 0.0) for trait in TRAITS), ("normal", 0.1)])
-def test_every_bound_is_above_its_accuracy_and_near_it(trait, threshold, n_draws):
+def test_every_bound_is_above_its_accuracy_and_near_it(trait, threshold, n_draws, labels, bits):
     factors, given = factors_of(6), Given(trait, n_draws)
     space, codes = Space.of(factors), factors.codes(np.arange(7)).T
-    search = cells.CellSearch(space, given, Folds.from_labels(LABELS), [3], threshold, False, None, 1)
+    search = cells.CellSearch(space, given, Folds.from_labels(labels), [3], threshold, False, None, 1)
+    vars(search)["blocks"] = rounding.Blocks.of(search.folds, 256 if bits == 16 else 40)
+    assert np.iinfo(search.blocks.fold_type).bits == bits
     task, sweeping = search.task(given.all, np.arange(4)), Sweeping(space, 3, search.blocks)
     assert sweeping.is_by_draw(n_draws) == (n_draws == 70)
     queue, jobs = sweeping.queue(n_draws, 4), (job for _, job in space.jobs(3, 3))
     kernel = kernels.bound_by_draw if n_draws == 70 else kernels.bound_by_marker
-    sweeping.run(jobs, task.values, kernel, task.bounds, queue, lambda: None)
+    bounding = kernels.Bounding.allocate(task.bounds, search.blocks, space.occupied_cells(2))
+    sweeping.run(jobs, task.values, kernel, bounding, queue, lambda: None)
     assert (queue.sizes == 35).all()
     for draw in (0, n_draws - 1):
         accuracies = [
             [
-                literal.accuracy(codes[:, some], given.all[draw], *[fold != LABELS] * 2, threshold)
+                literal.accuracy(codes[:, some], given.all[draw], *[fold != labels] * 2, threshold)
                 for fold in range(4)
             ]
             for some in queue.combinations[draw, :35]
@@ -171,3 +179,20 @@ def test_a_batch_of_permutations_keeps_to_a_threads_memory(method, n_markers, op
         assert tracemalloc.get_traced_memory()[1] < budget._BATCH
     finally:
         tracemalloc.stop()
+
+
+@njit
+def arranged(partitions, slot, n_cells, folds):
+    arrange(partitions, slot, n_cells, folds)
+
+
+@pytest.mark.parametrize("n_cells", [1, 3, 9, 10])
+@pytest.mark.parametrize("labels", [LABELS, np.sort(LABELS), np.array([0, 0, 0, 1, 2, 2])])
+def test_each_run_holds_the_subjects_of_its_fold_and_cell(labels, n_cells):
+    folds, cell_of = Folds.from_labels(labels), np.random.default_rng(1).integers(n_cells, size=len(labels))
+    partitions = Partitions.allocate(1, n_cells, folds, lists_largest=True)
+    partitions.cell_of[:] = cell_of
+    arranged(partitions, 0, n_cells, folds)
+    runs = labels * n_cells + cell_of
+    assert np.array_equal(partitions.order[0, : len(labels)], np.argsort(runs, kind="stable"))
+    assert np.array_equal(np.diff(partitions.bounds[0]), np.bincount(runs, minlength=3 * n_cells))

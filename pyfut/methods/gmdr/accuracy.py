@@ -42,16 +42,14 @@ def sum_cells(scores: np.ndarray, cell_of: np.ndarray, n_cells: int, folds: Fold
     for fold in range(n_folds + 2):
         for cell in range(n_cells):
             sums[fold, cell, _POSITIVE] = sums[fold, cell, _NEGATIVE] = sums[fold, cell, _SIZE] = 0.0
+    for subject in folds.mixed:
+        own, score = sums[folds.labels[subject], cell_of[subject]], scores[subject]
+        own[np.uint8(score < 0)] += abs(score)
+        own[_SIZE] += 1.0
     for fold in range(n_folds):
-        own = sums[fold]
-        for subject in folds.order[folds.bounds[fold] : folds.bounds[fold + 1]]:
-            cell, score = cell_of[subject], scores[subject]
-            own[cell, _POSITIVE] += 0.5 * (abs(score) + score)
-            own[cell, _NEGATIVE] += 0.5 * (abs(score) - score)
-            own[cell, _SIZE] += 1.0
         for cell in range(n_cells):
             for kind in range(3):
-                sums[n_folds + 1, cell, kind] += own[cell, kind]
+                sums[n_folds + 1, cell, kind] += sums[fold, cell, kind]
 
 
 @inlined

@@ -9,6 +9,9 @@ set holds 1 / a and -1 / b. Balanced accuracy is then (1 + a p - b n) / 2, and
 so one sum for each cell is enough. No labelling gains more than that of the cells by their sign. Where the
 threshold is far from the mean score, that is loose, and labels follow a second sum: that of the *risks*,
 which are the scores less the threshold.
+
+If a cell's gain is T in all and F in the test fold, it adds max(T - F, 0) = max(T, F) - F. The F add up to a
+constant, and beyond the reach of any F it no longer matters what T is, so a fold takes only its own few bits.
 """
 
 from typing import NamedTuple
@@ -16,18 +19,19 @@ from typing import NamedTuple
 import numpy as np
 
 from pyfut.methods.gmdr.accuracy import Rules
-from pyfut.tables.compiler import inlined, kernel
+from pyfut.tables.compiler import inlined, kernel, routine, scratch
 from pyfut.tables.draw_sweep import DrawSweep, over_draws
-from pyfut.tables.lanes import Lanes, load, maximum, to_float, where, zeros
+from pyfut.tables.lanes import WIDTH, Lanes, converted, load, maximum, store, to_float, where, zeros
 from pyfut.tables.marker_sweep import MarkerSweep, over_markers
-from pyfut.tables.partitions import Job
+from pyfut.tables.partitions import LEVELS, Job
 from pyfut.tables.queue import Place, Queue, enqueue, for_lanes, propose
 from pyfut.tables.rounding import Blocks, Rounded
-from pyfut.tables.sums import Sums, listed, margins
+from pyfut.tables.sums import ZERO, FoldedSums, Sums, in_fold, over_cells
 
 _SINGLE_PRECISION = 2e-5
 # In standard errors of the mean score. Nearer than this, the cells' signs bound the labels closely.
 _FAR_THRESHOLD = 0.3
+_BEYOND_ANY_GAIN = 2**30
 
 
 class Bounds(NamedTuple):
@@ -57,6 +61,9 @@ class Bounds(NamedTuple):
         first = scores[0] - rules.thresholds[0]
         if abs(first.sum()) > _FAR_THRESHOLD * first.std() * len(first) ** 0.5:
             kinds.append(Rounded.of(scores - rules.thresholds[:, None], blocks))
+        else:
+            in_folds = np.add.reduceat(kinds[0].values[:, rules.folds.order], rules.folds.bounds[:-1], 1, int)
+            offsets -= slopes * np.pad(in_folds.T, ((0, 1), (0, 0)))[rules.training_sets]
         bounds = cls(
             rules.training_sets,
             for_lanes(slopes, np.float32),
@@ -89,59 +96,132 @@ def _weigh(
             gains[draw, subject] = row[subject] * (per_positive if row[subject] > 0 else per_negative)
 
 
-@inlined
-def _counted(gain: Lanes, risk: Lanes, doubt: Lanes, has_risks: bool) -> Lanes:
-    """A cell near the threshold gets whichever label is better."""
-    if has_risks:
-        return where(risk > doubt, gain, where(risk + doubt >= 0, maximum(gain, 0), 0))
-    return maximum(gain, 0)
+class Bounding(NamedTuple):
+    """The `bounds`, and a thread's room for a combination's cells.
 
+    Attributes:
+        whole: The gains of all subjects, clipped to the type of the folds' sums.
+        training: A training set's gains, and its risks.
+        gains, limits: By training set: the gains in hand, and by draw the least that could win.
+    """
 
-@inlined
-def _most_gain(gains: Sums, risks: Sums, place: Place, fold: int, doubt: Lanes, has_risks: bool) -> Lanes:
-    total, (ones, twos), (risk_ones, risk_twos) = zeros(np.int32), margins(gains, fold), margins(risks, fold)
-    for turn in range(place.n_cells):
-        # The largest cell comes last, and has what the others leave of the margins.
-        cell, one, two, risk_one, risk_two = np.uint64(place.largest), ones, twos, risk_ones, risk_twos
-        if turn < place.n_cells - 1:
-            cell = np.uint64(turn + (turn >= place.largest))
-            (one, two), (risk_one, risk_two) = listed(gains, fold, cell), listed(risks, fold, cell)
-            ones, twos, risk_ones, risk_twos = (
-                ones - one,
-                twos - two,
-                risk_ones - risk_one,
-                risk_twos - risk_two,
-            )
-        rest, risk_rest = (
-            load(gains.cells[fold, cell]) - one - two,
-            load(risks.cells[fold, cell]) - risk_one - risk_two,
+    bounds: Bounds
+    whole: np.ndarray
+    training: np.ndarray
+    gains: np.ndarray
+    limits: np.ndarray
+
+    @classmethod
+    def allocate(cls, bounds: Bounds, blocks: Blocks, n_cells: int) -> "Bounding":
+        return cls(
+            bounds,
+            whole=scratch((n_cells, LEVELS, WIDTH), blocks.fold_type),
+            training=scratch((2, n_cells, LEVELS, WIDTH), np.int32),
+            gains=scratch((len(bounds.slopes), WIDTH), np.int32),
+            limits=np.empty(bounds.slopes.shape, np.int32),
         )
-        total += _counted(one, risk_one, doubt, has_risks) + _counted(two, risk_two, doubt, has_risks)
-        total += _counted(rest, risk_rest, doubt, has_risks)
+
+
+@inlined
+def _clip_cell(whole: np.ndarray, total: Lanes, cell: int, none: Lanes, one: Lanes, two: Lanes) -> Lanes:
+    for level, gain in enumerate((none, one, two)):
+        store(whole[cell, level], converted(gain, whole.dtype))
+        total += maximum(gain, 0)
     return total
 
 
 @inlined
-def _bound(bounds: Bounds, queue: Queue, place: Place, gains: Sums, risks: Sums, _: Sums) -> None:
-    doubt, promising = load(bounds.doubts[place.draws]), 0
-    for index, training_set in enumerate(bounds.training_sets):
-        if bounds.has_risks:
-            gain = _most_gain(gains, risks, place, training_set, doubt, True)
-        else:
-            gain = _most_gain(gains, risks, place, training_set, doubt, False)
-        slope, offset = load(bounds.slopes[index, place.draws]), load(bounds.offsets[index, place.draws])
-        promising |= propose(queue, place, index, to_float(gain) * slope + offset)
-    enqueue(queue, place, promising)
+def _add_larger(whole: np.ndarray, total: Lanes, cell: int, none: Lanes, one: Lanes, two: Lanes) -> Lanes:
+    for level, gain in enumerate((none, one, two)):
+        total += maximum(gain, load(whole[cell, level]))
+    return total
+
+
+@inlined
+def _add_cell(cells: np.ndarray, sign: int, cell: int, none: Lanes, one: Lanes, two: Lanes) -> int:
+    for level, sums in enumerate((none, one, two)):
+        store(cells[cell, level], load(cells[cell, level]) + converted(sums, np.int32) * sign)
+    return sign
+
+
+_clip_cells, _add_the_larger, _add_cells = map(over_cells, (_clip_cell, _add_larger, _add_cell))
+
+
+@routine
+def _gain_by_risk(
+    cells: np.ndarray, kinds: tuple[FoldedSums, FoldedSums], place: Place, fold: int, doubt: Lanes
+) -> Lanes:
+    """Of the cells whose risk is high in a training set. One near the threshold gets the better label."""
+    for kind, sums in enumerate(kinds):
+        for cell in range(place.n_cells):
+            for level in range(LEVELS):
+                store(cells[kind, cell, level], 0)
+        _add_cells(cells[kind], ZERO + 1, sums.whole, place)
+        if fold < len(sums.folds.cells):
+            _add_cells(cells[kind], ZERO - 1, in_fold(sums, fold), place)
+    total = zeros(np.int32)
+    for cell in range(place.n_cells):
+        for level in range(LEVELS):
+            gain, risk = load(cells[0, cell, level]), load(cells[1, cell, level])
+            total += where(risk > doubt, gain, where(risk + doubt >= 0, maximum(gain, 0), 0))
+    return total
+
+
+@routine
+def _set_limits(bounding: Bounding, queue: Queue) -> None:
+    """Integers compare faster than the bounds that they stand for."""
+    bounds, limits = bounding.bounds, bounding.limits
+    for index in range(len(limits)):
+        for draw in range(limits.shape[1]):
+            lacking = queue.to_beat[index, draw] - _SINGLE_PRECISION - bounds.offsets[index, draw]
+            limits[index, draw] = max(lacking / bounds.slopes[index, draw] - 1, -_BEYOND_ANY_GAIN)
+
+
+@inlined
+def _gains_by_sign(bounding: Bounding, place: Place, gains: FoldedSums) -> None:
+    whole = bounding.whole
+    in_all, start = _clip_cells(whole, zeros(np.int32), gains.whole, place), zeros(whole.dtype)
+    for cell in range(place.n_cells):
+        for level in range(LEVELS):
+            start -= maximum(load(whole[cell, level]), 0)
+    for index, fold in enumerate(bounding.bounds.training_sets):
+        gain = in_all
+        if fold < len(gains.folds.cells):
+            # The running total may wrap round, but it ends within the range of a fold's sums.
+            gain += converted(_add_the_larger(whole, start, in_fold(gains, fold), place), np.int32)
+        store(bounding.gains[index], gain)
+
+
+@inlined
+def _bound(
+    bounding: Bounding, queue: Queue, place: Place, gains: FoldedSums, risks: FoldedSums, _: Sums
+) -> None:
+    bounds, lead, promising = bounding.bounds, zeros(np.int32) - 1, 0
+    if bounds.has_risks:
+        doubt = load(bounds.doubts[place.draws])
+        for index, fold in enumerate(bounds.training_sets):
+            store(bounding.gains[index], _gain_by_risk(bounding.training, (gains, risks), place, fold, doubt))
+    else:
+        _gains_by_sign(bounding, place, gains)
+    for index in range(len(bounding.gains)):
+        lead = maximum(lead, load(bounding.gains[index]) - load(bounding.limits[index, place.draws]))
+    if place.lanes & (lead >= 0):
+        for index in range(len(bounding.gains)):
+            slope, offset = load(bounds.slopes[index, place.draws]), load(bounds.offsets[index, place.draws])
+            promising |= propose(queue, place, index, to_float(load(bounding.gains[index])) * slope + offset)
+        enqueue(queue, place, promising)
 
 
 _over_markers, _over_draws = over_markers(_bound), over_draws(_bound)
 
 
 @kernel
-def bound_by_marker(sweep: MarkerSweep, job: Job, tile: int, bounds: Bounds, queue: Queue) -> int:
-    return _over_markers(sweep, job, tile, bounds, queue)
+def bound_by_marker(sweep: MarkerSweep, job: Job, tile: int, bounding: Bounding, queue: Queue) -> int:
+    _set_limits(bounding, queue)
+    return _over_markers(sweep, job, tile, bounding, queue)
 
 
 @kernel
-def bound_by_draw(sweep: DrawSweep, job: Job, tile: int, bounds: Bounds, queue: Queue) -> int:
-    return _over_draws(sweep, job, tile, bounds, queue)
+def bound_by_draw(sweep: DrawSweep, job: Job, tile: int, bounding: Bounding, queue: Queue) -> int:
+    _set_limits(bounding, queue)
+    return _over_draws(sweep, job, tile, bounding, queue)

@@ -13,7 +13,7 @@ from pyfut.inference.permutation import TIE
 from pyfut.inference.single_markers import best_few
 from pyfut.methods.combinations import Space, part_of
 from pyfut.methods.gmdr.accuracy import FACTORS, NO_ACCURACY, TEST, Rules, Workspace, merge, settle
-from pyfut.methods.gmdr.kernels import Bounds, bound_by_draw, bound_by_marker
+from pyfut.methods.gmdr.kernels import Bounding, Bounds, bound_by_draw, bound_by_marker
 from pyfut.methods.sweeping import Sweeping, in_pieces
 from pyfut.scoring.draws import Draws
 from pyfut.tables.cells import marker_tables
@@ -169,7 +169,7 @@ def _run(
     queue.to_beat[:] = reached
     work = Workspace(
         cell_of=np.empty(space.n_subjects, np.uint32),
-        renumbered=np.empty(space.occupied_cells(order - 1) * space.most_cells(1), np.uint32),
+        renumbered=space.room_to_renumber(order),
         sums=np.empty((blocks.n_folds + 2, space.occupied_cells(order), 3)),
         record=np.full(width, NO_ACCURACY),
     )
@@ -189,7 +189,8 @@ def _run(
         bound_by_draw if sweeping.is_by_draw(n_draws) else bound_by_marker,
         partial(queue.thin, settle_some, places),
     )
-    sweeping.run(with_markers(), task.values, kernel, task.bounds, queue, partial(thin, is_last=False))
+    bounding = Bounding.allocate(task.bounds, blocks, space.occupied_cells(order - 1))
+    sweeping.run(with_markers(), task.values, kernel, bounding, queue, partial(thin, is_last=False))
     thin(is_last=True)
     return queue.to_beat
 

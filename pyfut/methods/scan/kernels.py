@@ -1,6 +1,6 @@
 """Every pair's statistics from rounded scores: to list the promising, or to find each draw's largest."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from pyfut.tables.lanes import Lanes, largest, load, maximum, store, to_float, z
 from pyfut.tables.marker_sweep import MarkerSweep, over_markers
 from pyfut.tables.partitions import LEVELS, FactorLevels, Job, divide
 from pyfut.tables.queue import Place, Queue, enqueue, propose
-from pyfut.tables.sums import Sums, listed, margins
+from pyfut.tables.sums import FoldedSums, Sums, over_cells
 
 JOINT, CARRIERS, INTERACTION, PRODUCT, R_SQUARED, FACTORS = range(6)
 """The columns of a listed pair's row; its factors run from the last of these on."""
@@ -27,43 +27,51 @@ class Context(NamedTuple):
 
 
 @inlined
-def _fill_row(row: np.ndarray, one: Lanes, two: Lanes, everyone: Lanes, step: Lanes) -> None:
-    store(row[0], to_float(everyone - one - two) * step)
-    store(row[1], to_float(one) * step)
-    store(row[2], to_float(two) * step)
-    store(row[ALL], to_float(everyone) * step)
+def _fill_row(row: np.ndarray, step: Lanes, none: Lanes, one: Lanes, two: Lanes) -> Lanes:
+    everyone = none + one + two
+    for level, sums in enumerate((none, one, two, everyone)):
+        store(row[level], to_float(sums) * step)
+    return everyone
 
 
 @inlined
-def _fill(values: np.ndarray, sums: Sums, place: Place, step: Lanes) -> None:
-    whole, everyone = np.uint64(len(sums.cells) - 1), zeros(np.int32)
-    ones, twos = all_ones, all_twos = margins(sums, whole)
-    for row in range(place.n_cells):
-        everyone += load(sums.cells[whole, row])
-        if row != place.largest:
-            one, two = listed(sums, whole, row)
-            _fill_row(values[row], one, two, load(sums.cells[whole, row]), step)
-            ones, twos = ones - one, twos - two
-    _fill_row(values[place.largest], ones, twos, load(sums.cells[whole, place.largest]), step)
-    _fill_row(values[place.n_cells], all_ones, all_twos, everyone, step)
+def _fill_cell(target: Any, total: Lanes, cell: int, none: Lanes, one: Lanes, two: Lanes) -> Lanes:
+    values, step = target
+    return total + _fill_row(values[cell], step, none, one, two)
+
+
+_fill_cells = over_cells(_fill_cell)
+
+
+@inlined
+def fill_table(values: np.ndarray, sums: Sums, place: Place, step: Lanes) -> None:
+    """The sums times `step`, by cell of the prefix and genotype. The last of each holds the totals."""
+    everyone, ones, twos = (
+        _fill_cells((values, step), zeros(np.int32), sums, place),
+        load(sums.all_ones),
+        load(sums.all_twos),
+    )
+    _fill_row(values[place.n_cells], step, everyone - ones - twos, ones, twos)
 
 
 @inlined
 def _propose_association(context: Context, queue: Queue, place: Place, scores: Sums, sizes: Sums) -> int:
     table = context.table
     if place.draw == 0 or not place.by_draw:
-        _fill(table.sizes, sizes, place, zeros(np.float32) + 1)
+        fill_table(table.sizes, sizes, place, zeros(np.float32) + 1)
         weigh(table, place.n_cells)
-    _fill(table.scores, scores, place, load(context.steps[place.draws]))
+    fill_table(table.scores, scores, place, load(context.steps[place.draws]))
     joint, carriers = association(table, place.n_cells, place.prefix[0] < context.n_markers)
     return propose(queue, place, JOINT, joint) | propose(queue, place, CARRIERS, carriers)
 
 
 @inlined
-def _associate(context: Context, queue: Queue, place: Place, scores: Sums, _: Sums, sizes: Sums) -> None:
+def _associate(
+    context: Context, queue: Queue, place: Place, scores: FoldedSums, _: FoldedSums, sizes: Sums
+) -> None:
     """Goes on to the other statistics if the queue has them."""
     lanes, table, n_rows = (
-        _propose_association(context, queue, place, scores, sizes),
+        _propose_association(context, queue, place, scores.whole, sizes),
         context.table,
         place.n_cells,
     )
@@ -80,9 +88,9 @@ def _associate(context: Context, queue: Queue, place: Place, scores: Sums, _: Su
 
 @inlined
 def _associate_draws(
-    context: Context, queue: Queue, place: Place, scores: Sums, _: Sums, sizes: Sums
+    context: Context, queue: Queue, place: Place, scores: FoldedSums, _: FoldedSums, sizes: Sums
 ) -> None:
-    enqueue(queue, place, _propose_association(context, queue, place, scores, sizes))
+    enqueue(queue, place, _propose_association(context, queue, place, scores.whole, sizes))
 
 
 _over_markers, _over_draws = over_markers(_associate), over_draws(_associate_draws)

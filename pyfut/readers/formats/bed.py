@@ -11,9 +11,12 @@ from pyfut.readers.formats.stamps import StampedFile
 from pyfut.readers.paths import companion
 from pyfut.readers.variants import finished
 from pyfut.readers.words import MissingCodes
-from pyfut.study import Genotypes, Study
+from pyfut.study import Genotypes, Study, blocks
 
 _MARKER_MAJOR, _SUBJECT_MAJOR = b"\x6c\x1b\x01", b"\x6c\x1b\x00"
+# Each byte's four calls, from its lowest two bits up. One look-up for all four is the quickest way to read.
+_CALLS = np.array([2, -1, 1, 0], np.int8)[np.arange(256)[:, None] >> np.arange(0, 8, 2) & 3]
+_FOUR_CALLS = _CALLS.view(np.uint32)[:, 0]
 
 
 @dataclass(frozen=True)
@@ -23,16 +26,32 @@ class BedGenotypes(Genotypes):
     file: StampedFile
     n_subjects: int
     n_markers: int
+    is_marker_major: bool
 
     def read(self, markers: np.ndarray) -> np.ndarray:
-        from bed_reader import open_bed
+        if self.is_marker_major:
+            records = self._records(markers, self.n_subjects)
+            return np.ascontiguousarray(_FOUR_CALLS.take(records).view(np.int8)[:, : self.n_subjects])
+        calls, everyone = np.empty((len(markers), self.n_subjects), np.int8), np.arange(self.n_subjects)
+        for some in blocks(self.n_subjects, self.n_markers):
+            calls[:, some] = _CALLS[
+                self._records(everyone[some], self.n_markers)[:, markers // 4], markers % 4
+            ].T
+        return calls
 
-        path = self.file.unchanged()
+    def _records(self, numbers: np.ndarray, n_calls: int) -> np.ndarray:
+        """Those that follow one another are read together."""
+        records, path = np.empty((len(numbers), -(-n_calls // 4)), np.uint8), self.file.unchanged()
+        starts = np.flatnonzero(np.diff(numbers, prepend=-2) != 1)
         try:
-            bed = open_bed(path, iid_count=self.n_subjects, sid_count=self.n_markers, num_threads=1)
-            return bed.read(np.s_[:, markers], dtype="int8", order="F").T
-        except (OSError, ValueError) as error:
+            with path.open("rb") as file:
+                for start, run in zip(starts, np.split(records, starts)[1:], strict=True):
+                    file.seek(len(_MARKER_MAJOR) + int(numbers[start]) * records.shape[1])
+                    file.readinto(run.data)
+        except OSError as error:
             raise FileError(f"Cannot read {path.name}: {error}. Copy or write it again.") from None
+        self.file.unchanged()
+        return records
 
 
 def read_bed(path: Path, missing: MissingCodes) -> Study:
@@ -65,5 +84,5 @@ def read_bed(path: Path, missing: MissingCodes) -> Study:
             raise FileError(
                 f"{path.name} holds more calls than {described} explain. Was a line deleted from one?"
             )
-    genotypes = BedGenotypes(stamped, len(samples), len(markers))
+    genotypes = BedGenotypes(stamped, len(samples), len(markers), magic == _MARKER_MAJOR)
     return finished(plink_study(samples, genotypes, markers, path, bim, fam), path.name)
