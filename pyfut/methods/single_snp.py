@@ -1,7 +1,6 @@
 """The baseline for power: each marker's 1-df test, adjusted for the search or on its own."""
 
 from collections.abc import Mapping
-from functools import reduce
 from itertools import combinations
 from math import log
 from typing import NamedTuple
@@ -15,7 +14,6 @@ from pyfut.inference.single_markers import CODINGS, adjusted_trends, best_few
 from pyfut.inference.tails import log_p_values, probability
 from pyfut.inference.term_tests import Coded, factor_tests, given_contrasts
 from pyfut.methods.run import Run
-from pyfut.scoring.columns import products
 
 _TESTED_EXACTLY = 4
 
@@ -67,7 +65,7 @@ def own_tests(options: SearchOptions, codings: Mapping[str, str], order: int) ->
     log_p = _marker_log_p(cohort, markers, np.concatenate([columns[marker] for marker in markers]))
 
     def product_p(term: tuple[int, ...]) -> float:
-        product = reduce(products, [columns[number] for number in term])
+        product = np.prod([columns[number] for number in term], axis=0)
         found = given_contrasts(cohort, regression, np.array([term]), [places[one] for one in term], product)
         return probability(log_p_values(found.z**2, 1).item())
 

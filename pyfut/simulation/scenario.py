@@ -182,7 +182,7 @@ def _cases_and_controls(options: SimulateOptions) -> dict[str, Any]:
 
 
 def _loadings(options: SimulateOptions, count: int) -> np.ndarray:
-    loadings = np.ones(count) if options.loadings is None else np.ravel(options.loadings)
+    loadings = np.ones(count) if options.loadings is None else np.array(options.loadings).ravel()
     if len(loadings) != count:
         raise OptionError(
             f"`loadings` needs {counted(count, 'number')}: one for each trait, or each class but the first."
@@ -226,7 +226,7 @@ def _exposure(options: SimulateOptions) -> tuple[np.ndarray | None, np.ndarray]:
         return np.full(len(values), 1 / len(values)), values / values.std()
     if options.exposure is None:
         return None, np.empty(0)
-    given = np.ravel(options.exposure)
+    given = np.array(options.exposure).ravel()
     shares = np.array([1 - given[0], given[0]]) if len(given) == 1 else _shares("exposure", given)
     return shares, np.arange(len(shares), dtype=float)
 

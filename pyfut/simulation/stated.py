@@ -29,6 +29,7 @@ def stated_model(way: str, options: Population, exposure_values: np.ndarray) -> 
         raise OptionError(f"With `effects`, give `{name.replace('ratio', 'effect')}` in place of `{name}`.")
     values = [np.array(CODED[coding], float) for coding in codings(options, len(own))]
     axes = np.meshgrid(*values, *[exposure_values] * bool(len(exposure_values)), indexing="ij")
+    terms: dict[tuple[int, ...], float]
     terms = {(place,): effect for place, effect in enumerate(own if way == "effects" else np.log(own))}
     terms |= _products(link_scale(options, "interaction"), len(axes))
     pattern = sum(effect * reduce(np.multiply, [axes[at] for at in term]) for term, effect in terms.items())

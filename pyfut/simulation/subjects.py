@@ -118,7 +118,7 @@ def _gene_means(scenario: Scenario, alleles: np.ndarray, levels: list[np.ndarray
     table = scenario.scale.beyond_baseline(scenario.means)
     effects = table[..., levels[0]] if levels else table[..., None]
     for gene in copies:
-        effects = sum(effects[count] * (gene == count).mean(axis=0) for count in range(3))
+        effects = np.sum([effects[count] * (gene == count).mean(axis=0) for count in range(3)], axis=0)
     return scenario.scale.shift(scenario.scale.baseline, effects)
 
 

@@ -105,7 +105,8 @@ def _write_rows(study: Study, path: Path, header: str, lines: Iterable[str], gap
     markers = study.markers
     rows = np.arange(len(markers))
     # Letters keep the alleles, and cannot be mistaken for a 0/1/2 trait. The last entry serves MISSING.
-    alleles = [[markers.other] * 2, np.sort([markers.counted, markers.other], axis=0), [markers.counted] * 2]
+    low, high = np.sort([markers.counted, markers.other], axis=0)
+    alleles = [(markers.other, markers.other), (low, high), (markers.counted, markers.counted)]
     spellings = [*(first + gap + second for first, second in alleles), np.full(len(markers), missing)]
     fields = ((gap or ",") + np.stack(spellings, axis=1)).astype(f"S{1 + len(missing)}")
     with path.open("wb") as file:
