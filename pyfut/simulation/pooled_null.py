@@ -10,6 +10,7 @@ POOL = 20_000
 """The draws wanted from all the replicates."""
 # So far out every fold makes the same choice, which leaves a sum of scores and so a normal tail.
 _FAR_BEND = 0.0
+_LEAST_DOUBT = 30.0
 
 
 def draws_of(null: Null) -> np.ndarray:
@@ -22,6 +23,11 @@ def draws_of(null: Null) -> np.ndarray:
 
 def is_countable(pool_size: int, alpha: float) -> bool:
     return alpha * pool_size >= FEWEST_COUNTED
+
+
+def tail_doubt(pool_size: int) -> float:
+    """The factor by which a level from the fitted tail may be wrong. A small pool's tail is less certain."""
+    return float(_LEAST_DOUBT ** max(1, POOL / 2 / pool_size) ** 0.5)
 
 
 def pooled_p_values(observed: np.ndarray, pool: np.ndarray, alpha: float) -> np.ndarray:

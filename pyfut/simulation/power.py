@@ -13,7 +13,7 @@ from pyfut.results.groups import Z_95
 from pyfut.simulation.distributions import FAMILY_TRAITS
 from pyfut.simulation.genome import LD_BLOCK
 from pyfut.simulation.options import METHODS, Population, PowerOptions, SimulateOptions
-from pyfut.simulation.pooled_null import POOL, draws_of, is_countable, pooled_p_values
+from pyfut.simulation.pooled_null import POOL, draws_of, is_countable, pooled_p_values, tail_doubt
 from pyfut.simulation.result import PowerEstimate, PowerFindings
 from pyfut.simulation.scenario import Scenario, check_scenario
 from pyfut.simulation.trial import PowerTrial
@@ -21,8 +21,6 @@ from pyfut.version import __version__
 
 REPLICATES_PER_CHUNK = 5
 SMALLEST_FOR_A_SEARCH = 0.001
-TAIL_DOUBT = 30
-"""The factor by which a level from a fitted tail may be wrong. The intervals allow for it."""
 _P_VALUE, _INTERACTION, _SENSITIVITY, _SPECIFICITY, _IS_ANALYTIC, _OBSERVED, _DRAWS = range(7)
 _FOR_SEVERAL_SCORES = ("scan", "gmdr")
 
@@ -208,12 +206,12 @@ def _summary(trial: PowerTrial, rows: np.ndarray, alpha: float, n_cases: int | N
     is_analysed = ~np.isnan(p_values)
     if not is_analysed.any():
         trial.analyse(*trial.draw(0))  # No chance event, then: let the method say what is wrong.
-    inference = "analytic" if (rows[:, _IS_ANALYTIC] == 1).any() else "permutation"
+    doubt, inference = 1.0, "analytic" if (rows[:, _IS_ANALYTIC] == 1).any() else "permutation"
     if trial.pooled_draws and is_analysed.any():
         pool = rows[:, _DRAWS:][~np.isnan(rows[:, _DRAWS:])]
         p_values[is_analysed] = pooled_p_values(rows[is_analysed, _OBSERVED], pool, alpha)
-        inference = "pooled" if is_countable(len(pool), alpha) else "extrapolated"
-    doubt = TAIL_DOUBT if inference == "extrapolated" else 1
+        is_counted = is_countable(len(pool), alpha)
+        doubt, inference = (1.0, "pooled") if is_counted else (tail_doubt(len(pool)), "extrapolated")
 
     def rate(name: str, values: np.ndarray) -> dict[str, Any]:
         fewest, found, most = (int((values <= alpha * factor).sum()) for factor in (1 / doubt, 1, doubt))

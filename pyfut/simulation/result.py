@@ -20,7 +20,7 @@ class PowerEstimate(Record):
         specificity: The mean share of the other markers that were not chosen; None without any.
         refused: Replicates that the method could not analyse. They count as not significant.
         inference: "permutation", "analytic", "pooled" over the replicates' permutations, or "extrapolated"
-            from the tail of those, in which case the interval allows for a level that is 30 times off.
+            from the tail of those, in which case the interval allows for a level that is far off.
     """
 
     method: str

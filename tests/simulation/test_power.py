@@ -15,7 +15,7 @@ from pyfut.results.records import Null
 from pyfut.scoring.shuffling import Shuffler
 from pyfut.simulation import trial
 from pyfut.simulation.options import METHODS
-from pyfut.simulation.pooled_null import draws_of, pooled_p_values
+from pyfut.simulation.pooled_null import draws_of, pooled_p_values, tail_doubt
 from pyfut.simulation.power import wilson_interval
 from tests.simulation.helpers import calls_of, causal_calls, trait_of
 
@@ -108,6 +108,7 @@ def test_pooled_histograms_give_the_p_values_of_their_draws():
     counted = (draws.reshape(-1, 1) >= observed[:2]).mean(axis=0)
     np.testing.assert_allclose(pooled_p_values(observed[:2], pool, 0.01), counted, rtol=0.1)
     assert 5e-9 < pooled_p_values(observed, pool, 5e-8)[2] < 5e-7
+    assert tail_doubt(600) > tail_doubt(2000) > tail_doubt(len(pool)) == 30
 
 
 @pytest.mark.parametrize("exposure", [{"exposure": 0.4}, {"continuous_exposure": True}])

@@ -4,8 +4,7 @@ from math import ceil
 from typing import Any
 
 from pyfut.errors import counted
-from pyfut.simulation.pooled_null import POOL, pooled_p_values
-from pyfut.simulation.power import TAIL_DOUBT
+from pyfut.simulation.pooled_null import POOL, pooled_p_values, tail_doubt
 from validation.measures.planning import GENOME_WIDE, closed_form, processor_seconds, tilted, verdicts
 from validation.rows import Estimate, Outcome, Row, mean, rate
 from validation.studies.calibration import LABELS
@@ -63,7 +62,7 @@ def extrapolated_levels(suite: Suite) -> Outcome:
             pool = found.filter(like="draw").stack().dropna().to_numpy()
             p_values = pooled_p_values(found["observed"].to_numpy(), pool, GENOME_WIDE)
             ratio = mean(found["weight"] * (p_values <= GENOME_WIDE) / GENOME_WIDE)
-            limits = 1 / TAIL_DOUBT, TAIL_DOUBT
+            limits = 1 / tail_doubt(len(pool)), tail_doubt(len(pool))
             rows.append(
                 Row(
                     counted(n_markers, "marker"),

@@ -27,7 +27,7 @@ _LEVELS = {
 _INFERENCES = {
     "pooled": "Pooled: judged against the permutations of all the replicates together.",
     "extrapolated": "Extrapolated: the level lies beyond the permutations, on a curve fitted to their tail.\n"
-    "The interval allows for that level to be 30 times off.",
+    "The interval allows for that level to be 30 times off, or more with few permutations.",
 }
 
 
