@@ -5,15 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pyfut.tables.compiler import inlined, routine
-from pyfut.tables.lanes import WIDTH, load_at, store_at
+from pyfut.tables.lanes import WIDTH
+from pyfut.tables.sieve import MESH, n_matching, sift, with_room
 
 LEVELS = 3
 MOST_SPARSE_CELLS = 81
 """Beyond this many cells, the empty ones are dropped and the rest renumbered."""
-_MOST_SIFTED_CELLS, _SIEVE, _SAMPLES = 9, 8, 32
-# For each byte, where its set bits are and how many.
-_BITS = np.arange(256)[:, None] >> np.arange(_SIEVE) & 1
-_PLACES, _N_PLACES = np.argsort(-_BITS, kind="stable").astype(np.uint32), _BITS.sum(axis=1, dtype=np.uint8)
+_MOST_SIFTED_CELLS, _SAMPLES = 9, 32
 
 
 class Folds(NamedTuple):
@@ -52,7 +50,6 @@ class Partitions(NamedTuple):
     """Several ways to divide the subjects into cells, each sorted by fold and then by cell.
 
     Unless it `lists_largest`, that cell's runs may be empty, and it need be only about the largest.
-    There is room after each row of `order` and after `cell_of`, since `_sift` takes eight subjects at a time.
     """
 
     order: np.ndarray
@@ -65,11 +62,11 @@ class Partitions(NamedTuple):
     @classmethod
     def allocate(cls, count: int, most_cells: int, folds: Folds, lists_largest: bool = False) -> "Partitions":
         return cls(
-            order=np.empty((count, len(folds.order) + _SIEVE), np.uint32),
+            order=with_room(count, len(folds.order)),
             bounds=np.empty((count, folds.size * most_cells + 1), np.uint32),
             n_cells=np.empty(count, np.int64),
             largest_cell=np.empty(count, np.int64),
-            cell_of=np.empty(len(folds.order) + _SIEVE, np.uint32)[:-_SIEVE],
+            cell_of=with_room(len(folds.order))[:-MESH],
             lists_largest=lists_largest,
         )
 
@@ -160,34 +157,24 @@ def _guess_largest(cell_of: np.ndarray, n_cells: int) -> int:
     largest = most = 0
     for cell in range(n_cells):
         size = 0
-        for first in range(0, len(cell_of) - _SIEVE, max(_SIEVE, len(cell_of) // _SAMPLES)):
-            size += _N_PLACES[np.uint8(load_at(cell_of, first, _SIEVE) == cell)]
+        for first in range(0, len(cell_of) - MESH, max(MESH, len(cell_of) // _SAMPLES)):
+            size += n_matching(cell_of, first, cell)
         if size > most:
             largest, most = cell, size
     return largest
 
 
 @inlined
-def _sift(partitions: Partitions, n_cells: int, folds: Folds, order: np.ndarray, ends: np.ndarray) -> int:
+def _sift_out(partitions: Partitions, n_cells: int, folds: Folds, order: np.ndarray, ends: np.ndarray) -> int:
     """Pick out each cell in turn, from folds whose subjects lie side by side. Returns the largest."""
     cell_of, end = partitions.cell_of, np.uint64(0)
     largest = _guess_largest(cell_of, n_cells)
     for fold in range(len(folds.bounds) - 1):
-        start, stop = np.int64(folds.bounds[fold]), np.int64(folds.bounds[fold + 1])
-        last, rest = stop - (stop - start) % _SIEVE, (1 << (stop - start) % _SIEVE) - 1
         for cell in range(n_cells):
             if cell != largest or partitions.lists_largest:
-                for first in range(start, last, _SIEVE):
-                    end = _list(load_at(cell_of, first, _SIEVE) == cell, first, order, end)
-                end = _list((load_at(cell_of, last, _SIEVE) == cell) & rest, last, order, end)
+                end = sift(cell_of, folds.bounds[fold], folds.bounds[fold + 1], -1, cell, order, end)
             ends[fold * n_cells + cell] = end
     return largest
-
-
-@inlined
-def _list(bits: int, first: int, order: np.ndarray, end: np.uint64) -> np.uint64:
-    store_at(order, end, load_at(_PLACES, bits * _SIEVE, _SIEVE) + first)
-    return end + _N_PLACES[np.uint8(bits)]
 
 
 @inlined
@@ -222,6 +209,6 @@ def arrange(partitions: Partitions, slot: int, n_cells: int, folds: Folds) -> No
     order, ends = partitions.order[slot], partitions.bounds[slot, 1 : (len(folds.bounds) - 1) * n_cells + 1]
     partitions.bounds[slot, 0], partitions.n_cells[slot] = 0, n_cells
     if folds.is_sorted and n_cells <= _MOST_SIFTED_CELLS:
-        partitions.largest_cell[slot] = _sift(partitions, n_cells, folds, order, ends)
+        partitions.largest_cell[slot] = _sift_out(partitions, n_cells, folds, order, ends)
     else:
         partitions.largest_cell[slot] = _count_out(partitions.cell_of, n_cells, folds, order, ends)

@@ -11,6 +11,7 @@ from pyfut.tables.lanes import Lanes, largest, load, maximum, store, to_float, z
 from pyfut.tables.marker_sweep import MarkerSweep, over_markers
 from pyfut.tables.partitions import LEVELS, FactorLevels, Job, divide
 from pyfut.tables.queue import Place, Queue, enqueue, propose
+from pyfut.tables.rows import ROW
 from pyfut.tables.sums import FoldedSums, Sums, over_cells
 
 JOINT, CARRIERS, INTERACTION, PRODUCT, R_SQUARED, FACTORS = range(6)
@@ -57,7 +58,7 @@ def fill_table(values: np.ndarray, sums: Sums, place: Place, step: Lanes) -> Non
 @inlined
 def _propose_association(context: Context, queue: Queue, place: Place, scores: Sums, sizes: Sums) -> int:
     table = context.table
-    if place.draw == 0 or not place.by_draw:
+    if place.draw % ROW == 0 or not place.by_draw:
         fill_table(table.sizes, sizes, place, zeros(np.float32) + 1)
         weigh(table, place.n_cells)
     fill_table(table.scores, scores, place, load(context.steps[place.draws]))
