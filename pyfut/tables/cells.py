@@ -32,13 +32,13 @@ def _sum_coarsely(
 ) -> tuple[Lanes, Lanes, Lanes]:
     one_copy, two_copies, total = zeros(np.int64), zeros(np.int64), zeros(np.int64)
     for first in range(start, stop, COARSE_RUN):
-        ones, twos, everyone = zeros(np.int32), zeros(np.int32), zeros(np.int32)
+        ones, twos, everyone = zeros(np.int32), zeros(np.int32), 0
         for position in range(np.uint64(first), np.uint64(min(first + COARSE_RUN, stop))):
-            word, value = tile[order[position]], load(coarse.values[order[position]])
-            ones, twos = ones + masked(word, value), twos + masked(word >> WIDTH, value)
+            word, value = tile[order[position]], coarse.values[order[position]]
+            ones, twos = ones + masked(word, load(value)), twos + masked(word >> WIDTH, load(value))
             everyone += value
         one_copy, two_copies = one_copy + widened(ones, coarse), two_copies + widened(twos, coarse)
-        total += widened(everyone, coarse)
+        total += widened(load(np.int32(everyone)), coarse)
     return total, one_copy, two_copies
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from pyfut.tables.compiler import inlined, kernel, routine
 from pyfut.tables.lanes import WIDTH, masked, store, zeros
-from pyfut.tables.partitions import Folds, lane_masks
+from pyfut.tables.partitions import Folds
 from pyfut.tables.random import random_below, random_bits
 from pyfut.tables.tiles import BOTH_HALVES
 
@@ -50,30 +50,45 @@ def _drawn(source: np.ndarray, subject: int, wanted: int, donors: Donors) -> int
     return word
 
 
+@routine
+def _pack(calls: np.ndarray, planes: np.ndarray, words: np.ndarray) -> int:
+    """Up to a tile's calls as words, and the lanes that lack any. Bytes are quicker to fill than words."""
+    for plane in range(len(planes)):
+        for column in range(len(words)):
+            planes[plane, column] = 0
+    for lane, marker in enumerate(calls):
+        ones, twos, bit = planes[lane // 8], planes[2 + lane // 8], np.uint8(1 << lane % 8)
+        for column in range(len(words)):
+            call = marker[column]
+            ones[column] |= bit if (call < 0) | (call == 1) else np.uint8(0)
+            twos[column] |= bit if (call < 0) | (call > 1) else np.uint8(0)
+    lacking = np.uint32(0)
+    for column in range(len(words)):
+        word = planes[0, column] | planes[1, column] << 8 | planes[2, column] << 16 | planes[3, column] << 24
+        words[column], lacking = word, np.uint32(lacking | _missing(np.uint32(word)))
+    return lacking
+
+
 @kernel
 def _encode(
     calls: np.ndarray,
     rows: np.ndarray,
     donors: Donors,
     most_missing: int,
+    planes: np.ndarray,
     in_file_order: np.ndarray,
     source: np.ndarray,
     tiles: np.ndarray,
     n_missing: np.ndarray,
 ) -> None:
     for tile in range(len(tiles)):
-        for column in range(len(in_file_order)):
-            in_file_order[column] = 0
-        for lane in range(min(WIDTH, len(calls) - tile * WIDTH)):
-            marker = calls[tile * WIDTH + lane]
-            one, two = lane_masks(lane)
-            both, neither = np.uint32(one | two), np.uint32(0)
-            for column in range(len(marker)):
-                call = marker[column]
-                in_file_order[column] |= both if call < 0 else two if call > 1 else one if call else neither
-        missing = zeros(np.int32)
+        lacking, missing = (
+            _pack(calls[tile * WIDTH : (tile + 1) * WIDTH], planes, in_file_order),
+            zeros(np.int32),
+        )
         for subject in range(len(rows)):
             source[subject] = in_file_order[rows[subject]]
+        for subject in range(len(rows) if lacking else 0):
             missing += masked(_missing(source[subject]), zeros(np.int32) + 1)
         store(n_missing[tile], missing)
         words, kept = tiles[tile], (most_missing >= missing) & (missing > 0)
@@ -93,7 +108,9 @@ def encode(
     """
     n_missing = np.empty((len(tiles), WIDTH), np.int32)
     in_file_order, source = np.empty(calls.shape[1], np.uint32), np.empty(len(rows), np.uint32)
-    calls = calls.view()
+    calls, planes = calls.view(), np.empty((4, calls.shape[1]), np.uint8)
     calls.flags.writeable = False  # one signature, hence one compilation, whatever the reader returns
-    _encode(calls, rows.astype(np.uint32), donors, most_missing, in_file_order, source, tiles, n_missing)
+    _encode(
+        calls, rows.astype(np.uint32), donors, most_missing, planes, in_file_order, source, tiles, n_missing
+    )
     return n_missing.reshape(-1)

@@ -34,12 +34,12 @@ class Folds(NamedTuple):
         return cls(labels, order, bounds, mixed, bool((labels[1:] >= labels[:-1]).all()))
 
     @classmethod
-    def single(cls, n_subjects: int, label: int = 0) -> "Folds":
-        """Everyone in one fold, after `label` empty ones."""
-        everyone, bounds = np.arange(n_subjects, dtype=np.uint32), [0] * (label + 1) + [n_subjects]
-        return cls(
-            np.full(n_subjects, label, np.uint32), everyone, np.array(bounds, np.uint32), everyone, True
-        )
+    def single(cls, n_subjects: int) -> "Folds":
+        everyone, bounds = np.arange(n_subjects, dtype=np.uint32), np.array([0, n_subjects], np.uint32)
+        return cls(np.zeros(n_subjects, np.uint32), everyone, bounds, everyone, True)
+
+    def with_empty_fold(self) -> "Folds":
+        return self._replace(bounds=np.append(self.bounds, self.bounds[-1]))
 
     @property
     def size(self) -> int:

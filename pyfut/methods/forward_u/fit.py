@@ -18,9 +18,8 @@ from pyfut.methods.forward_u.result import ForwardUFindings, Step
 from pyfut.methods.forward_u.search import (
     ForwardSearch,
     choose_with,
-    cross_validate,
+    observe,
     permuted_statistics,
-    search_whole_data,
 )
 from pyfut.methods.forward_u.statistic import sum_weights
 from pyfut.methods.run import Run, permutation_fields
@@ -48,9 +47,9 @@ def fit_forward_u(options: ForwardUOptions) -> ForwardUFindings:
     forecast = Forecast(size, _REMEDIES, 1 + options.permutations)
     forecast.refuse_beyond(rough_seconds(work), options.max_hours)
     with run.runner() as runner:
-        observed = cross_validate(search, draws.observed[None], choose_with(runner))
+        observed, whole_data = observe(search, choose_with(runner))
         n_steps, cv_u = int(observed.n_steps[0]), float(observed.statistics[0])
-        splits = list(map(candidates.meaning, search_whole_data(search, n_steps, choose_with(runner))))
+        splits = list(map(candidates.meaning, whole_data))
         permuted = run.permute(runner, permuted_statistics, search, cv_u, work, forecast)
 
     paths = observed.splits[:, 0, :, :n_steps].reshape(-1, n_steps)

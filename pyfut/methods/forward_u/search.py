@@ -1,7 +1,7 @@
 """The forward search and its cross-validated stop, for many permutations side by side."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -38,8 +38,6 @@ class ForwardSearch:
 
 
 Chooser = Callable[[ForwardSearch, CountedScores, int, np.ndarray], np.ndarray]
-WHOLE_DATA = -1
-"""In place of a repeat's number: one fold that tests on nobody."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +55,7 @@ class CrossValidation:
 
 def cross_validate(search: ForwardSearch, scores: np.ndarray, choose: Chooser) -> CrossValidation:
     """Step on until the mean test U fails to rise. `scores` has a row for each permutation."""
-    n_folds = search.folds[0].size
+    n_folds, is_tested = search.folds[0].size, np.diff(search.folds[0].bounds) > 0
     curves = np.full((len(scores), search.max_steps), np.nan)
     n_steps = np.zeros(len(scores), np.int64)
     splits = np.zeros((len(search.folds), len(scores), n_folds, search.max_steps), np.int64)
@@ -76,7 +74,7 @@ def cross_validate(search: ForwardSearch, scores: np.ndarray, choose: Chooser) -
             )
             # A fold with nothing left to split keeps its model.
             np.copyto(test_u[repeat], previous_u[repeat], where=choices[..., U] == NO_U)
-        curve = curves[rising, step] = test_u.mean(axis=(0, 2))
+        curve = curves[rising, step] = test_u[..., is_tested].mean(axis=(0, 2))
         rose = curve > curves[rising, step - 1] + TIE * np.abs(curve) if step else np.ones(len(rising), bool)
         n_steps[rising[rose]] = step + 1
         if not rose.any():
@@ -87,15 +85,13 @@ def cross_validate(search: ForwardSearch, scores: np.ndarray, choose: Chooser) -
     return CrossValidation(curves, n_steps, splits)
 
 
-def search_whole_data(search: ForwardSearch, n_steps: int, choose: Chooser) -> list[int]:
-    values = CountedScores.of(search.draws.observed[None])
-    splits: list[int] = []
-    for _ in range(n_steps):
-        [[choice]] = choose(search, values, WHOLE_DATA, np.array([[splits]], np.int64))
-        if choice[U] == NO_U:
-            break
-        splits.append(int(choice[SPLIT]))
-    return splits
+def observe(search: ForwardSearch, choose: Chooser) -> tuple[CrossValidation, list[int]]:
+    """Also gives the splits of the whole data, which share each pass as a fold that tests on nobody."""
+    extended = replace(search, folds=[folds.with_empty_fold() for folds in search.folds])
+    found = cross_validate(extended, search.draws.observed[None], choose)
+    # With nothing left to split, a fold repeats its last split.
+    splits = dict.fromkeys(found.splits[0, 0, -1, : found.n_steps[0]].tolist())
+    return replace(found, splits=found.splits[:, :, :-1]), list(splits)
 
 
 def permuted_statistics(search: ForwardSearch, start: int, stop: int) -> np.ndarray:
@@ -111,8 +107,7 @@ def choose_with(runner: Runner) -> Chooser:
     """As `choose_here`, with the blocks shared among the runner's threads."""
 
     def choose(search: ForwardSearch, values: CountedScores, repeat: int, splits: np.ndarray) -> np.ndarray:
-        stage = "whole data" if repeat == WHOLE_DATA else f"cross-validation {repeat + 1}"
-        stage += f", step {splits.shape[2] + 1}"
+        stage = f"cross-validation {repeat + 1}, step {splits.shape[2] + 1}"
         chunks = ((size, (values, repeat, splits, *block)) for size, block in search.blocks())
         return runner.reduce(stage, _choose_in_block, search, chunks, len(search.tiles), _best, local=True)
 
@@ -123,8 +118,7 @@ def _choose_in_block(
     search: ForwardSearch, values: CountedScores, repeat: int, splits: np.ndarray, start: int, stop: int
 ) -> np.ndarray:
     check_cancelled()
-    n_subjects, step = search.tiles.shape[1], splits.shape[2]
-    folds = Folds.single(n_subjects, label=1) if repeat == WHOLE_DATA else search.folds[repeat]
+    folds, step = search.folds[repeat], splits.shape[2]
     choices = np.full((*splits.shape[:2], MEANS + 2 ** (step + 1)), np.nan)
     choices[..., U], choices[..., SPLIT] = NO_U, splits[..., -1] if step else 0
     work, (rows, _, count_bits) = SplitWorkspace.allocate(folds, step), values

@@ -1,6 +1,7 @@
 """PLINK 1 binary files, which stay on disk."""
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +15,13 @@ from pyfut.readers.words import MissingCodes
 from pyfut.study import Genotypes, Study, blocks
 
 _MARKER_MAJOR, _SUBJECT_MAJOR = b"\x6c\x1b\x01", b"\x6c\x1b\x00"
-# Each byte's four calls, from its lowest two bits up. One look-up for all four is the quickest way to read.
+# Each byte's four calls, from its lowest two bits up. Looking up two bytes' is the quickest way to read.
 _CALLS = np.array([2, -1, 1, 0], np.int8)[np.arange(256)[:, None] >> np.arange(0, 8, 2) & 3]
-_FOUR_CALLS = _CALLS.view(np.uint32)[:, 0]
+
+
+@cache
+def _eight_calls() -> np.ndarray:
+    return _CALLS[np.arange(2**16, dtype=np.uint16)[:, None].view(np.uint8)].reshape(-1).view(np.uint64)
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,9 @@ class BedGenotypes(Genotypes):
     def read(self, markers: np.ndarray) -> np.ndarray:
         if self.is_marker_major:
             records = self._records(markers, self.n_subjects)
-            return np.ascontiguousarray(_FOUR_CALLS.take(records).view(np.int8)[:, : self.n_subjects])
+            pairs = np.append(records, records.flat[: records.size % 2]).view(np.uint16)
+            padded = _eight_calls().take(pairs).view(np.int8)[: 4 * records.size]
+            return np.ascontiguousarray(padded.reshape(-1, 4 * records.shape[1])[:, : self.n_subjects])
         calls, everyone = np.empty((len(markers), self.n_subjects), np.int8), np.arange(self.n_subjects)
         for some in blocks(self.n_subjects, self.n_markers):
             calls[:, some] = _CALLS[
