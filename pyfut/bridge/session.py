@@ -36,7 +36,7 @@ _R_SPELLINGS = {
 }
 _R_PHRASES = {"a Series indexed by ID": "a vector named by ID", "the DataFrame": "the data frame"}
 _LARGEST_R_INTEGER = 2**31 - 1
-_TRUTH = ("model", "causal_markers", "covariates", "environment", "files")
+_TRUTH = ("model", "causal_markers", "traits", "genes", "causal_sets", "covariates", "environment", "files")
 
 
 def call(

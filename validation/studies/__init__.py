@@ -4,7 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from validation.rows import Outcome
-from validation.studies import calibration, head_to_head, li, lou, power, realistic, tail_estimates, workflow
+from validation.studies import (
+    calibration,
+    head_to_head,
+    li,
+    lou,
+    planning,
+    power,
+    realistic,
+    tail_estimates,
+    workflow,
+)
 from validation.trials import Suite
 
 
@@ -56,6 +66,11 @@ STUDIES = {
     "power-li": Study("power", "Power in Li's scenarios", power.on_li_scenarios, needs_r=True),
     "power-checkerboard": Study("power", "Power without main effects", power.on_checkerboard),
     "power-other": Study("power", "Power under other models", power.on_other_models),
+    "power-genome-wide": Study("power", "Power at 5e-8 against closed forms", planning.against_closed_forms),
+    "power-extrapolated": Study(
+        "power", "The real level of an extrapolated 5e-8", planning.extrapolated_levels
+    ),
+    "power-cost": Study("power", "The time that power at 5e-8 takes", planning.costs),
     "real-relatives": Study("realistic", "Polygenic traits in relatives", realistic.relatives),
     "real-pitfalls": Study("realistic", "Confounding, linkage and scale", realistic.pitfalls),
     "real-signals": Study("realistic", "Power for awkward patterns and traits", realistic.signals),
