@@ -134,10 +134,10 @@ def _list_carriers(sweep: DrawSweep, words: np.ndarray, lanes: int, runs: Runs, 
             call, own[0] = sweep.homozygotes[row // 2] if row % 2 else one, end
             for block in range(n_blocks):
                 for cell in range(n_cells):
-                    run = np.uint32(block * n_cells + cell)
+                    at = np.uint32(block * n_cells + cell)
                     if cell != skipped:
-                        end = sift(gathered, bounds[run], bounds[run + 1], one | two, call, listed, end)
-                    own[run + 1] = end
+                        end = sift(gathered, bounds[at], bounds[at + 1], one | two, call, listed, end)
+                    own[at + 1] = end
             _count(own, n_blocks, n_cells, sizes[row])
     for place in range(end):
         listed[place] = order[listed[place]]

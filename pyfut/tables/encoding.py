@@ -51,7 +51,7 @@ def _drawn(source: np.ndarray, subject: int, wanted: int, donors: Donors) -> int
 
 
 @routine
-def _pack(calls: np.ndarray, planes: np.ndarray, words: np.ndarray) -> int:
+def _pack(calls: np.ndarray, planes: np.ndarray, words: np.ndarray) -> np.uint32:
     """Up to a tile's calls as words, and the lanes that lack any. Bytes are quicker to fill than words."""
     for plane in range(len(planes)):
         for column in range(len(words)):

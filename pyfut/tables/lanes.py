@@ -29,7 +29,7 @@ Lanes = Any
 
 
 class _LanesType(types.Type):
-    def __init__(self, dtype: types.Type, width: int = WIDTH) -> None:
+    def __init__(self, dtype: Any, width: int = WIDTH) -> None:
         self.dtype, self.width = dtype, width
         super().__init__(name=f"Lanes({dtype}, {width})")
 
@@ -123,7 +123,9 @@ def load_at(_: Any, array: Any, offset: Any, count: Any) -> Any:
         return None
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, *values[:2], count.literal_value), align=1)
+        return builder.load(
+            _address(context, builder, array, values[0], values[1], count.literal_value), align=1
+        )
 
     return _LanesType(array.dtype, count.literal_value)(array, types.int64, count), lower
 
@@ -131,7 +133,9 @@ def load_at(_: Any, array: Any, offset: Any, count: Any) -> Any:
 @intrinsic
 def store_at(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _address(context, builder, array, *values[:2], lanes.width), align=1)
+        builder.store(
+            values[2], _address(context, builder, array, values[0], values[1], lanes.width), align=1
+        )
 
     return types.void(array, types.int64, _LanesType(array.dtype, lanes.width)), lower
 

@@ -30,8 +30,8 @@ class Folds(NamedTuple):
     def from_labels(cls, labels: np.ndarray) -> "Folds":
         order, bounds = np.argsort(labels, kind="stable"), np.append(0, np.cumsum(np.bincount(labels)))
         mixed = order[np.argsort(np.arange(len(order)) - bounds[labels[order]], kind="stable")]
-        labels, order, bounds, mixed = (values.astype(np.uint32) for values in (labels, order, bounds, mixed))
-        return cls(labels, order, bounds, mixed, bool((labels[1:] >= labels[:-1]).all()))
+        arrays = (values.astype(np.uint32) for values in (labels, order, bounds, mixed))
+        return cls._make([*arrays, bool((labels[1:] >= labels[:-1]).all())])
 
     @classmethod
     def single(cls, n_subjects: int) -> "Folds":
