@@ -18,7 +18,7 @@ from pyfut.cohort.terms import exposure_levels
 from pyfut.errors import OptionError
 from pyfut.notices import Note
 from pyfut.scoring.columns import Columns, crossed, mixed
-from pyfut.scoring.design import build_design, design_size
+from pyfut.scoring.design import Size, build_design, design_size
 from pyfut.scoring.mixed.effects import SharedEffect
 from pyfut.scoring.null_model import SMALLEST_MEAN_STRATUM, NullModel, fit_null
 from pyfut.study import Markers
@@ -93,10 +93,12 @@ def fit_trait(
     isolates_markers: bool,
     judge: Callable[[NullModel], Relatedness],
     n_sampled: int,
+    event: pd.Series | None = None,
 ) -> Trait:
     """`n_sampled` is the number of markers by which the `judge` goes."""
     further: dict[str, Any] = dict(curves)
-    if 0 < subjects.strata.max() < len(values) / SMALLEST_MEAN_STRATUM:
+    # Times have a baseline for each stratum instead.
+    if event is None and 0 < subjects.strata.max() < len(values) / SMALLEST_MEAN_STRATUM:
         further["(strata)"] = pd.Categorical(subjects.strata)
 
     n_levels = max([LEVELS, *(len(factor.labels) for factor in exposures.factors)])
@@ -107,7 +109,10 @@ def fit_trait(
         return covariates.assign(**exposure_levels(exposures, covariates), **further)
 
     def budget_for(terms: pd.DataFrame) -> Budget:
-        budget = Budget(options.memory, len(values), n_levels).with_design(design_size(terms, len(values)))
+        size = design_size(terms, len(values))
+        # Every column has a mean at each event.
+        size = size if event is None else Size(size.width, size.width)
+        budget = Budget(options.memory, len(values), n_levels).with_design(size)
         budget = budget.with_sample(n_sampled) if n_sampled else budget
         if options.engine == "r":
             return budget.with_engine("R")
@@ -116,7 +121,13 @@ def fit_trait(
     def fit(covariates: pd.DataFrame) -> NullModel:
         budget_for(terms := terms_of(covariates))
         null = fit_null(
-            values, terms, family=options.family, engine=options.engine, rank_normal=options.rank_normal
+            values,
+            terms,
+            family=options.trait_family,
+            engine=options.engine,
+            rank_normal=options.rank_normal,
+            event=event,
+            strata=subjects.strata,
         )
         return null.tamed() if isolates_markers else null
 

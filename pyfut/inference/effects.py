@@ -116,9 +116,9 @@ def _cell_effects(cohort: Cohort, regression: Regression, pair: np.ndarray) -> _
         left = ratio * regression.mixed.attenuation
         inflation, unshrunk = ratio / left**2, 1 / left if regression.scale.is_linear else 1.0
     taking_part = np.ones((1, factors.n_subjects)) if counted is None else counted
-    sizes, totals = crossed(np.stack([taking_part, taking_part * regression.response], axis=1), cells)[0]
+    [[sizes]] = crossed(taking_part[:, None], cells)
     covariances = None
-    if factors.is_uncertain(pair).any():
+    if factors.is_uncertain(pair).any() or fitted.baseline is not None:
         excess = np.maximum(seen / np.maximum(expected, _TINY), 1)[None, None] @ cells
         penalty = ridge * (not regression.scale.is_linear)
         covariances = inflation * _sandwich(fitted, excess[0], penalty, sizes)
@@ -128,8 +128,9 @@ def _cell_effects(cohort: Cohort, regression: Regression, pair: np.ndarray) -> _
         variances = np.divide(spread, weight**2, out=np.full(n_cells, np.inf), where=weight > 0)
     if not regression.scale.is_linear:
         # A cell with no cases, or only cases, has no finite level: its estimate would be the prior's.
-        sizes[(totals < 0.5 * regression.response[regression.response > 0].min())] = 0
-        sizes[(sizes - totals < 0.5) & regression.scale.is_binary] = 0
+        for end in regression.scale.ends(regression.response).values():
+            gaps = np.abs(regression.response - end)
+            sizes[crossed((taking_part * gaps)[:, None], cells)[0, 0] < 0.5 * gaps[gaps > 0].min()] = 0
     means = unshrunk * fitted.coefficients[0, -n_cells:]
     return _Cells(
         means.reshape(shape), np.maximum(variances, _TINY).reshape(shape), sizes.reshape(shape), covariances
@@ -143,7 +144,7 @@ def _sandwich(fitted: Refit, excess: np.ndarray, penalty: np.ndarray, sizes: np.
     """
     steps = np.eye(len(penalty))[-len(sizes) :]
     influence = np.linalg.solve(fitted.information[0] + np.diag(penalty), (steps - steps[sizes.argmax()]).T).T
-    [from_data] = gram(mixed(influence[None], fitted.regressors), fitted.variances * excess)
+    [from_data] = fitted.covariances(mixed(influence[None], fitted.regressors), excess)
     return from_data + (influence * penalty) @ influence.T
 
 

@@ -241,7 +241,7 @@ def _selected(
             explained + steps @ steps,
         )
         variances[owners == owners[best]] = 0
-        if not regression.is_bernoulli:
+        if not regression.has_likelihood:
             unexplained = max((n_free - explained) / (n_free - len(own_scores)), 0.02)
     if len(leads) > 1:
         leads = _needed(leads, root @ root.T, np.array(own_scores, float), entry * unexplained)

@@ -25,7 +25,10 @@ def other_scales(regression: Regression) -> Iterator[Regression]:
     """The square root and the logarithm of the mean, unless that is the link.
 
     A measurement counts from 0 if it is positive, and also from the end of its range that it crowds towards.
+    Times and grades have no mean that another scale could be taken of.
     """
+    if regression.scale.has_baseline:
+        return
     y, fitted, predicted = regression.response, regression.fitted, regression.predicted
     origins = [0.0] if y.min() > 0 or not regression.scale.is_linear else []
     if regression.scale.is_linear:

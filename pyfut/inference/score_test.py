@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyfut.scoring.baseline import lost_to
 from pyfut.scoring.columns import Columns, crossed, dense, gram, joined, of_tests
-from pyfut.scoring.cumulants import saddlepoint_roots
+from pyfut.scoring.cumulants import modified_root, saddlepoint_roots
 from pyfut.scoring.regression import LINK_RIDGE, Refit, Regression, variance_factors
 from pyfut.scoring.solver import FOR_TESTS, Solution, solve
 from pyfut.study import blocks
@@ -19,6 +20,7 @@ _CENTRAL = 1.5
 _LARGE = 3.0
 # Keeps the likelihood of a cell without cases finite, and costs the test next to nothing.
 _LIKELIHOOD_RIDGE = 0.03
+_NUDGE = 1e-4
 _ROUGHLY = FOR_TESTS._replace(tolerance=1e-3)
 
 
@@ -64,11 +66,11 @@ def contrast_tests(
     fit, n_named = regression.refit(nuisance, counted), contrasts.shape[1]
     targets = fit.residualised(contrasts if cells is None else joined(contrasts, cells))
     scores = crossed(targets, fit.contributions[:, None])[..., 0]
-    independent = related = unrelated = gram(targets, fit.variances)
+    independent = related = unrelated = fit.covariances(targets)
     least = _LEAST_INFORMATION * fit.variances.mean(axis=1)
     variances, levels = np.broadcast_to(fit.variances, (len(scores), targets.shape[2])), Levels()
     classes = [regression.strata[None], *classes] if regression.strata.any() else classes
-    if len(classes) and not regression.is_bernoulli:
+    if len(classes) and not regression.has_likelihood:
         explained = fit.variances * (_solved(independent, scores, least)[0][:, None] @ targets)[:, 0]
         variances, levels = _by_class(fit, explained, classes)
     robust = gram(targets, variances) if levels else independent
@@ -96,17 +98,20 @@ def contrast_tests(
 
     is_far = np.abs(plain) > np.where(np.arange(plain.shape[1]) < n_named, _CENTRAL, np.sqrt(df + 1)[:, None])
     roots, z, information = np.abs(plain), plain.copy(), np.empty_like(plain)
-    if regression.is_bernoulli and regression.mixed is None and cells is not None:
+    if regression.has_likelihood and regression.mixed is None and cells is not None:
         if len(far := np.flatnonzero(is_far[:, -1])):
             roots[far, -1] = _likelihood_roots(regression, fit, cells, counted, far)
         is_far[:, -1] = False
     for part in blocks(plain.shape[1], variances.size):
         rows, here = weights[:, part] @ targets, is_far[:, part]
         information[:, part] = np.vecdot(rows**2, fit.weights[:, None])
-        if here.any():
+        if here.any() and fit.baseline is not None:
+            z[:, part][here] = _modified_roots(regression, fit, rows[here], counted, np.nonzero(here)[0])
+        elif here.any():
             roots[:, part][here], z[:, part][here] = _calibrated(
                 regression, fit, rows[here], variances, plain[:, part][here], np.nonzero(here)[0], levels
             )
+    information = information if fit.baseline is None else alone.copy()
     information *= ratio * (regression.mixed.attenuation if regression.mixed else 1)
     information = np.where(is_shown, information, np.nan)[:, :n_named]
     lengths = np.sqrt(np.maximum(alone[:, :n_named], 1e-300))
@@ -157,8 +162,32 @@ def _likelihood_roots(
     """Of all the cells. With few cases, no single direction holds what they show together."""
     full = _extended(regression, fit, of_tests(cells, tests), counted, tests, _LIKELIHOOD_RIDGE)
     means = _of(fit.mean, tests), full.mean
-    gains = np.subtract(*(regression.scale.deviance(regression.response, mean) for mean in means))
-    return np.sqrt(np.maximum((gains if counted is None else gains * counted[tests]).sum(axis=1), 0))
+    some = None if counted is None else counted[tests]
+    gains = np.subtract(*(regression.scale.deviances(regression.response, mean, some) for mean in means))
+    return np.sqrt(np.maximum(gains.sum(axis=1), 0))
+
+
+def _modified_roots(
+    regression: Regression, fit: Refit, rows: np.ndarray, counted: np.ndarray | None, tests: np.ndarray
+) -> np.ndarray:
+    """The normal deviates of residualised rows under a baseline, from the likelihood along each.
+
+    This is the saddlepoint's `w + log(v / w) / w`, with Severini's (1999) empirical v.
+    """
+    scale, y, some = regression.scale, regression.response, None if counted is None else counted[tests]
+    rows = rows * (_of(fit.weights, tests) > 0)
+    rows /= np.abs(rows).max(axis=1, keepdims=True)
+    mean, regressors = _of(fit.mean, tests), np.stack([np.ones_like(rows), rows], axis=1)
+    start, offset = np.zeros((len(rows), 2)), scale.link.predictor(mean)
+    full = solve(scale, y, regressors, _ROUGHLY, LINK_RIDGE, start, some, offset)
+    before, after, beyond = (
+        scale.deviances(y, one, some) / 2 for one in (mean, full.mean, full.mean * (1 + _NUDGE * rows))
+    )
+    gains, scores = before - after, (after - beyond) / _NUDGE
+    w = np.sqrt(np.maximum(2 * gains.sum(axis=1), 1e-6))
+    v = np.abs(np.vecdot(gains, scores)) / np.maximum(np.vecdot(scores, scores), 1e-300)
+    v /= np.sqrt(np.linalg.inv(full.information)[:, 1, 1])
+    return np.sign(full.coefficients[:, 1]) * modified_root(w, v)
 
 
 def _refitted(
@@ -172,11 +201,15 @@ def _refitted(
         explained = np.vecdot(rows, residuals) ** 2 / information / np.vecdot(residuals, residuals)
         return 1.0, np.sqrt(np.maximum(1 - explained, 1e-12))
     full = _extended(regression, fit, rows[:, None], counted, tests, LINK_RIDGE)
-    means = np.array([_of(fit.mean, tests), full.mean])
-    residuals = (regression.response - means) * (weights > 0)
-    before, after = np.vecdot(residuals, residuals) / np.vecdot(scale.variance(means), weights > 0)
-    spread = np.linalg.inv(full.information)[:, -1, -1] * (1 if regression.is_bernoulli else after / before)
-    one_step = np.vecdot(rows, residuals[0] * scale.gain(means[0])) / information
+    means, spread = np.array([_of(fit.mean, tests), full.mean]), np.linalg.inv(full.information)[:, -1, -1]
+    at_null = scale.slopes(regression.response, means[0], None if counted is None else counted[tests], False)
+    if fit.baseline is not None:
+        information -= np.reshape(lost_to(at_null.baseline, rows[:, None]), -1)
+    if not (scale.is_binary or scale.has_baseline):
+        residuals = (regression.response - means) * (weights > 0)
+        before, after = np.vecdot(residuals, residuals) / np.vecdot(scale.variance(means), weights > 0)
+        spread *= after / before
+    one_step = np.vecdot(rows, at_null.contributions) / information
     return full.coefficients[:, -1] / one_step, np.sqrt(spread * information)
 
 

@@ -76,6 +76,31 @@ fit_zip <- function(y, x) {
   stop("the fit did not converge")
 }
 
+# The times come as ranks, with their ties already settled.
+fit_cox <- function(time, event, x, stratum) {
+  strata <- survival::strata # coxph() knows it by this name alone.
+  model <- survival::Surv(time, event) ~ strata(stratum)
+  if (ncol(x) > 0) model <- update(model, . ~ . + x)
+  control <- survival::coxph.control(eps = 1e-13, toler.chol = 1e-14, iter.max = 100, timefix = FALSE)
+  fit <- survival::coxph(model, ties = "efron", control = control)
+  list(predictor = unname(fit$linear.predictors), residuals = unname(residuals(fit, "martingale")))
+}
+
+# The grades count from 0. polr() takes no fewer than three, and two are a logistic regression.
+fit_ordinal <- function(grade, x) {
+  if (max(grade) == 1) {
+    fitted <- glm_means(grade, cbind(1, x), binomial())
+    return(list(predictor = qlogis(fitted), residuals = grade - fitted))
+  }
+  y <- factor(grade)
+  model <- if (ncol(x) > 0) y ~ x else y ~ 1
+  start <- c(numeric(ncol(x)), qlogis(cumsum(table(y))[-nlevels(y)] / length(y)))
+  fit <- MASS::polr(model, start = unname(start), control = list(reltol = 1e-16, maxit = 2000))
+  cuts <- c(-Inf, unname(fit$zeta), Inf)
+  predictor <- unname(fit$lp)
+  list(predictor = predictor, residuals = plogis(cuts[grade + 1] - predictor) + plogis(cuts[grade + 2] - predictor) - 1)
+}
+
 # Design column j is named "xj_" and factor column j "fj_", counting from 0, so a level follows the "_".
 step_data <- function(design, factors, categorical) {
   covariates <- lapply(seq_len(ncol(design))[-1], function(j) design[, j])

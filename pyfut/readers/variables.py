@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -35,17 +36,19 @@ def gather(
     labels: dict[str, Any] | None = None,
     clusters: Sequence[Any] = (),
     kinship: Any = None,
+    event: Any = None,
 ) -> Variables:
     """Read the data, find the columns of an analysis, and narrow the study to the markers to search.
 
     Each column is a name or one value for each subject or record; values with a meaningful index join by ID.
-    Subjects with missing values stay. The trait, environment and labels are never searched as markers, nor is
-    a table's column that is a covariate, unless `markers` selects it.
+    Subjects with missing values stay. The trait, event, environment and labels are never searched as markers,
+    nor is a table's column that is a covariate, unless `markers` selects it.
     `options` are both a `Reading` and a `Selection`.
     """
     study, markers = load_study(options), options.markers
     finder = _Finder(study, options)
     outcome = {} if trait is None else dict([finder.one(trait, "trait", "trait")])
+    events = {} if event is None else dict([finder.one(event, "event", "event")])
     adjusted = finder.several(covariates, "covariates", "covariate")
     exposures = finder.several(environment, "environment", "environment")
     groups = {
@@ -54,13 +57,15 @@ def gather(
         if given is not None
     }
     shared = dict(finder.one(given, "clusters", "clusters", label=True) for given in clusters)
-    for option in ("covariates", "environment"):
-        if twice := finder.named.get("trait", set()) & finder.named.get(option, set()):
-            raise InputError(f"{twice.pop()!r} is the trait, so it cannot also be in `{option}`.")
+    for part, option in product(("trait", "event"), ("event", "covariates", "environment")):
+        if part != option and (twice := finder.named.get(part, set()) & finder.named.get(option, set())):
+            raise InputError(f"{twice.pop()!r} is the {part}, so it cannot also be in `{option}`.")
 
     as_covariates = finder.marker_columns.pop("covariates", set()) if study.table else set()
     never = set().union(*(names for option, names in finder.marker_columns.items() if option != "covariates"))
-    never |= _given_as_values(study, [*outcome.values(), *adjusted.values(), *exposures.values()])
+    never |= _given_as_values(
+        study, [*outcome.values(), *events.values(), *adjusted.values(), *exposures.values()]
+    )
     if markers is None and "trait" not in finder.named and _is_genotype_frame(study, outcome):
         names = [*study.markers.names, *study.phenotypes]
         markers = [name for name in names if name not in as_covariates]
@@ -90,10 +95,12 @@ def gather(
     index = study.phenotypes.index
     series = [pd.Series(values, index, name=name, copy=False) for name, values in kept(outcome).items()]
     if series and options.missing is None:
-        _check_codes(series[0], study, "trait" in finder.named, getattr(options, "family", None))
+        _check_codes(series[0], study, "trait" in finder.named, getattr(options, "trait_family", None))
     told(study)
     frames = (pd.DataFrame(kept(columns) or None, index) for columns in (adjusted, exposures, groups, shared))
     variables = Variables(study, background, series[0] if series else None, *frames)
+    for name, values in kept(events).items():
+        variables = replace(variables, event=pd.Series(values, index, name=name, copy=False))
     if kinship is None:
         return variables
     given, kept_rows = read_kinship(kinship, whole), np.arange(whole.n_samples) if rows is None else rows
@@ -207,10 +214,9 @@ class _Finder:
                 )
 
     def _matching(self, pattern: str, option: str) -> list[str]:
-        """The phenotypes that a pattern names, but for the trait."""
-        names = np.array(
-            [name for name in self._study.phenotypes if name not in self.named.get("trait", ())], object
-        )
+        """The phenotypes that a pattern names, but for the trait and the event."""
+        explained = self.named.get("trait", set()) | self.named.get("event", set())
+        names = np.array([name for name in self._study.phenotypes if name not in explained], object)
         if not (found := by_pattern(pattern, names)).any():
             raise MatchError(
                 f"No phenotype matches {pattern!r} in `{option}`; there are {listing(names, 12)}."

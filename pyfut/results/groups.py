@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pyfut.results.pooling import FEWEST, Pooling
+from pyfut.results.pooling import FEWEST, Pooling, subjects_in
 from pyfut.results.records import Factor, Group
+from pyfut.results.survival import FEWEST_FOR_CURVE, SurvivalCurve, kaplan_meier, round_times
 from pyfut.study.labels import cross
 
 if TYPE_CHECKING:  # A saved result opens without the compiler.
@@ -58,8 +59,9 @@ def summarise(
     )
     squares = total((null.scores - np.append(total(null.scores) / present, 0)[group_of]) ** 2)
     squares = np.where(is_pooled, (sizes - 1) * null.scores.var(), squares)
-    if null.family.is_binary:
+    if null.family.is_binary or null.family.times is not None:
         trait_means = np.clip(trait_means, 0, 1)
+    if null.family.is_binary:
         squares = np.where(is_pooled, sizes * trait_means * (1 - trait_means), squares)
         # As in Wilson's interval: a group of controls alone is not known to have no risk.
         squares = squares + Z_95**2 / 4 * sizes / (sizes + Z_95**2)
@@ -132,6 +134,19 @@ def classify(groups: Sequence[Group], codes: np.ndarray) -> np.ndarray:
     for index, group in enumerate(groups):
         group_of[np.all(list(map(np.isin, codes, group.levels)), axis=0)] = index
     return group_of
+
+
+def survival_curves(
+    null: "NullModel", individuals: np.ndarray, pooling: Pooling, model: Sequence[Group], codes: np.ndarray
+) -> list[SurvivalCurve]:
+    """Where the trait is a time. A curve cannot be pooled, so a group that is pooled or small has none."""
+    if (times := null.family.times) is None or not model:
+        return []
+    group_of, grid = classify(model, codes), round_times(times)
+    sizes = np.pad(subjects_in(group_of + 1, individuals)[1:], (0, len(model) - group_of.max() - 1))
+    shown = np.flatnonzero((sizes >= FEWEST_FOR_CURVE) & ~pooling.changed(group_of, len(model)))
+    members = ((model[group].label, group_of == group) for group in shown)
+    return [kaplan_meier(label, times[own], null.response[own], grid, Z_95) for label, own in members]
 
 
 def expected(groups: Sequence[Group]) -> np.ndarray:

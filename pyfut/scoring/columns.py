@@ -5,7 +5,7 @@ number of levels. Every kind has a `shape` and takes `coefficients @ columns`. A
 every test.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, combinations_with_replacement, groupby, pairwise
@@ -176,6 +176,18 @@ def dense(columns: Columns) -> np.ndarray:
     for part in blocks(columns.shape[1], columns.shape[0] * columns.shape[2]):
         whole[:, part] = each[:, part] @ columns
     return whole
+
+
+def mapped(function: Callable[[np.ndarray], np.ndarray], columns: Columns) -> np.ndarray:
+    """A linear function of each column, which takes plain arrays."""
+    if isinstance(columns, np.ndarray):
+        return function(np.require(columns, float, ["C", "W"]))
+    if isinstance(columns, Mixed):
+        return columns.matrix @ mapped(function, columns.inner)
+    if isinstance(columns, Joined):
+        return _stacked([mapped(function, part) for part in columns.parts])
+    each, parts = np.eye(columns.width)[None], blocks(columns.width, columns.shape[0] * columns.shape[2])
+    return _stacked([function(each[:, part] @ columns) for part in parts])
 
 
 def as_matrix(columns: Columns) -> np.ndarray:

@@ -111,4 +111,8 @@ def saddlepoint_roots(
         roots,
     )
     w, v = np.maximum(roots.T, 1e-3)
-    return w, np.sign(sums) * np.maximum(w + np.clip(np.log(v / w) / w, -0.5, 0.5), 0)
+    return w, np.sign(sums) * modified_root(w, v)
+
+
+def modified_root(w: np.ndarray, v: np.ndarray) -> np.ndarray:
+    return np.maximum(w + np.clip(np.log(np.maximum(v, 1e-3) / w) / w, -0.5, 0.5), 0)

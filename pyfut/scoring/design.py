@@ -70,7 +70,7 @@ class _Span:
     def add_levels(self, columns: Mixed) -> int:
         """How many of them added anything."""
         [shared] = crossed(columns, self.basis) / self._n_samples
-        if kept := _independent(gram(columns)[0] / self._n_samples - shared @ shared.T):
+        if kept := independent_columns(gram(columns)[0] / self._n_samples - shared @ shared.T):
             self._levels.append(Mixed(columns.matrix[:, kept], columns.inner))
             spanning = joined(self._basis[:, : self._n_plain], *self._levels)
             root = np.linalg.cholesky(gram(spanning) / self._n_samples)
@@ -78,7 +78,7 @@ class _Span:
         return len(kept)
 
 
-def _independent(products: np.ndarray) -> list[int]:
+def independent_columns(products: np.ndarray) -> list[int]:
     """The columns, of which these are the products, that the earlier ones do not span."""
     root, kept = np.zeros_like(products), list[int]()
     for column, row in enumerate(products):

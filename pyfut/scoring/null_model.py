@@ -38,10 +38,13 @@ class NullModel:
     """A fitted null model.
 
     Attributes:
-        response: The trait as modelled: 0 and 1 for case status, normal scores under `rank_normal`.
-        fitted: Each subject's mean, exactly equal for equal covariates. Zeros for a ready-made score.
+        response: The trait as modelled: 0 and 1 for case status and for events, normal scores under
+            `rank_normal`.
+        fitted: Each subject's mean, exactly equal for equal covariates. Zeros for a ready-made score. Under a
+            baseline it is the relative hazard or odds.
         base: The intercept, then the expanded covariates, centred and scaled; of full rank.
         case: The value that was coded 1, for case status.
+        levels: The grades of an ordinal trait, lowest first.
         notes: What was decided, dropped or found. They name no subject.
         strata, clusters, seed: Who may exchange scores with whom, and in which order.
         mixed: The random effects, if there are any.
@@ -63,11 +66,21 @@ class NullModel:
     target: np.ndarray | float = 1.0
     untamed: np.ndarray | None = None
     is_own_mean: np.ndarray | None = None
+    levels: list[str] | None = None
+
+    @cached_property
+    def residuals(self) -> np.ndarray:
+        return self.family.residuals(self.response, self.fitted)
+
+    @property
+    def expected(self) -> np.ndarray:
+        """Of the response."""
+        return self.family.expected(self.response, self.fitted)
 
     @cached_property
     def scores(self) -> np.ndarray:
         if self.mixed is None:
-            return (self.response - self.fitted) * self.target
+            return self.residuals * self.target
         return self.mixed.weighted * self.mixed.units * self.target
 
     @property
@@ -75,8 +88,9 @@ class NullModel:
         """Means of the trait less those of the scores give each level's mean, which must be nobody's own."""
         if self.is_own_mean is None or not self.is_own_mean.any():
             return self.response
-        usual = self.fitted.mean() if self.is_own_mean.all() else self.fitted[~self.is_own_mean].mean()
-        return self.response + self.is_own_mean * (usual - self.fitted)
+        expected = self.expected
+        usual = expected.mean() if self.is_own_mean.all() else expected[~self.is_own_mean].mean()
+        return self.response + self.is_own_mean * (usual - expected)
 
     @property
     def design(self) -> np.ndarray:
@@ -90,7 +104,7 @@ class NullModel:
 
     @property
     def pearson(self) -> np.ndarray:
-        return (self.response - self.fitted) / self.deviations
+        return self.residuals / self.deviations
 
     @property
     def variance_ratio(self) -> float:
@@ -105,9 +119,9 @@ class NullModel:
         return float(self.mixed.squares(weights * unit / size) * size**2)
 
     def with_random_effects(self, effects: Sequence[RandomEffect], typical: np.ndarray) -> "NullModel":
-        slopes, residuals = self.family.link.slope(self.fitted), self.response - self.fitted
+        slopes, is_settled = self.family.slope(self.fitted), self.family.is_binary or self.family.has_baseline
         mixed = MixedModel.fitted(
-            residuals, self.deviations, slopes, self.design, effects, typical, self.family.is_binary
+            self.residuals, self.deviations, slopes, self.design, effects, typical, is_settled
         )
         # The mixed model takes the covariates out of ready-made scores too.
         notes = [note for note in self.notes if mixed is None or note.code != "not-adjusted"]
@@ -118,6 +132,7 @@ class NullModel:
         null = replace(self, untamed=self.response)
         if (
             self.family.is_binary
+            or self.family.has_baseline
             or (response := pulled_in(self.response, self.fitted, self.deviations)) is self.response
         ):
             return null
@@ -163,7 +178,7 @@ class NullModel:
     @property
     def is_exhausted(self) -> bool:
         """Whether the covariates leave nothing of the trait to explain."""
-        return bool(np.abs(self.response - self.fitted).max() < 1e-3 * self.response.std())
+        return bool(np.abs(self.residuals).max() < 1e-3 * _unit(self.family, self.response))
 
     def leaving_out(self, sets: Sequence[Collection[int]]) -> list[Callable[[], "NullModel"]]:
         """For each set of chromosomes, what gives the model with them out of its kinship, if they can be.
@@ -193,7 +208,9 @@ class NullModel:
         """Divide the user's groups by labels with which the variance may change, and by the fitted value."""
         strata = refined(groups, varying, SMALLEST_MEAN_STRATUM)
         whole = clusters if self.mixed is None else None
-        strata = cross(strata, fitted_strata(self.fitted, whole, (strata.max() + 1) // (groups.max() + 1)))
+        # Under a baseline, equal covariates give expectations that are equal only up to rounding.
+        expected = self.expected.round(9) if self.family.has_baseline else self.fitted
+        strata = cross(strata, fitted_strata(expected, whole, (strata.max() + 1) // (groups.max() + 1)))
         if self.mixed is not None:
             strata = cross(strata, self.mixed.problem.informative)
         return replace(self, strata=strata, clusters=clusters, seed=seed)
@@ -255,13 +272,18 @@ def fit_null(
     family: str | None = None,
     engine: str = "python",
     rank_normal: bool = False,
+    event: pd.Series | None = None,
+    strata: np.ndarray | None = None,
 ) -> NullModel:
-    """Fit the null model. Each column is complete, and float64 or categorical."""
-    response, name = read_response(trait, family, rank_normal), str(trait.name)
+    """Fit the null model. Each column is complete, and float64 or categorical.
+
+    With an `event` the trait is a time, and each of the `strata` has its own baseline hazard.
+    """
+    response, name = read_response(trait, family, rank_normal, event, strata), str(trait.name)
     y, design = response.values, build_design(covariates, len(trait))
     notes = [*response.notes, *design.notes]
     if response.family.regression is None:
-        model, fitted = response.family(), np.zeros(len(y))
+        model, fitted = response.family, np.zeros(len(y))
         if design.matrix.shape[1] > 1:
             text = f"{name!r} is a ready-made score, so it was not adjusted for the covariates."
             notes.append(Note(text, "not-adjusted"))
@@ -269,7 +291,13 @@ def fit_null(
         model, means = response.family.fit(y, design.basis, engine)
         fitted = _checked(model, means, y, design.basis, name, engine)[design.first_alike]
         notes += [*_boundary_notes(y, fitted, covariates, model), *model.notes(name)]
-    return NullModel(model, y, fitted, design.matrix, response.case, notes, np.zeros(len(y), int))
+    ungrouped = np.zeros(len(y), int)
+    return NullModel(model, y, fitted, design.matrix, response.case, notes, ungrouped, levels=response.levels)
+
+
+def _unit(family: Family, y: np.ndarray) -> float:
+    """Against which a residual is small. Under a baseline, residuals have no unit."""
+    return 1.0 if family.has_baseline else float(y.std())
 
 
 def _on_outliers(response: np.ndarray, given: np.ndarray) -> Note:
@@ -282,13 +310,14 @@ def _checked(
 ) -> np.ndarray:
     """Refuse a perfect fit, and one that stopped short of the maximum, by the same rule for both engines."""
     if means is not None and np.isfinite(means).all():
-        if np.abs(y - means).max() < _PERFECT * y.std():
+        residuals = family.residuals(y, means)
+        if np.abs(residuals).max() < _PERFECT * _unit(family, y):
             cause = "separate cases from controls completely in" if family.is_binary else "fully explain"
             raise ModelError(
                 f"The covariates {cause} the trait {name!r}, which leaves nothing for the markers. "
                 "Remove from `covariates` whichever one is the trait or is derived from it."
             )
-        contributions = (y - means) * family.gain(means) if family.is_glm else 0 * y
+        contributions = residuals * family.gain(means) if family.is_glm or family.has_baseline else 0 * y
         if np.abs(crossed(basis, contributions[None, None])).max() <= 1e-5 * len(y) * np.sqrt(
             np.mean(contributions**2)
         ):
@@ -304,7 +333,11 @@ def _boundary_notes(
     y: np.ndarray, fitted: np.ndarray, covariates: pd.DataFrame, family: Family
 ) -> list[Note]:
     """Name the subjects' groups in which the covariates leave no doubt about the trait."""
-    decided = np.isin(y, list(family.edges.values())) & (np.abs(y - fitted) < _PERFECT)
+    ends = family.ends(y)
+    decided = np.isin(y, list(ends.values())) & (np.abs(family.residuals(y, fitted)) < _PERFECT)
+    if family.has_baseline:
+        # Whoever is censored before the first event scores zero too, and not for the covariates' sake.
+        decided &= np.abs(family.residuals(y, np.ones(len(y)))) >= _PERFECT
     if not decided.any():
         return []
     notes = []
@@ -312,7 +345,7 @@ def _boundary_notes(
         if is_categorical(covariate):
             codes, levels = covariate.cat.codes.to_numpy(), covariate.cat.categories
             sizes = np.bincount(codes, minlength=len(levels))
-            for kind, value in family.edges.items():
+            for kind, value in ends.items():
                 pure = (sizes > 0) & (np.bincount(codes, y == value, len(levels)) == sizes)
                 if pure.any():
                     named = [repr(str(level)) for level in levels[pure & (sizes >= _FEWEST_NAMED)]]

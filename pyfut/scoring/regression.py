@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from pyfut.scoring.baseline import Baseline, lost_to
 from pyfut.scoring.columns import Columns, crossed, gram, joined, less, mixed
 from pyfut.scoring.cumulants import Cumulants
 from pyfut.scoring.families.base import Family
@@ -24,7 +25,10 @@ _PRIOR_SUBJECTS, _FITTED_PER_LEVEL = 6, 2
 
 @dataclass(frozen=True)
 class Refit:
-    """By test and subject: each one's part in the score equations, its weight, and its modelled variance."""
+    """By test and subject: each one's part in the score equations, its weight, and its modelled variance.
+
+    With a `baseline`, the subjects' parts are not independent, and their covariances are the information.
+    """
 
     regressors: Columns
     coefficients: np.ndarray
@@ -33,11 +37,19 @@ class Refit:
     weights: np.ndarray
     variances: np.ndarray
     information: np.ndarray
+    baseline: Baseline | None = None
+
+    def covariances(self, columns: Columns, factors: np.ndarray | float = 1.0) -> np.ndarray:
+        """Of some columns' scores. Modelled variances can be raised by `factors`."""
+        if self.baseline is None:
+            return gram(columns, self.variances * factors)
+        return gram(columns, self.weights) - lost_to(self.baseline, columns)
 
     def residualised(self, targets: Columns, spared: int = 0) -> Columns:
         """What the regressors, but for the last few that are `spared`, leave of some further columns."""
         used = self.regressors.shape[1] - spared
         shared = crossed(self.regressors, targets, None if (self.weights == 1).all() else self.weights)
+        shared -= lost_to(self.baseline, self.regressors, targets)
         shared[:, :used], shared[:, used:] = (
             np.linalg.solve(self.information[:, :used, :used], shared[:, :used]),
             0,
@@ -72,8 +84,9 @@ class Regression:
     fitted: np.ndarray
 
     def on_each_scale(self) -> list["Regression"]:
-        """On the link scale, and on the additive one if that is another."""
-        return [self] if self.scale.is_linear else [self, replace(self, scale=Gaussian())]
+        """On the link scale, and on the additive one if that is another. Times and grades have none."""
+        is_only = self.scale.is_linear or self.scale.has_baseline
+        return [self] if is_only else [self, replace(self, scale=Gaussian())]
 
     def with_covariates(self, columns: Columns) -> "Regression":
         return replace(self, base=joined(self.base, columns)) if columns.shape[1] else self
@@ -106,12 +119,21 @@ class Regression:
         # The origin of a plain quantity is arbitrary, so it must not meet the tolerances.
         origin = y.mean() if scale.is_linear else 0.0
         y = y - origin - self.predicted if scale.is_linear else y
-        coefficients, mean, gain, weights, information = solve(
+        coefficients, mean, slopes, information = solve(
             scale, y, regressors, FOR_TESTS, ridge, start, counted
         )
-        residuals, shape = y - mean, self._variance(mean + origin)
+        gain, residuals, weights, baseline = slopes
+        if baseline is None:
+            residuals, shape = y - mean, self._variance(mean + origin)
+        elif self.mixed is None:
+            shape = weights
+        else:
+            # The random effects were predicted from the expected variances, so those must weigh them.
+            shape, baseline = scale.variance(mean), None
+            information = gram(regressors, weights := gain * shape)
+            information += FOR_TESTS.jitter(information) * np.eye(regressors.shape[1])
         if self.mixed is not None and not scale.is_linear:
-            residuals -= scale.link.slope(mean) * (self.predicted / scale.link.slope(self.fitted))
+            residuals = residuals - scale.slope(mean) * self._random_effects
         if counted is not None:
             residuals, shape = residuals * counted, shape * counted
         dispersion = np.ones((len(mean), 1))
@@ -124,7 +146,14 @@ class Regression:
                 np.vecdot(residuals, residuals) / shape.sum(axis=1) * n / np.maximum(n - n_fitted, 1)
             )
         variances = gain**2 * dispersion * shape
-        return Refit(regressors, coefficients, mean, gain * residuals, weights, variances, information)
+        return Refit(
+            regressors, coefficients, mean, gain * residuals, weights, variances, information, baseline
+        )
+
+    @cached_property
+    def _random_effects(self) -> np.ndarray:
+        """On the link scale."""
+        return self.predicted / self.scale.slope(self.fitted)
 
     def _variance(self, mean: np.ndarray) -> np.ndarray:
         if self.scale is not self.family:
@@ -135,8 +164,12 @@ class Regression:
 
     @property
     def is_bernoulli(self) -> bool:
-        """Whether the fitted mean settles each subject's whole distribution."""
         return self.scale.is_binary
+
+    @property
+    def has_likelihood(self) -> bool:
+        """Whether the fit settles each subject's whole distribution, leaving no spread to estimate."""
+        return self.is_bernoulli or (self.scale.has_baseline and self.mixed is None)
 
     @cached_property
     def cumulants(self) -> Cumulants:

@@ -1,39 +1,108 @@
 """A trait as the numbers that a family models."""
 
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 
-from pyfut.errors import ModelError, counted, listing
+from pyfut.errors import ModelError, OptionError, counted, listing
 from pyfut.notices import Note
 from pyfut.scoring.families.base import Family
 from pyfut.scoring.families.binomial import Binomial
 from pyfut.scoring.families.catalogue import family_named
 from pyfut.scoring.families.continuous import Gaussian
-
-_CASE_WORDS = frozenset(
-    {"yes", "y", "true", "t", "case", "cases", "affected", "aff", "disease", "diseased", "patient", "sick"}
-    | {"positive", "pos", "present", "high"}
-)
-_CONTROL_WORDS = frozenset(
-    {"no", "n", "false", "f", "control", "controls", "ctrl", "unaffected", "unaff", "healthy", "normal"}
-    | {"negative", "neg", "absent", "none", "never"}
-)
+from pyfut.scoring.families.cox import Cox
+from pyfut.scoring.families.ordinal import Ordinal
+from pyfut.scoring.grades import graded
+from pyfut.scoring.status import case_word, event_status
 
 
 @dataclass(frozen=True)
 class Response:
-    family: type[Family]
+    family: Family
     values: np.ndarray
     case: str | None
     notes: list[Note]
+    levels: list[str] | None = None
 
 
-def read_response(trait: pd.Series, named: str | None, rank_normal: bool) -> Response:
-    """Settle the family, code case status as 0 and 1, and refuse a trait that the family cannot model."""
+def read_response(
+    trait: pd.Series,
+    named: str | None,
+    rank_normal: bool,
+    event: pd.Series | None = None,
+    strata: np.ndarray | None = None,
+) -> Response:
+    """Settle the family, code the trait as it models it, and refuse one that it cannot model."""
+    name = str(trait.name)
+    if event is not None or named == Cox.name:
+        response = _times(trait, named, event, strata)
+    elif named in (None, Ordinal.name) and (grades := graded(trait, is_asked=named is not None)):
+        response = _grades(name, *grades)
+    else:
+        response = _plain(trait, named)
+    if not rank_normal:
+        return response
+    if response.family.name != Gaussian.name:
+        raise ModelError(
+            f"`rank_normal` is for the gaussian family, and {name!r} is taken as {response.family.name}. "
+            'Leave `rank_normal` out, or set `family="gaussian"`.'
+        )
+    note = Note(f"{name!r} was replaced by the normal scores of its ranks.", "rank-normal")
+    return replace(response, values=_normal_scores(response.values), notes=[note])
+
+
+def _times(
+    trait: pd.Series, named: str | None, event: pd.Series | None, strata: np.ndarray | None
+) -> Response:
+    name = str(trait.name)
+    if event is None:
+        raise OptionError(
+            f'`family="cox"` takes {name!r} for the time, and needs `event` to name the column that says '
+            "whether each time ended in the event. If none is censored, give a column of 1s."
+        )
+    if named not in (None, Cox.name):
+        raise OptionError(f'`event` is for `family="cox"`, not `family="{named}"`. Leave one of them out.')
+    if isinstance(trait.dtype, pd.CategoricalDtype):
+        raise ModelError(
+            f"With `event`, the trait is the time, and {name!r} holds labels. Give it as numbers."
+        )
+    if (times := _numbers(trait)).min() < 0:
+        raise ModelError(
+            f"The time {name!r} is negative for {counted(int((times < 0).sum()), 'subject')}. Correct the "
+            "values, or leave them empty."
+        )
+    events, note = event_status(event)
+    family = Cox.of(times, events, strata)
+    if not family.residuals(events, np.ones(len(events))).any():
+        raise ModelError(
+            f"Nobody else was at risk at any event's time in {name!r}, so there is nothing to compare. "
+            "Check `event`, and give fewer `strata` if there are any."
+        )
+    return Response(family, events, None, [note])
+
+
+def _grades(name: str, values: np.ndarray, levels: list[str]) -> Response:
+    if len(levels) == 1:
+        raise _constant(name)
+    note = Note(f"The grades of {name!r} are, from the lowest: {listing(levels, 12)}.", "grades")
+    return Response(Ordinal.of(values), values, None, [note], levels)
+
+
+def _numbers(trait: pd.Series) -> np.ndarray:
+    values = trait.to_numpy(dtype=np.float64, copy=True)
+    if not np.isfinite(values).all():
+        raise ModelError(
+            f"The trait {str(trait.name)!r} holds an infinite value. Correct it or leave it empty."
+        )
+    if values.min() == values.max():
+        raise _constant(str(trait.name))
+    return values
+
+
+def _plain(trait: pd.Series, named: str | None) -> Response:
+    """A measurement, a count, or case status as 0 and 1."""
     name = str(trait.name)
     if isinstance(trait.dtype, pd.CategoricalDtype):
         values, case = _status_from_labels(trait, name)
@@ -41,12 +110,8 @@ def read_response(trait: pd.Series, named: str | None, rank_normal: bool) -> Res
         if family.regression is None:
             raise ModelError(f'The trait {name!r} holds labels, and `family="{named}"` needs numbers.')
     else:
-        values, case = trait.to_numpy(dtype=np.float64, copy=True), None
-        if not np.isfinite(values).all():
-            raise ModelError(f"The trait {name!r} holds an infinite value. Correct it or leave it empty.")
+        values, case = _numbers(trait), None
         low, high = values.min(), values.max()
-        if low == high:
-            raise _constant(name)
         two_values = bool(((values == low) | (values == high)).all())
         family = family_named(named) if named else Binomial if two_values else Gaussian
         if family.is_binary:
@@ -57,20 +122,12 @@ def read_response(trait: pd.Series, named: str | None, rank_normal: bool) -> Res
                 )
             values, case = (values == high).astype(np.float64), f"{high:.15g}"
     notes = []
-    if rank_normal:
-        if family is not Gaussian:
-            raise ModelError(
-                f"`rank_normal` is for the gaussian family, and {name!r} is taken as {family.name}. "
-                'Leave `rank_normal` out, or set `family="gaussian"`.'
-            )
-        values = _normal_scores(values)
-        notes.append(Note(f"{name!r} was replaced by the normal scores of its ranks.", "rank-normal"))
-    elif case is not None:
+    if case is not None:
         cases = int(values.sum())
         sizes = f"{counted(cases, 'case')} and {counted(len(values) - cases, 'control')}"
         notes.append(Note(f"A case is a subject whose {name!r} is {case!r}: {sizes}.", "case"))
     family.check(values, name)
-    return Response(family, values, case, notes)
+    return Response(family(), values, case, notes)
 
 
 def _constant(name: str) -> ModelError:
@@ -91,33 +148,12 @@ def _status_from_labels(trait: pd.Series, name: str) -> tuple[np.ndarray, str]:
     if len(distinct) > 2:
         raise ModelError(
             f"The trait {name!r} is text with {len(distinct):,} values ({listing(map(repr, labels))}). "
-            "A trait must be numbers, or two labels such as case and control; leave missing values empty."
+            "A trait must be numbers, two labels such as case and control, or grades, whose order `levels` "
+            "gives from the lowest. Leave missing values empty."
         )
-    case = _case_word(distinct[0], distinct[1], ordered=bool(trait.cat.ordered))
+    case = case_word(distinct[0], distinct[1], ordered=bool(trait.cat.ordered))
     is_case = np.isin(codes, used[[word == case for word in words]])
     return is_case.astype(np.float64), labels[words.index(case)]
-
-
-def _case_word(first: str, second: str, ordered: bool) -> str:
-    """Which label marks a case. Unless they are ordered, only the labels decide, so that cohorts agree."""
-    try:
-        return max(first, second, key=float)
-    except ValueError:
-        pass
-    leanings = [_leaning(first, second), _leaning(second, first)]
-    if leanings[0] != leanings[1]:
-        return first if leanings[0] > leanings[1] else second
-    return second if ordered else max(first, second)
-
-
-def plainly_case(label: str) -> bool:
-    """Whether a label that was taken for the case says so itself, as a number or a usual word does."""
-    return label.casefold() in _CASE_WORDS or bool(re.fullmatch(r"[-+.\d]+", label))
-
-
-def _leaning(word: str, other: str) -> int:
-    negates_other = re.fullmatch(rf"(no|non|not|un|without)[ _.-]?{re.escape(other)}", word)
-    return -1 if negates_other or word in _CONTROL_WORDS else int(word in _CASE_WORDS)
 
 
 def _normal_scores(values: np.ndarray) -> np.ndarray:

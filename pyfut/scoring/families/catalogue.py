@@ -13,6 +13,8 @@ FAMILIES = {
     "negbin": "pyfut.scoring.families.counts:NegativeBinomial",
     "gamma": "pyfut.scoring.families.continuous:Gamma",
     "zip": "pyfut.scoring.families.zero_inflated:ZeroInflated",
+    "cox": "pyfut.scoring.families.cox:Cox",
+    "ordinal": "pyfut.scoring.families.ordinal:Ordinal",
     "score": "pyfut.scoring.families.continuous:ReadyMade",
 }
 

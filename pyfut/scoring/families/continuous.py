@@ -31,8 +31,7 @@ class Gamma(Family):
     def check(cls, y: np.ndarray, trait: str) -> None:
         cls.refuse(y <= 0, trait, "zero or negative", "positive values")
 
-    @classmethod
-    def fit(cls, y: np.ndarray, basis: Columns, engine: str) -> tuple[Family, np.ndarray | None]:
+    def fit(self, y: np.ndarray, basis: Columns, engine: str) -> tuple[Family, np.ndarray | None]:
         # The fit is the same in any unit, but its arithmetic is not.
         family, means = super().fit(y / y.mean(), basis, engine)
         return family, None if means is None else means * y.mean()

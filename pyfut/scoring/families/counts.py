@@ -39,24 +39,25 @@ class NegativeBinomial(Poisson):
     name, regression, r_package = "negbin", "negative binomial", "MASS"
     theta: float = np.inf
 
-    @classmethod
-    def fit(cls, y: np.ndarray, basis: Columns, engine: str) -> tuple[Family, np.ndarray | None]:
+    def fit(self, y: np.ndarray, basis: Columns, engine: str) -> tuple[Family, np.ndarray | None]:
         """The means and theta are maximised in turn, as `MASS::glm.nb` does."""
-        poisson = Poisson.fit(y, basis, engine)[1]
+        poisson = Poisson().fit(y, basis, engine)[1]
         # Unless the likelihood rises on leaving Poisson's, the best theta is infinite.
         if poisson is not None and ((y - poisson) ** 2).sum() <= y.sum() * (1 + 1e-6):
-            return cls(), poisson
+            return NegativeBinomial(), poisson
         if engine == "r":
-            fit = fit_in_r("fit_negbin", y, as_matrix(basis), package=cls.r_package)
-            return cls(*fit.get("theta", ())), fit.get("fitted")
+            fit = fit_in_r("fit_negbin", y, as_matrix(basis), package=self.r_package)
+            return NegativeBinomial(*fit.get("theta", ())), fit.get("fitted")
         mean, coefficients = np.full(len(y), y.mean()), None
         theta = _best_theta(y, mean)
         for _ in range(_MOST_ALTERNATIONS if basis.shape[1] > 1 else 0):
-            coefficients, [mean], *_ = solve(cls(theta), y, basis, FOR_SCORES, start=coefficients)
+            coefficients, [mean], *_ = solve(
+                NegativeBinomial(theta), y, basis, FOR_SCORES, start=coefficients
+            )
             previous, theta = theta, _best_theta(y, mean)
             if abs(1 / theta - 1 / previous) < 1e-9 * (1 / theta + 1 / y.mean()):
                 break
-        return cls(theta), mean
+        return NegativeBinomial(theta), mean
 
     def notes(self, trait: str) -> list[Note]:
         text = f"{trait!r} is not overdispersed, so the negative binomial fit is the Poisson one."

@@ -36,11 +36,10 @@ class ZeroInflated(Poisson):
                 'Use `family="poisson"` or `family="negbin"`.'
             )
 
-    @classmethod
-    def fit(cls, y: np.ndarray, basis: Columns, engine: str) -> tuple[Family, np.ndarray | None]:
+    def fit(self, y: np.ndarray, basis: Columns, engine: str) -> tuple[Family, np.ndarray | None]:
         matrix = as_matrix(basis)
-        fit = fit_in_r("fit_zip", y, matrix, package=cls.r_package) if engine == "r" else _fit(y, matrix)
-        return cls(np.clip(fit.get("extra_zeros", 0.0), 0, _LARGEST_SHARE)), fit.get("fitted")
+        fit = fit_in_r("fit_zip", y, matrix, package=self.r_package) if engine == "r" else _fit(y, matrix)
+        return ZeroInflated(np.clip(fit.get("extra_zeros", 0.0), 0, _LARGEST_SHARE)), fit.get("fitted")
 
     def mean(self, predictor: np.ndarray) -> np.ndarray:
         return (1 - self.extra_zeros) * super().mean(predictor)

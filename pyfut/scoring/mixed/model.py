@@ -36,7 +36,7 @@ class MixedModel:
         design: np.ndarray,
         effects: Sequence[RandomEffect],
         typical: np.ndarray,
-        is_binary: bool,
+        settles_variance: bool,
     ) -> "MixedModel | None":
         """None if there is no kinship, and the shared effects have no variance.
 
@@ -49,7 +49,7 @@ class MixedModel:
         unit = np.sqrt(np.mean(pearson**2))
         pearson, loadings, basis = (np.asarray(one, np.float32) for one in (pearson / unit, loadings, basis))
         # A risk settles its own variance, so effects may only correlate the residuals (Jiang et al. 2016).
-        reach = (loadings > LEAST_LOADING).astype(np.float32) if is_binary else loadings
+        reach = (loadings > LEAST_LOADING).astype(np.float32) if settles_variance else loadings
         problem = MixedProblem(pearson, loadings, reach, basis, effects, typical)
         has_kinship = not isinstance(effects[-1], SharedEffect)
         covariance = _fitted_covariance(problem, has_kinship)
