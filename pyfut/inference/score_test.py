@@ -106,7 +106,10 @@ def contrast_tests(
         rows, here = weights[:, part] @ targets, is_far[:, part]
         information[:, part] = np.vecdot(rows**2, fit.weights[:, None])
         if here.any() and fit.baseline is not None:
-            z[:, part][here] = _modified_roots(regression, fit, rows[here], counted, np.nonzero(here)[0])
+            steps = (plain / deviations)[:, part][here]
+            z[:, part][here] = _modified_roots(
+                regression, fit, rows[here], steps, counted, np.nonzero(here)[0]
+            )
         elif here.any():
             roots[:, part][here], z[:, part][here] = _calibrated(
                 regression, fit, rows[here], variances, plain[:, part][here], np.nonzero(here)[0], levels
@@ -168,17 +171,23 @@ def _likelihood_roots(
 
 
 def _modified_roots(
-    regression: Regression, fit: Refit, rows: np.ndarray, counted: np.ndarray | None, tests: np.ndarray
+    regression: Regression,
+    fit: Refit,
+    rows: np.ndarray,
+    steps: np.ndarray,
+    counted: np.ndarray | None,
+    tests: np.ndarray,
 ) -> np.ndarray:
     """The normal deviates of residualised rows under a baseline, from the likelihood along each.
 
-    This is the saddlepoint's `w + log(v / w) / w`, with Severini's (1999) empirical v.
+    This is the saddlepoint's `w + log(v / w) / w`, with Severini's (1999) empirical v. The `steps` are the
+    rows' coefficients at one step from the null fit.
     """
     scale, y, some = regression.scale, regression.response, None if counted is None else counted[tests]
     rows = rows * (_of(fit.weights, tests) > 0)
-    rows /= np.abs(rows).max(axis=1, keepdims=True)
+    rows /= (sizes := np.abs(rows).max(axis=1))[:, None]
     mean, regressors = _of(fit.mean, tests), np.stack([np.ones_like(rows), rows], axis=1)
-    start, offset = np.zeros((len(rows), 2)), scale.link.predictor(mean)
+    start, offset = np.outer(np.clip(steps * sizes, -2, 2), [0, 1]), scale.link.predictor(mean)
     full = solve(scale, y, regressors, _ROUGHLY, LINK_RIDGE, start, some, offset)
     before, after, beyond = (
         scale.deviances(y, one, some) / 2 for one in (mean, full.mean, full.mean * (1 + _NUDGE * rows))

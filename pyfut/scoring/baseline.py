@@ -30,24 +30,17 @@ class Baseline(ABC):
     def _shared(self, rows: np.ndarray) -> np.ndarray:
         """For (fits, rows, subjects), the information shared with the baseline, on orthonormal axes of it."""
 
-    def absorbed(self, columns: Columns) -> np.ndarray:
-        """Rows whose products are the information that some columns lose to the fitting of the baseline.
-
-        Its overall level is left to the intercept, which so plays the same part as in any regression.
-        """
-        shared = mapped(self._shared, columns)
-        along = _NEARLY_ALL * self.level / np.maximum(np.vecdot(self.level, self.level), 1e-300)[:, None]
-        shared -= (shared @ along[..., None]) * self.level[:, None]
-        shared *= _NEARLY_ALL
-        return shared
+    def absorbed(self, first: Columns, second: Columns | None) -> np.ndarray:
+        """Its overall level is left to the intercept, which so plays the same part as in any regression."""
+        rows = mapped(self._shared, first)
+        others = rows if second is None else mapped(self._shared, second)
+        level = self.level / np.sqrt(np.maximum(np.vecdot(self.level, self.level), 1e-300))[:, None]
+        return _NEARLY_ALL * (rows @ others.mT - (rows @ level[..., None]) * (others @ level[..., None]).mT)
 
 
 def lost_to(baseline: Baseline | None, first: Columns, second: Columns | None = None) -> np.ndarray | float:
-    """What to take from the weighted products of some columns to have their information."""
-    if baseline is None:
-        return 0.0
-    rows = baseline.absorbed(first)
-    return rows @ (rows if second is None else baseline.absorbed(second)).mT
+    """What the fitting of a baseline takes from the information of some columns, or between two sets."""
+    return 0.0 if baseline is None else baseline.absorbed(first, second)
 
 
 def by_fit(mean: np.ndarray, counted: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:

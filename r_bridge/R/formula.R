@@ -24,6 +24,10 @@ analysis_arguments <- function(arguments) {
   arguments$family <- family_name(arguments[["family"]])
   if (any(is_formula)) {
     arguments <- with_formula(arguments, given[is_formula][[1]])
+  } else if (inherits(arguments[["trait"]], "Surv")) {
+    columns <- surv_columns(arguments[["trait"]], "time")
+    arguments$trait <- NULL
+    arguments <- with_options(arguments, lapply(columns, `[[`, 1))
   }
   named <- unlist(Filter(is.character, arguments[c(per_subject_options, column_options)]))
   if (is.matrix(arguments[["data"]]) && any(named %in% colnames(arguments[["data"]]))) {
@@ -80,34 +84,102 @@ marker_names <- function(data) {
 }
 
 with_formula <- function(arguments, formula) {
-  terms <- checked_terms(formula)
+  stated <- formula
+  check_formula(formula)
+  groups <- grouping_terms(formula)
+  arguments <- with_options(arguments, groups$options)
+  formula[[3]] <- groups$rest
+  surv <- surv_parts(formula[[2]])
+  formula[[2]] <- surv$time
+  terms <- stats::terms(formula)
   if (!is.null(arguments[["covariates"]]) && length(labels(terms)) > 0) {
     abort("Give the covariates either on the right of the formula or as `covariates`, not both.")
   }
   traits <- listed_traits(formula)
   parts <- c(if (is.null(traits)) formula[[2]] else traits, lapply(labels(terms), str2lang))
+  variables <- union(all.vars(formula), all.vars(surv$event))
   data <- arguments[["data"]]
   is_table <- (is.data.frame(data) || is.matrix(data)) && is.null(arguments[["pheno"]])
-  outside <- if (is_table) setdiff(all.vars(formula), colnames(data))
+  outside <- if (is_table) setdiff(variables, colnames(data))
   is_vector <- vapply(outside, function(name) NROW(value_of(name, formula)) == nrow(data), NA)
   is_matrix <- is.data.frame(data) && is.null(traits) && NCOL(data[[deparse1(formula[[2]])]]) > 1
   is_renamed <- any(names(traits) != vapply(traits, deparse1, ""))
-  if (all(vapply(parts, is.name, NA)) && !any(is_vector, is_matrix, is_renamed)) {
+  if (all(vapply(c(parts, surv$event), is.name, NA)) && !any(is_vector, is_matrix, is_renamed)) {
     # Names alone are the engine's to find, in any source and again in a replication cohort.
     names <- vapply(parts, as.character, "", USE.NAMES = FALSE)
     on_left <- seq_len(max(length(traits), 1))
     arguments[[if (is.null(traits)) "trait" else "traits"]] <- names[on_left]
     if (length(names[-on_left]) > 0) arguments$covariates <- names[-on_left]
-    return(arguments)
+    return(with_options(arguments, list(event = as.character(surv$event))))
   }
   outside <- outside[is_vector]
-  source <- if (is_table) table_source(arguments, formula, outside) else study_source(arguments, formula)
-  arguments <- with_computed(source$arguments, computed_variables(terms, source$columns))
+  source <- if (is_table) {
+    table_source(arguments, formula, variables, outside)
+  } else {
+    study_source(arguments, formula, variables)
+  }
+  computed <- computed_variables(terms, source$columns, surv$event)
+  refuse_twice(arguments, intersect(names(computed), "event"))
+  arguments <- with_computed(source$arguments, computed)
   # A column that went into the trait or a covariate must not be searched, even if it looks like a marker.
   used <- setdiff(names(Filter(Negate(is.matrix), source$columns)), outside)
   if (length(used) > 0) arguments$exclude <- c(arguments[["exclude"]], used)
-  environment(formula) <- emptyenv() # A saved result must not drag the workspace along.
-  structure(arguments, formula = formula)
+  environment(stated) <- emptyenv() # A saved result must not drag the workspace along.
+  structure(arguments, formula = stated)
+}
+
+with_options <- function(arguments, options) {
+  options <- options[lengths(options) > 0]
+  refuse_twice(arguments, names(options))
+  arguments[names(options)] <- options
+  arguments
+}
+
+refuse_twice <- function(arguments, options) {
+  for (name in options) {
+    if (!is.null(arguments[[name]])) abort("`", name, "` is given twice: leave out the option.")
+  }
+}
+
+# Whether an expression calls one of the survival package's functions, which need not be installed.
+calls_survival <- function(expression, name) {
+  is.call(expression) && deparse1(expression[[1]]) %in% paste0(c("", "survival::"), name)
+}
+
+# The time and the event of the formula's left side. Surv() is taken apart, and never called.
+surv_parts <- function(left) {
+  if (!calls_survival(left, "Surv")) {
+    return(list(time = left))
+  }
+  parts <- tryCatch(as.list(match.call(function(time, event, type) NULL, left)), error = function(error) NULL)
+  if (is.null(parts$time) || is.null(parts$event) || !(is.null(parts$type) || identical(parts$type, "right"))) {
+    abort("Only right-censored times can be analysed. Write Surv(time, status).")
+  }
+  parts[c("time", "event")]
+}
+
+surv_columns <- function(surv, name) {
+  if (!identical(attr(surv, "type"), "right")) {
+    abort("Only right-censored times can be analysed. Write Surv(time, status).")
+  }
+  values <- unclass(surv)
+  column <- function(values, name) new_frame(stats::setNames(list(unname(values)), name))
+  list(trait = column(values[, 1], name), event = column(values[, 2], "(event)"))
+}
+
+# As in coxph(), strata() and cluster() on the right are no covariates.
+grouping_terms <- function(formula) {
+  terms <- lapply(labels(stats::terms(formula)), str2lang)
+  specials <- c(strata = "strata", clusters = "cluster")
+  is_special <- lapply(specials, function(name) vapply(terms, calls_survival, NA, name))
+  options <- lapply(is_special, function(found) unlist(lapply(terms[found], function(term) as.list(term)[-1])))
+  rest <- terms[!Reduce(`|`, is_special)]
+  is_nested <- any(specials %in% unlist(lapply(rest, function(term) setdiff(all.names(term), all.vars(term)))))
+  if (is_nested || any(lengths(options) > 1) || !all(vapply(unlist(options), is.name, NA))) {
+    abort("strata() and cluster() each take one column's name, in a term of their own. Or give the option.")
+  }
+  right <- Reduce(function(sum, term) call("+", sum, term), rest, 1)
+  list(options = lapply(options, as.character), rest = if (length(rest) < length(terms)) right else formula[[3]])
 }
 
 # The arguments of a cbind() on the left, named as the traits will be; NULL without one.
@@ -149,7 +221,7 @@ value_of <- function(name, formula) {
   if (!is.function(value)) value
 }
 
-checked_terms <- function(formula) {
+check_formula <- function(formula) {
   if (length(formula) != 3) {
     abort("Put the trait on the left of the formula, as in trait ~ sex + age, or trait ~ 1.")
   }
@@ -163,12 +235,11 @@ checked_terms <- function(formula) {
   if (attr(terms, "intercept") == 0 || !is.null(attr(terms, "offset")) || "|" %in% all.names(formula[[3]])) {
     abort("The null model always has an intercept, and has no offset or random effect. Simplify the formula.")
   }
-  terms
 }
 
-table_source <- function(arguments, formula, outside) {
+table_source <- function(arguments, formula, variables, outside) {
   data <- arguments[["data"]]
-  columns <- as.list(as.data.frame(data[, colnames(data) %in% all.vars(formula), drop = FALSE]))
+  columns <- as.list(as.data.frame(data[, colnames(data) %in% variables, drop = FALSE]))
   for (name in outside) {
     values <- value_of(name, formula)
     is_by_id <- is.atomic(values) && length(row_ids(data)) > 0 && setequal(names(values), row_ids(data)) &&
@@ -181,11 +252,10 @@ table_source <- function(arguments, formula, outside) {
   list(arguments = arguments, columns = columns)
 }
 
-study_source <- function(arguments, formula) {
+study_source <- function(arguments, formula, variables) {
   marker_filters <- c("markers", "exclude", "region", "min_maf", "min_info", "max_missing")
   is_reading <- names(arguments) %in% c("data", setdiff(ask("reading_options"), marker_filters))
   study <- new_study("read", arguments[is_reading])
-  variables <- all.vars(formula)
   is_column <- variables %in% c(names(study$phenotypes), study$markers) |
     vapply(variables, function(name) is.null(value_of(name, formula)), NA)
   columns <- unpack_frame(ask("columns", list(data = study, names = as.list(variables[is_column]))))
@@ -202,7 +272,7 @@ with_computed <- function(arguments, computed) {
   arguments
 }
 
-computed_variables <- function(terms, columns) {
+computed_variables <- function(terms, columns, event) {
   frame <- evaluated(stats::model.frame(terms, columns, na.action = stats::na.pass))
   rownames(frame) <- NULL
   covariates <- list()
@@ -215,11 +285,19 @@ computed_variables <- function(terms, columns) {
     covariates <- c(covariates, variables)
   }
   covariates <- if (length(covariates) > 0) list(covariates = new_frame(covariates))
+  if (!is.null(event)) {
+    status <- stats::setNames(list(evaluated(eval(event, columns, environment(terms)))), deparse1(event))
+    if (length(status[[1]]) != nrow(frame)) abort("The status in Surv() needs one value per subject.")
+    covariates$event <- new_frame(status)
+  }
   c(computed_traits(terms, columns, frame), covariates)
 }
 
 # cbind() itself would turn factors into their codes, and numbers beside text into text.
 computed_traits <- function(terms, columns, frame) {
+  if (inherits(frame[[1]], "Surv")) {
+    return(surv_columns(frame[[1]], paste(names(frame)[1], "time")))
+  }
   listed <- evaluated(lapply(listed_traits(terms), eval, columns, environment(terms)))
   if (length(listed) == 0 && NCOL(frame[[1]]) == 1) {
     return(list(trait = frame[1]))

@@ -36,3 +36,21 @@ def simulate(family, seed):
         "zip": lambda: rng.poisson(mean) * (rng.random(n) > zero_share),
     }
     return pd.Series(draw[family](), name="trait", dtype=float), covariates
+
+
+def simulate_with_baseline(family, seed):
+    """As arguments of `fit_null`. Ties, censoring, strata and the number and sizes of the grades vary."""
+    liability, covariates = simulate("gaussian", seed)
+    rng, n = np.random.default_rng(seed), len(liability)
+    liability = 1.5 * (liability - liability.mean()) / liability.std()
+    given = {"covariates": covariates, "family": family}
+    if family == "ordinal":
+        cuts = np.quantile(liability, np.sort(rng.uniform(0.1, 0.99, rng.integers(1, 8))))
+        return given | {"trait": pd.Series(np.digitize(liability, cuts), name="trait", dtype=float)}
+    times, ends = np.exp(-liability), rng.exponential(rng.choice([0.5, 3, 1e9]), n)
+    step = rng.choice([1e-6, 0.1, 1])
+    return given | {
+        "trait": np.ceil(np.minimum(times, ends) / step) * step,
+        "event": pd.Series(times <= ends, name="died", dtype=float),
+        "strata": rng.permutation(n) % rng.choice([1, 1, 3, n // 8]),
+    }

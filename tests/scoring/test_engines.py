@@ -11,7 +11,7 @@ import pytest
 from pyfut.scoring.families.catalogue import FAMILIES, family_named
 from pyfut.scoring.null_model import fit_null
 from tests.conftest import ROOT
-from tests.scoring.datasets import FITTED_FAMILIES, simulate
+from tests.scoring.datasets import FITTED_FAMILIES, simulate, simulate_with_baseline
 from validation.measures.papers import residuals
 
 
@@ -22,6 +22,17 @@ def test_engines_agree_on_varied_data(family, needs_r, capfd):
         python, r = (fit_null(trait, covariates, family=family, engine=name) for name in ("python", "r"))
         assert np.abs(python.scores - r.scores).max() < 1e-5 * r.scores.std(), seed
         assert python.family.variance(r.fitted) == pytest.approx(r.family.variance(r.fitted), rel=1e-3), seed
+        assert python.notes == r.notes, seed
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("family", ["cox", "ordinal"])
+def test_scores_under_a_baseline_are_the_residuals_of_r(family, needs_r, capfd):
+    for seed in range(50):
+        given = simulate_with_baseline(family, seed)
+        python, r = (fit_null(**given, engine=name) for name in ("python", "r"))
+        theirs = python.family.in_r(python.response, python.base)["residuals"]
+        assert np.abs([python.scores - theirs, r.scores - theirs]).max() < 1e-5 * theirs.std(), seed
         assert python.notes == r.notes, seed
     assert capfd.readouterr() == ("", "")
 

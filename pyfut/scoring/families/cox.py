@@ -15,7 +15,7 @@ from pyfut.scoring.families.base import Family, WithBaseline
 from pyfut.scoring.families.binomial import Binomial
 from pyfut.scoring.links import LOG
 from pyfut.scoring.solver import FOR_TESTS, solve
-from pyfut.tables.compiler import kernel
+from pyfut.tables.compiler import inlined, kernel
 
 # Times this close, as a share of their mean, differ only by rounding. R's survival package agrees.
 _TIED = 1.5e-8
@@ -27,13 +27,18 @@ class RiskSets(NamedTuple):
     """The subjects in `order` of stratum and falling time, each time's events after its censored.
 
     Attributes:
-        spans: For each time with events, the places in that order where its stratum starts, where those
-            start who were not at risk at its next later time, and where its events start and stop.
+        openings: The places in that order at which each stratum starts, and its end.
+        failed: The subjects with events, in that order.
+        ties: For each of those, the places in `_running`'s sums before its time's events and after them.
+        firsts: The first of those at each time, and their end.
         times, ranks, strata: Each subject's. Tied times share a rank.
     """
 
     order: np.ndarray
-    spans: np.ndarray
+    openings: np.ndarray
+    failed: np.ndarray
+    ties: np.ndarray
+    firsts: np.ndarray
     times: np.ndarray
     ranks: np.ndarray
     strata: np.ndarray
@@ -43,78 +48,88 @@ class RiskSets(NamedTuple):
         distinct, which = np.unique(times, return_inverse=True)
         ranks = np.cumsum(np.diff(distinct, prepend=-np.inf) > _TIED * np.abs(distinct).mean())[which]
         order = np.lexsort((events, -ranks, strata))
-        keys = np.array([strata, ranks, events > 0])[:, order]
-        edges = np.flatnonzero(np.diff(keys, prepend=-1, append=-1).any(axis=0))
+        changes = np.diff(np.array([strata, ranks, events > 0])[:, order], prepend=-1, append=-1) != 0
+        openings, edges = np.flatnonzero(changes[0]), np.flatnonzero(changes.any(axis=0))
         starts, stops = (ends[events[order[edges[:-1]]] > 0] for ends in (edges[:-1], edges[1:]))
-        opened = np.searchsorted(keys[0], keys[0, starts])
-        spans = np.column_stack([opened, np.maximum(opened, np.append(0, stops[:-1])), starts, stops])
-        return cls(order.astype(np.uint32), spans.astype(np.uint32), times, ranks, strata)
+        ties = np.repeat([np.where(changes[0, starts], 0, starts), stops], stops - starts, axis=1)
+        places = order, openings, order[events[order] > 0], ties, np.append(0, np.cumsum(stops - starts))
+        return cls._make([*(np.array(one, np.uint32, order="C") for one in places), times, ranks, strata])
+
+
+@inlined
+def _running(
+    order: np.ndarray, openings: np.ndarray, risk: np.ndarray, row: np.ndarray, sums: np.ndarray
+) -> None:
+    """After a 0, the sum of the row's risks up to each place, from the start of its stratum."""
+    sums[0] = 0.0
+    for stratum in range(len(openings) - 1):
+        total = 0.0
+        for place in range(openings[stratum], openings[stratum + 1]):
+            total += risk[order[place]] * row[order[place]]
+            sums[place + np.uint32(1)] = total
 
 
 @kernel
 def _hazards(
-    order: np.ndarray, spans: np.ndarray, risks: np.ndarray, steps: np.ndarray, hazards: np.ndarray
+    places: tuple[np.ndarray, ...],
+    risks: np.ndarray,
+    ones: np.ndarray,
+    sums: np.ndarray,
+    rises: np.ndarray,
+    steps: np.ndarray,
+    hazards: np.ndarray,
 ) -> None:
     """Each event's step of the baseline and the share of its ties still at risk, and the cumulative hazards.
 
-    A subject who is not counted has no risk, and no step.
+    A subject who is not counted has no risk, and no step. `rises` is working space that starts as zeros.
     """
+    order, openings, failed, ties, firsts = places
     for fit in range(len(risks)):
-        risk, hazard, at_risk, event = risks[fit], hazards[fit], 0.0, 0
-        for span in range(len(spans)):
-            at_risk = at_risk if spans[span, 0] < spans[span, 1] else 0.0
-            for place in range(spans[span, 1], spans[span, 2]):
-                at_risk += risk[order[place]]
-            tied, count = 0.0, 0
-            for place in range(spans[span, 2], spans[span, 3]):
-                tied += risk[order[place]]
-                count += risk[order[place]] > 0
-            left = count
-            for place in range(spans[span, 2], spans[span, 3]):
-                if risk[order[place]] > 0:
-                    share = left / count
-                    steps[0, fit, event], steps[1, fit, event] = 1 / (at_risk + share * tied), share
-                    left -= 1
-                event += 1
-            at_risk += tied
-        earlier = 0.0
-        for span in range(len(spans) - 1, -1, -1):
-            own = earlier
-            for _ in range(spans[span, 2], spans[span, 3]):
-                event -= 1
-                own += steps[0, fit, event] * steps[1, fit, event]
-                earlier += steps[0, fit, event]
-            for place in range(spans[span, 2], spans[span, 3]):
-                hazard[order[place]] = own * risk[order[place]]
-            for place in range(spans[span, 1], spans[span, 2]):
-                hazard[order[place]] = earlier * risk[order[place]]
-            earlier = earlier if spans[span, 0] < spans[span, 1] else 0.0
+        risk, hazard, step, share = risks[fit], hazards[fit], steps[0, fit], steps[1, fit]
+        _running(order, openings, risk, ones, sums)
+        for time in range(len(firsts) - 1):
+            first, count, spared = firsts[time], 0, 0.0
+            for event in range(first, firsts[time + 1]):
+                count += risk[failed[event]] > 0
+            before, after, left, whole = sums[ties[0, first]], sums[ties[1, first]], count, 0.0
+            for event in range(first, firsts[time + 1]):
+                if risk[failed[event]] > 0:
+                    share[event] = left / count
+                    step[event] = 1 / (before + share[event] * (after - before))
+                    whole, spared, left = (
+                        whole + step[event],
+                        spared + (1 - share[event]) * step[event],
+                        left - 1,
+                    )
+            for event in range(first, firsts[time + 1]):
+                hazard[failed[event]] = -spared
+            rises[ties[1, first]] = whole
+        for stratum in range(len(openings) - 1):
+            total = 0.0
+            for place in range(np.int64(openings[stratum + 1]), openings[stratum], -1):
+                total += rises[place]
+                hazard[order[place - 1]] = (hazard[order[place - 1]] + total) * risk[order[place - 1]]
 
 
 @kernel
 def _risk_set_means(
-    order: np.ndarray,
-    spans: np.ndarray,
+    places: tuple[np.ndarray, ...],
     risks: np.ndarray,
     steps: np.ndarray,
     rows: np.ndarray,
+    sums: np.ndarray,
     means: np.ndarray,
 ) -> None:
+    order, openings, _, ties, _ = places
     for fit in range(len(means)):
         own = min(fit, len(risks) - 1)
-        risk, step, share = risks[own], steps[0, own], steps[1, own]
+        step, share = steps[0, own], steps[1, own]
         for column in range(rows.shape[1]):
-            row, mean, at_risk, event = rows[min(fit, len(rows) - 1), column], means[fit, column], 0.0, 0
-            for span in range(len(spans)):
-                at_risk, tied = at_risk if spans[span, 0] < spans[span, 1] else 0.0, 0.0
-                for place in range(spans[span, 1], spans[span, 2]):
-                    at_risk += risk[order[place]] * row[order[place]]
-                for place in range(spans[span, 2], spans[span, 3]):
-                    tied += risk[order[place]] * row[order[place]]
-                for _ in range(spans[span, 2], spans[span, 3]):
-                    mean[event] = (at_risk + share[event] * tied) * step[event]
-                    event += 1
-                at_risk += tied
+            _running(order, openings, risks[own], rows[min(fit, len(rows) - 1), column], sums)
+            mean = means[fit, column]
+            for event in range(len(mean)):
+                before = sums[ties[0, event]]
+                mean[event] = (before + share[event] * (sums[ties[1, event]] - before)) * step[event]
 
 
 class _Hazard(Baseline):
@@ -122,14 +137,15 @@ class _Hazard(Baseline):
 
     def __init__(self, sets: RiskSets, y: np.ndarray, mean: np.ndarray, counted: np.ndarray | None) -> None:
         mean, counted = by_fit(mean, counted)
-        self._sets, self._risks, self._failed = sets, mean * counted, sets.order[y[sets.order] > 0]
+        self._sets, self._risks, self._failed = sets, mean * counted, sets.failed
         self._steps, self.weights = np.zeros((2, len(mean), len(self._failed))), np.zeros(mean.shape)
-        _hazards(sets.order, sets.spans, self._risks, self._steps, self.weights)
+        sums, rises = np.zeros((2, len(y) + 1))
+        _hazards(sets[:5], self._risks, np.ones(len(y)), sums, rises, self._steps, self.weights)
         self.contributions, self.level = y * counted - self.weights, np.sign(self._steps[0])
 
     def deviances(self) -> np.ndarray:
         """They add up to -2 times the log partial likelihood. Tied events share their steps."""
-        sizes, is_counted = np.diff(self._sets.spans[:, 2:].astype(int))[:, 0], self.level > 0
+        sizes, is_counted = np.diff(self._sets.firsts.astype(int)), self.level > 0
         logs = np.log(np.where(is_counted, self._steps[0], 1))
         if len(sizes) < len(self._failed):
             sums, counts = (np.add.reduceat(one, sizes.cumsum() - sizes, 1) for one in (logs, self.level))
@@ -140,7 +156,7 @@ class _Hazard(Baseline):
 
     def _shared(self, rows: np.ndarray) -> np.ndarray:
         means = np.empty((max(len(rows), len(self._risks)), rows.shape[1], len(self._failed)))
-        _risk_set_means(self._sets.order, self._sets.spans, self._risks, self._steps, rows, means)
+        _risk_set_means(self._sets[:5], self._risks, self._steps, rows, np.empty(rows.shape[2] + 1), means)
         return means
 
 
