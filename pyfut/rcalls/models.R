@@ -98,7 +98,8 @@ fit_ordinal <- function(grade, x) {
   fit <- MASS::polr(model, start = unname(start), control = list(reltol = 1e-16, maxit = 2000))
   cuts <- c(-Inf, unname(fit$zeta), Inf)
   predictor <- unname(fit$lp)
-  list(predictor = predictor, residuals = plogis(cuts[grade + 1] - predictor) + plogis(cuts[grade + 2] - predictor) - 1)
+  residuals <- plogis(cuts[grade + 1] - predictor) + plogis(cuts[grade + 2] - predictor) - 1
+  list(predictor = predictor, residuals = residuals)
 }
 
 # Design column j is named "xj_" and factor column j "fj_", counting from 0, so a level follows the "_".

@@ -145,7 +145,7 @@ def survival_curves(
     group_of, grid = classify(model, codes), round_times(times)
     sizes = np.pad(subjects_in(group_of + 1, individuals)[1:], (0, len(model) - group_of.max() - 1))
     shown = np.flatnonzero((sizes >= FEWEST_FOR_CURVE) & ~pooling.changed(group_of, len(model)))
-    members = ((model[group].label, group_of == group) for group in shown)
+    members = ((model[group].label, group_of == group) for group in shown.tolist())
     return [kaplan_meier(label, times[own], null.response[own], grid, Z_95) for label, own in members]
 
 

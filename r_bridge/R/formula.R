@@ -152,16 +152,16 @@ surv_parts <- function(left) {
     return(list(time = left))
   }
   parts <- tryCatch(as.list(match.call(function(time, event, type) NULL, left)), error = function(error) NULL)
-  if (is.null(parts$time) || is.null(parts$event) || !(is.null(parts$type) || identical(parts$type, "right"))) {
-    abort("Only right-censored times can be analysed. Write Surv(time, status).")
-  }
+  check_censoring(if (!is.null(parts$time) && !is.null(parts$event)) c(parts$type, "right")[[1]])
   parts[c("time", "event")]
 }
 
+check_censoring <- function(type) {
+  if (!identical(type, "right")) abort("Only right-censored times can be analysed. Write Surv(time, status).")
+}
+
 surv_columns <- function(surv, name) {
-  if (!identical(attr(surv, "type"), "right")) {
-    abort("Only right-censored times can be analysed. Write Surv(time, status).")
-  }
+  check_censoring(attr(surv, "type"))
   values <- unclass(surv)
   column <- function(values, name) new_frame(stats::setNames(list(unname(values)), name))
   list(trait = column(values[, 1], name), event = column(values[, 2], "(event)"))
@@ -170,16 +170,18 @@ surv_columns <- function(surv, name) {
 # As in coxph(), strata() and cluster() on the right are no covariates.
 grouping_terms <- function(formula) {
   terms <- lapply(labels(stats::terms(formula)), str2lang)
+  arguments_of <- function(term) as.list(term)[-1]
   specials <- c(strata = "strata", clusters = "cluster")
   is_special <- lapply(specials, function(name) vapply(terms, calls_survival, NA, name))
-  options <- lapply(is_special, function(found) unlist(lapply(terms[found], function(term) as.list(term)[-1])))
+  options <- lapply(is_special, function(found) unlist(lapply(terms[found], arguments_of)))
   rest <- terms[!Reduce(`|`, is_special)]
-  is_nested <- any(specials %in% unlist(lapply(rest, function(term) setdiff(all.names(term), all.vars(term)))))
+  called <- unlist(lapply(rest, function(term) setdiff(all.names(term), all.vars(term))))
+  is_nested <- any(specials %in% called)
   if (is_nested || any(lengths(options) > 1) || !all(vapply(unlist(options), is.name, NA))) {
     abort("strata() and cluster() each take one column's name, in a term of their own. Or give the option.")
   }
-  right <- Reduce(function(sum, term) call("+", sum, term), rest, 1)
-  list(options = lapply(options, as.character), rest = if (length(rest) < length(terms)) right else formula[[3]])
+  if (length(rest) < length(terms)) formula[[3]] <- Reduce(function(sum, term) call("+", sum, term), rest, 1)
+  list(options = lapply(options, as.character), rest = formula[[3]])
 }
 
 # The arguments of a cbind() on the left, named as the traits will be; NULL without one.

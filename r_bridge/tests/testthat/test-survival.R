@@ -1,7 +1,7 @@
 patients <- function(seed) {
   cohort <- as.data.frame(simulate_study(n_samples = 200, n_markers = 4, seed = seed))
   rows <- seq_len(200)
-  transform(cohort, months = exp(-trait), status = 1 + (rows %% 3 > 0), age = sin(rows), site = rows %% 2 == 0)
+  transform(cohort, months = exp(-trait), status = 1 + (rows %% 3 > 0), age = sin(rows), site = rows > 90)
 }
 
 test_that("Surv() on the left gives the time and the event, and strata() the baselines", {
@@ -20,13 +20,11 @@ test_that("Surv() on the left gives the time and the event, and strata() the bas
   cohort$outcome <- survival::Surv(cohort$months, cohort$status)
   theirs <- unname(residuals(survival::coxph(outcome ~ age, cohort)))
   expect_equal(unname(c(scores(outcome ~ age, cohort))), theirs, tolerance = 1e-6)
-  expect_equal(unname(c(scores(cohort[names(cohort) != "outcome"], cohort$outcome, covariates = "age"))), theirs,
-    tolerance = 1e-6
-  )
+  expect_equal(unname(c(scores(cohort, cohort$outcome, covariates = "age"))), theirs, tolerance = 1e-6)
 })
 
 test_that("a replication computes the event again", {
-  fit <- forward_u(Surv(months, status == 2) ~ age + strata(site), patients(1), markers = "snp*", permutations = 0)
+  fit <- quick(Surv(months, status == 2) ~ age + strata(site), patients(1), markers = "snp*")
   again <- replicate_fit(fit, patients(2), keep = fit$factors, permutations = 0)
   expect_equal(c(again$family, again$event), c("cox", "status == 2"))
   expect_gt(NROW(again$survival_curves), 0)
