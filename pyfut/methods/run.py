@@ -139,6 +139,8 @@ class Run:
             "trait": trait.name,
             "family": trait.null.family.name,
             "case": trait.null.case,
+            "event": None if cohort.variables.event is None else str(cohort.variables.event.name),
+            "levels": trait.null.levels,
             "covariates": list(trait.covariates),
             "environment": [factor.name for factor in cohort.factors.exposures.factors],
             "n_samples": cohort.factors.n_subjects,
@@ -149,6 +151,9 @@ class Run:
             "r_squared": groups.explained_by(model, codes, cohort.null.scores),
             "groups": model,
             "pair_cells": groups.cells(cohort.null, pooling, factors[:2], codes[:2]),
+            "survival_curves": groups.survival_curves(
+                cohort.null, cohort.subjects.individuals, pooling, model, codes
+            ),
             "inflation": inflation,
             **self._on_relatedness(),
             "left_out": LeftOut(

@@ -14,16 +14,18 @@ analyse <- function(request, arguments) {
 #' @param trait A column name, one value per subject, or a formula.
 #' @param ... Further options, by name; see the section below.
 #' @param formula `trait ~ covariates`, or `trait ~ 1` for none. Terms such as `log(y)`, `factor(site)`,
-#'   `poly(age, 2)` and `sex:age` work as in [lm()]. `cbind(a, b) ~ age` gives several traits.
+#'   `poly(age, 2)` and `sex:age` work as in [lm()]. `cbind(a, b) ~ age` gives several traits, and
+#'   `Surv(time, status) ~ age + strata(site)` a time to an event.
 #' @param traits In place of `trait`: names or patterns, or a matrix or data frame of values. Each trait is
 #'   analysed on its own, and the [result][pyfut_result] holds theirs as `results`.
 #' @param markers Names, patterns such as `"rs*"`, or column positions. By default, all genotype columns.
 #' @param covariates Columns to adjust for: their names, or a data frame of values.
 #' @param environment Columns to search beside the markers: their names, or a data frame of values.
-#' @param family `"gaussian"`, `"binomial"`, `"poisson"`, `"negbin"`, `"gamma"`, `"zip"`, or `"score"` for a
-#'   ready-made score. By default binomial for a trait with two values, and otherwise gaussian. As in [glm()],
-#'   `poisson` and `poisson()` work too.
-#' @param engine `"r"` fits the null model with [glm()], MASS or pscl.
+#' @param family `"gaussian"`, `"binomial"`, `"poisson"`, `"negbin"`, `"gamma"`, `"zip"`, `"cox"`,
+#'   `"ordinal"`, or `"score"` for a ready-made score. By default cox with an `event`, binomial for a trait
+#'   with two values, ordinal for an ordered factor, and otherwise gaussian. As in [glm()], `poisson` and
+#'   `poisson()` work too.
+#' @param engine `"r"` fits the null model with [glm()], MASS, pscl or survival.
 #' @param folds A count, a column name, or one label per subject.
 #' @param repeats The number of fold draws over which the cross-validation curve is averaged.
 #' @param max_steps The most splits that the model may have.
@@ -31,7 +33,11 @@ analyse <- function(request, arguments) {
 #' @param seed The same input and seed give the same result. R's own random state is neither used nor changed.
 #'
 #' @section Further options:
-#' * `strata`: a column name or one label per subject. Scores are shuffled within strata.
+#' * `event`: where the trait is a time, a column name or one value per subject that says whether it ended in
+#'   the event.
+#' * `levels`: the grades of an ordinal trait, from the lowest.
+#' * `strata`: a column name or one label per subject. Scores are shuffled within strata, and each has its own
+#'   baseline hazard.
 #' * `clusters`: the same, or up to four columns. Families, cages or other clusters are random effects.
 #' * `kinship`: by default pyfut judges from the genotypes whether the subjects are related. Give a matrix,
 #'   its file or genome-wide genotypes, or `FALSE` to take them as unrelated.

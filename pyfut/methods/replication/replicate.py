@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pyfut.cohort.cohort import Cohort, adjust, with_markers
-from pyfut.errors import MatchError, OptionError
+from pyfut.errors import MatchError, OptionError, listing
 from pyfut.execution.blas import serial_blas
 from pyfut.methods.disclosure import pair_contrasts, pooling_of
 from pyfut.methods.fixed_tests import FixedTest
@@ -23,8 +23,9 @@ from pyfut.readers.options import Selection
 from pyfut.results import groups
 from pyfut.results.pooling import Pooling
 from pyfut.results.records import Group
+from pyfut.scoring.grades import have_same_order
 from pyfut.scoring.null_model import NullModel
-from pyfut.scoring.response import plainly_case
+from pyfut.scoring.status import plainly_case
 from pyfut.study import Study
 
 
@@ -106,8 +107,18 @@ def _with_sex_chromosomes(study: Study, model: Model) -> Study:
 
 def _cohort(model: Model, options: _Narrowed, orientation: Orientation) -> Cohort:
     exposures = [factor for factor in model.factor_details if factor.kind != "marker"]
-    adjusted = adjust(options, isolates_markers=model.isolates_markers, known_environment=exposures)
+    adjusted = adjust(
+        options,
+        isolates_markers=model.isolates_markers,
+        known_environment=exposures,
+        known_levels=model.levels,
+    )
     _check_case(model.case, adjusted.trait.null.case)
+    if not have_same_order(model.levels or [], adjusted.trait.null.levels or []):
+        raise MatchError(
+            f"The model's grades are, from the lowest, {listing(model.levels or [], 12)}, and these data "
+            "would order them otherwise. List this cohort's in `levels`, in the model's order."
+        )
     study, on_alleles = orientation.applied(
         model.factor_details,
         adjusted.variables.study,
