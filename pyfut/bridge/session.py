@@ -15,9 +15,8 @@ import numpy as np
 
 from pyfut import api
 from pyfut.bridge.values import frame_to_r, from_r
-from pyfut.errors import InputError, SetupError
+from pyfut.errors import InputError, OptionError, SetupError
 from pyfut.presentation.options import PlotOptions
-from pyfut.presentation.plots.data import plot_data
 from pyfut.readers.assemble import read
 from pyfut.readers.options import ReadOptions
 from pyfut.readers.variables import gather
@@ -107,18 +106,28 @@ def _rebuilt(fit: list[str]) -> Any:
     return replace(from_json(text, "`fit`", api.RESULTS), sources=tuple(map(Path, sources)))
 
 
+def _one_model(fit: list[str]) -> api.ModelResult:
+    if not isinstance(model := api.as_model(_rebuilt(fit)), api.ModelResult):
+        raise OptionError("This result is of several traits. Take one from its `results`.")
+    return model
+
+
 def _tables(fit: list[str]) -> dict[str, Any]:
     return {name: frame_to_r(table) for name, table in _rebuilt(fit).tables().items()}
 
 
 def _plot(fit: list[str], kind: str | None = None, **options: Any) -> dict[str, Any]:
-    result = _rebuilt(fit)
-    data = plot_data(result, result.presenter.plots, **PlotOptions(kind, **options).given)
-    return asdict(data) | {"rows": frame_to_r(data.rows)}
+    """With `data`, a formula's trait and covariates come as values."""
+    computed = {
+        name: options.pop(name) for name in ("trait", "covariates") if {name, "data"} <= options.keys()
+    }
+    data = _rebuilt(fit).plotted(PlotOptions(kind, **options), **computed)
+    layers = {name: frame_to_r(layer) for name, layer in data.layers.items()}
+    return asdict(data) | {"rows": frame_to_r(data.rows), "layers": layers}
 
 
-def _report(fit: list[str], path: str, replication: list[str] | None = None, **options: Any) -> None:
-    _rebuilt(fit).report(path, replication=replication and _rebuilt(replication), **options)
+def _report(fit: list[str], path: str, replication: list[list[str]], **options: Any) -> None:
+    _rebuilt(fit).report(path, replication=list(map(_rebuilt, replication)), **options)
 
 
 def _described(study: Study) -> dict[str, Any]:
@@ -161,6 +170,7 @@ _REQUESTS: dict[str, Callable[..., Any]] = {
     "columns": lambda data, names: frame_to_r(gather(ReadOptions(data), covariates=names).covariates),
     "replicate": lambda fit, **arguments: _packed(api.as_model(_rebuilt(fit)).replicate(**arguments)),
     "predict": lambda fit, **arguments: frame_to_r(api.as_model(_rebuilt(fit)).predict(**arguments)),
+    "fitted": lambda fit, **arguments: frame_to_r(_one_model(fit).fitted(**arguments)),
     "text": lambda fit: str(_rebuilt(fit)),
     "tables": _tables,
     "plot": _plot,

@@ -10,6 +10,7 @@ import numpy as np
 from pyfut.results import groups
 from pyfut.results.base import Grouped
 from pyfut.results.records import Pair
+from pyfut.scoring.families.catalogue import family_named
 
 if TYPE_CHECKING:  # A saved result opens without the compiler.
     from pyfut.methods.fixed_tests import FixedTest
@@ -45,3 +46,29 @@ class Model(Grouped, ABC):
     def predictions(self, codes: np.ndarray) -> np.ndarray:
         """What the model expects of each subject, up to a constant; NaN where it has nothing to say."""
         return np.append(groups.expected(self.groups), np.nan)[groups.classify(self.groups, codes)]
+
+    @property
+    def has_trait_scale(self) -> bool:
+        """Whether its predictions can be had in the trait's own unit."""
+        return self.baseline is not None and (self.has_residual_scores or self.family == "score")
+
+    @property
+    def predicts_on_link_scale(self) -> bool:
+        return self.baseline is not None and self.baseline.intercept is not None
+
+    def responses(self, codes: np.ndarray) -> np.ndarray:
+        """The trait that it expects of each subject, at the average of the covariates."""
+        assert self.baseline is not None
+        predicted = self.predictions(codes)
+        if self.predicts_on_link_scale:
+            return family_named(self.family).link.mean(predicted + self.baseline.intercept)
+        if not self.predicts_beyond_groups:
+            predicted -= np.average(groups.expected(self.groups), weights=[one.size for one in self.groups])
+        for name, effects in self.baseline.exposures.items():
+            predicted += np.append(effects, 0)[codes[self.factors.index(name)]]
+        return self.within_range(predicted + self.baseline.mean)
+
+    def within_range(self, means: np.ndarray) -> np.ndarray:
+        """Effects that add can take a risk or a count beyond its range."""
+        family = family_named(self.family)
+        return means if family.link.name == "identity" else np.clip(means, 0, 1 if family.is_binary else None)

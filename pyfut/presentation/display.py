@@ -17,12 +17,16 @@ _WORD_COLUMNS = (
 
 @dataclass(frozen=True)
 class Exhibit:
-    """The report shows every row; the summary at most `summary_rows`."""
+    """The summary shows at most `summary_rows`, and the report every row.
+
+    If it lists tests, the first `n_found` rows hold the findings: a report leads with them, and folds the rest.
+    """
 
     title: str
     rows: list[dict[str, str]]
     note: str = ""
     summary_rows: int = 20
+    n_found: int | None = None
 
     @property
     def columns(self) -> list[str]:
@@ -43,6 +47,9 @@ def group_table(result: Grouped, discovery: Sequence[Group] = ()) -> Exhibit:
     places = _decimals(group.mean for group in result.groups)
     trait_places = max(places, _decimals(group.trait_mean for group in result.groups))
     earlier = {group.label: group.mean for group in discovery}
+    cells = result.group_portrait.cells if result.group_portrait else []
+    observed = {str(cell.levels): cell.size for cell in cells}
+    has_drawn = bool(cells) and sum(observed.values()) < sum(group.size for group in result.groups)
 
     def score(value: float | None) -> str:
         return "" if value is None else f"{value:z,.{places}f}"
@@ -51,6 +58,7 @@ def group_table(result: Grouped, discovery: Sequence[Group] = ()) -> Exhibit:
         return {
             "Group": group.label,
             "Size": f"{group.size:,}",
+            "Observed": f"{observed.get(str(group.levels), 0):,}" if has_drawn else "",
             "Cases" if result.case else "Trait": (
                 f"{group.trait_mean:.1%}" if result.case else f"{group.trait_mean:z,.{trait_places}f}"
             ),
@@ -66,7 +74,11 @@ def group_table(result: Grouped, discovery: Sequence[Group] = ()) -> Exhibit:
     note = "Group means, over the first two factors." if is_partial else "Group means."
     if result.has_residual_scores:
         expected = "what the covariates predict" if result.covariates else "its mean"
+        if result.scores_lack_exposures:
+            expected = f"what the {'covariates and the ' * bool(result.covariates)}exposures predict"
         note += f" The score is the trait less {expected}."
+    if has_drawn:
+        note += " Observed counts the subjects who have every call; the others' were drawn."
     if any(group.pooled for group in result.groups):
         note += (
             " Means marked ~ are blended with others, so that none of one or two subjects can be worked out."

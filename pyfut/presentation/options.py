@@ -4,17 +4,37 @@ from typing import Any
 
 import numpy as np
 
+from pyfut.errors import OptionError
 from pyfut.files import PathLike
 from pyfut.methods.replication.result import ReplicationFindings
 from pyfut.methods.traits.result import TraitsFindings
-from pyfut.options.declaration import Options, option
-from pyfut.options.kinds import FILE, TEXT, Kind, of_type, real, refusal, whole
+from pyfut.options.declaration import Options, option, redeclared
+from pyfut.options.kinds import (
+    FILE,
+    NAMES,
+    TEXT,
+    Kind,
+    Names,
+    Values,
+    name_list,
+    of_type,
+    real,
+    refusal,
+    whole,
+)
+from pyfut.readers.options import ReadOptions
 
 
 def _inches(name: str, size: Any) -> tuple[float, ...]:
     if np.shape(size) != (2,):
         raise refusal(name, size, "a width and a height")
     return tuple(real(0, 1_000, ends=False).check(name, side) for side in size)
+
+
+def _two_names(name: str, given: Any) -> list[str]:
+    if len(set(names := name_list(NAMES.check(name, given)))) != 2 or len(names) != 2:
+        raise refusal(name, given, "the names of two factors")
+    return names
 
 
 def _replications(name: str, given: Any) -> list[Any]:
@@ -33,6 +53,29 @@ class PlotOptions(_Drawn):
     size: tuple[float, float] | None = option(Kind(_inches, None), "the width and height in inches")
     scale: str | None = option(TEXT, "trait or score, for groups and interaction")
     order: int | None = option(whole(1, 1_000), "a searched order other than the best, for cells")
+    factors: Names | None = option(NAMES._replace(check=_two_names), "the pair to show, for interaction")
+    data: object = redeclared(ReadOptions, "data", help="the subjects, to show any two factors")
+    pheno: Names | Values | None = redeclared(ReadOptions, "pheno")
+
+    @property
+    def pair(self) -> list[str]:
+        if self.factors is None:
+            raise OptionError("`data` is for the effect plot of two `factors`. Name them.")
+        return name_list(self.factors)
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        return {name: self.given[name] for name in ("data", "pheno") if name in self.given}
+
+    @property
+    def of_kind(self) -> dict[str, Any]:
+        """The kind, and those that decide what it shows."""
+        if self.pheno is not None and self.data is None:
+            raise OptionError("`pheno` goes with `data`. Give both.")
+        own = {
+            name: value for name, value in self.given.items() if name not in ("title", "size", *self.reading)
+        }
+        return ({} if self.factors is None else {"kind": "interaction"}) | own
 
 
 class _Written(Options, kw_only=False):

@@ -9,6 +9,7 @@ from pyfut.results.base import Analysis
 from pyfut.scoring.families.catalogue import family_named
 
 LI, LOU, _BESAG = "Li et al. 2011", "Lou et al. 2007", "Besag and Clifford 1991"
+_ESTIMATORS = {"reml": "restricted maximum likelihood", "moments": "the method of moments"}
 _REFERENCES = {
     _BESAG: "Besag J, Clifford P (1991). Sequential Monte Carlo p-values. Biometrika 78:301-304.",
     LI: "Li M, Ye C, Fu W, Elston RC, Lu Q (2011). Detecting genetic interactions for quantitative traits "
@@ -33,12 +34,18 @@ def exclusion_sentences(result: Analysis) -> list[str]:
             f"We dropped {counted(left_out.markers_too_often_missing, 'marker')} with more than "
             f"{100 * result.provenance['options']['max_missing']:g}% missing calls."
         )
-    if left_out.drawn_calls:
-        sentences.append(
-            f"Missing calls ({left_out.drawn_calls:,}) were drawn at random from each marker's genotype "
-            "frequencies."
-        )
     return sentences
+
+
+def call_sentences(result: Analysis, drawn_for: str = "") -> list[str]:
+    """With `drawn_for`, only that step used the calls that were drawn."""
+    sentences = []
+    if n_drawn := result.left_out.drawn_calls:
+        drawn = f"Missing calls ({n_drawn:,}) were drawn at random from each marker's genotype frequencies"
+        sentences.append(
+            f"{drawn} for {drawn_for}; the other tests used the observed calls." if drawn_for else f"{drawn}."
+        )
+    return sentences + [text for code in ("flanking-markers", "dosages") if (text := note_with(result, code))]
 
 
 def score_sentences(result: Analysis, on_null: Callable[[str], str]) -> list[str]:
@@ -51,6 +58,8 @@ def score_sentences(result: Analysis, on_null: Callable[[str], str]) -> list[str
         sentences.append(
             on_null(f"a {regression} regression on {joined(result.covariates) or 'an intercept'}")
         )
+    if "outliers" in result.note_codes:
+        sentences.append("Gross outliers were pulled in to the range of the other residuals.")
     if options.get("target_by"):
         sentences.append(f"The score was multiplied by {options['target_by']}, centred ({LOU}).")
     return sentences
@@ -101,24 +110,38 @@ def random_terms(result: Analysis) -> list[str]:
     return ["repeated records" if name == "subject" else name for name in result.random_effects]
 
 
+def _mixed_model_sentences(result: Analysis) -> list[str]:
+    terms, given = random_terms(result), result.provenance["options"].get("kinship", "auto")
+    kinship = "a kinship estimated from the markers" if given == "auto" else "the kinship that we supplied"
+    effects = joined([kinship if term == "kinship" else term for term in terms])
+    residuals = "residuals" if result.family in ("gaussian", "score") else "Pearson residuals"
+    sentence = f"The {residuals} were given a linear mixed model with random effects for {effects}"
+    if result.variance_estimator:
+        sentence += f", fitted by {_ESTIMATORS[result.variance_estimator]}"
+    if "fixed-effects-only" in result.note_codes:
+        use = "The selection and its standard errors ignored these effects."
+        use += " Null traits were drawn with them." * bool(result.permutations)
+    else:
+        use = "The scores were decorrelated by it, and the tests used its covariance."
+        use += " Permutations shuffled the whitened residuals." * bool(result.permutations)
+    return [f"{sentence}.", use]
+
+
 def relatedness_sentences(result: Analysis) -> list[str]:
-    sentences = []
-    if result.ancestry_axes:
-        sentences.append(
-            f"We also adjusted for {counted(result.ancestry_axes, 'principal component')} of ancestry."
-        )
-    if terms := random_terms(result):
-        sentences.append(
-            "The residuals were decorrelated by a linear mixed model with random effects for "
-            f"{joined(terms)}, and any permutations shuffled the decorrelated residuals."
-        )
+    terms = random_terms(result)
+    sentences = _mixed_model_sentences(result) if terms else []
     if result.heritability is not None:
-        sentences.append(f"The kinship explained {result.heritability:.0%} of the residual variance.")
+        scale = ", on the observed scale" if result.case else ""
+        sentences.append(f"The kinship explained {result.heritability:.0%} of the residual variance{scale}.")
+    if result.ancestry_axes:
+        axes = f"{result.ancestry_axes} {'axis' if result.ancestry_axes == 1 else 'axes'} of ancestry"
+        unless = " unless the kinship explained the effect" if result.family in ("gaussian", "score") else ""
+        sentences.append(f"The genotypes showed {axes}, for which we also adjusted{unless}.")
     found = {
         "unrelated": "The genotypes showed no relatedness or population structure that called for a kinship.",
         "genomic control": "Inflation of the single-marker statistics was corrected by genomic control.",
         "withheld": "The subjects were related, and the markers too few to model that.",
-        "kinship": note_with(result, "left-out") or "",
+        "kinship": "" if "fixed-effects-only" in result.note_codes else note_with(result, "left-out") or "",
     }
     assumed = (
         "Subjects were otherwise assumed to be unrelated."

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from math import floor, log10
 
 from pyfut.inference.tails import SIGNIFICANT
+from pyfut.results.records import Factor
 
 ALPHA = SIGNIFICANT
 
@@ -37,3 +38,13 @@ def is_significant(p_value: float | None) -> bool:
 
 def first_few(names: list[str], most: int = 8) -> list[str]:
     return names if len(names) <= most else [*names[:most], f"{len(names) - most:,} more"]
+
+
+def place_text(factor: Factor) -> str:
+    """To follow its name."""
+    if not factor.chromosome:
+        return ""
+    position = f", {factor.centimorgans:.1f} cM" if factor.centimorgans else ""
+    if factor.base_pairs:
+        position = f", {factor.base_pairs / 1e6:.2f} Mb"
+    return " (" + f"chr {factor.chromosome}{position})".replace(" ", "\N{NO-BREAK SPACE}")

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from pyfut.options.kinds import first_or_chosen
+from pyfut.results.pictures import Baseline, Portrait
 from pyfut.results.records import Factor, Group, LeftOut, Null, Record, divide
 from pyfut.scoring.families.catalogue import FAMILIES, family_named
 
@@ -54,6 +55,7 @@ class Analysis(Stored):
         relatedness: "kinship" if one was fitted. Else "unrelated" if the genotypes show that, "unknown" if
             they cannot, "ignored" under `kinship=False`, or "withheld".
         random_effects: Each one's share of the variance; the kinship's is the `heritability`.
+        variance_estimator: Of a mixed model: "reml" or "moments".
         ancestry_axes: How many the genotypes show.
         notes: What was read, matched, recoded, drawn and dropped; `note_codes` gives each one's kind.
         provenance: Versions, options, input names, and a digest of the data.
@@ -78,6 +80,7 @@ class Analysis(Stored):
     relatedness: str
     random_effects: dict[str, float]
     heritability: float | None
+    variance_estimator: str | None = None
     ancestry_axes: int
     left_out: LeftOut
     notes: list[str]
@@ -108,16 +111,31 @@ class Grouped(Analysis):
     Attributes:
         r_squared: The share of the scores' variance that the model explains.
         pair_cells: The cells of the model's first two factors, or of its only one.
+        group_portrait, pair_portraits: The groups, and each pair that the result names, as figures show
+            them. These and the `baseline` are lacking in a result of format version 1.
     """
 
     r_squared: float
     groups: list[Group]
     pair_cells: list[Group]
+    baseline: Baseline | None = None
+    group_portrait: Portrait | None = None
+    pair_portraits: list[Portrait] = field(default_factory=list)
 
     def agreements(self) -> Iterator[tuple[str, bool]]:
         yield from super().agreements()
         yield "groups", divide(self.groups, self.factor_details)
         yield "pair_cells", divide(self.pair_cells, self.factor_details[:2])
+        yield "pair_portraits", all(len(portrait.factors) == 2 for portrait in self.pair_portraits)
+        yield "baseline", self.baseline is not None or not (self.group_portrait or self.pair_portraits)
+        sizes = {factor.name: len(factor.labels) for factor in self.factor_details}
+        for name, effects in self.baseline.exposures.items() if self.baseline else ():
+            yield "baseline", len(effects) == sizes.get(name)
+
+    @property
+    def scores_lack_exposures(self) -> bool:
+        """Whether the null model took out their own effects, as a scan's and its replication's do."""
+        return bool(self.environment) and "scan" in (self.method, getattr(self, "replicates", None))
 
     def group_table(self) -> pd.DataFrame:
         return frame(self.groups, without=["levels"])

@@ -34,6 +34,7 @@ class Pooling:
     def __init__(
         self, individuals: np.ndarray, contrasts: Sequence[np.ndarray], tables: Sequence[np.ndarray] = ()
     ) -> None:
+        self._given = individuals, contrasts, tables
         contrasts = [np.ones(len(individuals)), *(row / np.abs(row).max() for row in contrasts if row.any())]
         labels = [*(pd.factorize(row.round(9))[0] for row in contrasts), *(table + 1 for table in tables)]
         # No figure tells apart the records of an atom. A unit is one subject's records in one atom.
@@ -60,6 +61,13 @@ class Pooling:
         at_risk = reach[self._atom_of[units]] * records >= _SLIGHT
         columns = self._rows(self._atom_of[units[at_risk]]) * np.sqrt(records[at_risk])
         self._coefficients = _admitted(np.asarray(gram), columns)
+
+    def extended(self, tables: Sequence[np.ndarray]) -> "Pooling":
+        """With further tables, which are admitted last, so that the earlier figures stay as they are."""
+        individuals, contrasts, earlier = self._given
+        known = {_partition(table): table for table in earlier}
+        new = [table for key, table in {_partition(one): one for one in tables}.items() if key not in known]
+        return Pooling(individuals, contrasts, [*earlier, *new]) if new else self
 
     def _rows(self, atoms: np.ndarray | slice) -> np.ndarray:
         slots = self._slots[:, atoms]
@@ -100,6 +108,11 @@ class Pooling:
     def changed(self, group_of: np.ndarray, n_groups: int) -> np.ndarray:
         """Whether it changes each group's sum."""
         return np.abs(np.bincount(group_of + 1, self._lost, n_groups + 1)[1:]) > 1e-6
+
+
+def _partition(table: np.ndarray) -> bytes:
+    """Equal for tables that differ only in how they number their groups."""
+    return pd.factorize(np.append(-1, table))[0].tobytes()
 
 
 def _units(group_of: np.ndarray, individuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,4 +1,4 @@
-# The engine decides what a plot shows, in pyfut/presentation/plots/data.py. Each `paint_` function draws the
+# The engine decides what a plot shows, in pyfut/presentation/plots/. Each `paint_` function draws the
 # data that name it as their painter.
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -13,34 +13,48 @@ most_roomy_rows <- 8
 #' @param kind By default the method's main figure or, where that cannot be drawn, `"groups"`.
 #'   * `"groups"`: the mean of each group, or of the 81 largest; the main figure of the Forward U-Test and of
 #'     a replication, where it shows both cohorts;
-#'   * `"cells"`: GMDR's main figure, a grid of positive and negative scores, up to order 4 and 400 cells;
+#'   * `"interaction"`: the mean over the pair that the verdict names, or else the first two factors;
+#'   * `"survival"`: for a time to an event, each group's curve;
 #'   * `"pairs"`: a scan's main figure, its best pairs;
+#'   * `"manhattan"`, `"qq"`: a scan's tests of single markers;
+#'   * `"heatmap"`, `"network"`: a scan's tests of pairs, genome by genome and on a circle;
+#'   * `"cells"`: GMDR's main figure, a grid of positive and negative scores, up to order 4 and 400 cells;
+#'   * `"information"`: MDR's interaction graph, of the factors of GMDR's best models;
 #'   * `"aic"`: a stepwise regression's main figure, the AIC as terms enter;
 #'   * `"coefficients"`: those of a stepwise regression;
-#'   * `"interaction"`: the mean by the first two factors;
 #'   * `"cv"`: the cross-validation curve;
 #'   * `"null"`: the permutation distribution and the observed value;
 #'   * `"traits"`: the only figure of several traits, each one's adjusted p-value;
 #'   * `"power"`: power against sample size.
-#' @param ... Not used.
+#' @param ... Nothing: any other option is an error. [ggplot2::ggsave()] sets the size.
+#' @param title A heading.
 #' @param scale For `"groups"` and `"interaction"`: `"trait"`, the default, shows the trait adjusted for the
 #'   covariates, and `"score"` the mean score.
 #' @param order For GMDR's `"cells"`: a searched order other than the best.
+#' @param factors For `"interaction"`: another pair that the result lists or, with `data`, any two factors.
+#' @param data,pheno The subjects, as for [read_study()].
 #' @return A ggplot, to print or to add to. Bars are 95% intervals, which take no account of the search.
 #' @examples
 #' fit <- gmdr(trait ~ 1, data = simulate_study(), orders = 2, permutations = 99)
 #' plot(fit)
-#' plot(fit, "null") + ggplot2::labs(title = "99 permutations")
+#' plot(fit, "null", title = "99 permutations")
+#' plot(fit, factors = c("snp3", "snp4"), data = simulate_study())
 #' @export
-plot.pyfut_result <- function(x, kind = NULL, ..., scale = NULL, order = NULL) {
-  data <- ask("plot", list(fit = saved_form(x), kind = kind, scale = scale, order = order))
-  data$limits <- unlist(data$limits)
-  paint <- get(paste0("paint_", data$painter), mode = "function")
-  paint(unpack_frame(data$rows), data)
+plot.pyfut_result <- function(x, kind = NULL, ..., title = NULL, scale = NULL, order = NULL, factors = NULL,
+                              data = NULL, pheno = NULL) {
+  if ("size" %in% ...names()) {
+    abort("A ggplot has no `size`. Give the width and the height to ggplot2::ggsave().")
+  }
+  options <- list(kind = kind, title = title, scale = scale, order = order, factors = factors, ...)
+  shown <- ask("plot", c(options, as_fitted(x, list(data = data, pheno = pheno), parent.frame())))
+  shown$limits <- unlist(shown$limits)
+  shown$layers <- lapply(shown$layers, unpack_frame)
+  paint <- get(paste0("paint_", shown$painter), mode = "function")
+  paint(unpack_frame(shown$rows), shown) + ggplot2::labs(title = title)
 }
 
 new_plot <- function(rows, data, mapping = ggplot2::aes()) {
-  or_null <- function(text) if (nzchar(text)) wrapped(text)
+  or_null <- function(text) if (nzchar(text)) wrapped(text, 50)
   ggplot2::ggplot(rows, mapping) +
     ggplot2::labs(x = or_null(data$x_label), y = or_null(data$y_label), caption = or_null(data$note)) +
     ggplot2::theme_bw() +
@@ -87,6 +101,11 @@ row_names <- function(positions, labels) {
   )
 }
 
+# Blended means are hollow.
+hollow_points <- function(rows) {
+  ggplot2::geom_point(data = rows[rows$pooled, ], shape = 21, fill = "white", size = 2, na.rm = TRUE, show.legend = FALSE)
+}
+
 plot_intervals <- function(rows, data) {
   new_plot(rows, data, ggplot2::aes(.data$value, .data$height)) +
     ggplot2::geom_vline(xintercept = data$reference, colour = "grey60") +
@@ -101,6 +120,7 @@ paint_groups <- function(rows, data) {
   rows$label <- paste0(rows$label, " (", gsub(" ", "\u00a0", paste("n =", rows$sizes)), ")")
   rows$height <- rows$position + 0.3 * (as.integer(rows$series) - (n_cohorts + 1) / 2)
   plot_intervals(rows, data) +
+    hollow_points(rows) +
     if (n_cohorts > 1) list(ggplot2::aes(colour = .data$series), colour_scale(NULL, n_cohorts))
 }
 
@@ -118,14 +138,21 @@ paint_terms <- function(rows, data) {
 
 paint_interaction <- function(rows, data) {
   rows$series <- in_order(rows$series)
-  rows$across <- level_labels(rows, data, 1)
   rows$line <- level_labels(rows, data, 2)
-  dodge <- ggplot2::position_dodge(0.2)
+  n_lines <- nlevels(rows$line)
+  rows$across <- rows$level_0 + 0.24 * (rows$level_1 - (n_lines - 1) / 2) / n_lines
+  ticks <- wrapped(unlist(data$factors[[1]]$labels), 12)
+  counts <- ggplot2::aes(.data$level_0, .data$count_at, label = paste("n =", .data$count))
   new_plot(rows, data, ggplot2::aes(.data$across, .data$value, colour = .data$line, group = .data$line)) +
-    ggplot2::geom_line(position = dodge) +
-    with_intervals(ggplot2::aes(ymin = .data$low, ymax = .data$high), dodge) +
-    colour_scale(data$factors[[2]]$name, nlevels(rows$line)) +
-    ggplot2::coord_cartesian(ylim = data$limits) +
+    (if (anyDuplicated(rows[c("series", "line")])) ggplot2::geom_line(na.rm = TRUE)) +
+    with_intervals(ggplot2::aes(ymin = .data$low, ymax = .data$high)) +
+    hollow_points(rows) +
+    ggplot2::geom_text(counts, size = 2.6, show.legend = FALSE) +
+    colour_scale(data$legend_title, n_lines) +
+    ggplot2::scale_x_continuous(breaks = seq_along(ticks) - 1, labels = ticks) +
+    ggplot2::scale_y_continuous(breaks = data$layers$ticks$y) +
+    ggplot2::coord_cartesian(c(-0.45, length(ticks) - 0.55), data$limits, expand = FALSE) +
+    ggplot2::theme(panel.grid.major.x = ggplot2::element_blank()) +
     if (nlevels(rows$series) > 1) ggplot2::facet_wrap("series")
 }
 
@@ -200,16 +227,30 @@ paint_power <- function(rows, data) {
     ggplot2::theme(legend.position = "right")
 }
 
-paint_pairs <- function(ends, data) {
-  pairs <- ends[!duplicated(ends$x), ]
-  grades <- sort(unique(ends$grade)) + 1
-  ends$series <- factor(ends$series, unique(ends$series[order(ends$grade)]))
-  new_plot(ends, data, ggplot2::aes(.data$x, .data$y, group = .data$x, colour = .data$series)) +
-    ggplot2::geom_path(ggplot2::aes(linetype = .data$series)) +
-    ggplot2::geom_point(size = 2) +
-    ggplot2::scale_colour_manual(NULL, values = c(colours[2:1], "grey60")[grades]) +
-    ggplot2::scale_linetype_manual(NULL, values = c("solid", "dashed", "dotted")[grades]) +
-    ggplot2::scale_x_continuous(breaks = pairs$x, labels = pairs$label) +
-    ggplot2::guides(x = ggplot2::guide_axis(angle = if (max(nchar(pairs$label)) > 4) 90 else 0)) +
-    row_names(ends$y, paste0(ends$name, ends$place))
+# By a pair's `grade`: a finding, one that depends on the scale, and none.
+graded <- function(rows) {
+  rows$series <- factor(rows$series, unique(rows$series[order(rows$grade)]))
+  rows
+}
+
+grade_scales <- function(rows) {
+  grades <- sort(unique(rows$grade)) + 1
+  list(
+    ggplot2::scale_colour_manual(NULL, values = c(colours[2:1], "grey55")[grades]),
+    ggplot2::scale_linetype_manual(NULL, values = c("solid", "42", "12")[grades]),
+    ggplot2::scale_shape_manual(NULL, values = c(16, 15, 1)[grades])
+  )
+}
+
+paint_pairs <- function(rows, data) {
+  rows$position <- seq_len(nrow(rows))
+  beside <- ggplot2::dup_axis(name = data$legend_title, labels = rows$p)
+  names <- paste(rows$first, rows$second, sep = "\n")
+  new_plot(graded(rows), data, ggplot2::aes(.data$value, .data$position, colour = .data$series)) +
+    ggplot2::geom_linerange(ggplot2::aes(xmin = 0, xmax = .data$value)) +
+    ggplot2::geom_point(ggplot2::aes(shape = .data$series), size = 2.2) +
+    grade_scales(rows) +
+    ggplot2::scale_y_reverse(NULL, breaks = rows$position, labels = names, sec.axis = beside) +
+    ggplot2::coord_cartesian(xlim = data$limits) +
+    ggplot2::theme(axis.text.y = ggplot2::element_text(size = 7, lineheight = 0.8))
 }

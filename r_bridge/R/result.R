@@ -2,8 +2,9 @@
 # rebuilds a result from that text.
 new_result <- function(answer, formula = NULL) {
   fields <- answer$fields
-  text_fields <- c("factors", "covariates", "environment", "notes", "note_codes", "terms", "traits")
-  text_fields <- intersect(text_fields, names(fields))
+  text_fields <- c("factors", "confirmed_factors", "covariates", "environment", "notes", "note_codes", "terms")
+  is_text <- function(value) !is.null(value) && !any(vapply(value, is.list, NA))
+  text_fields <- names(Filter(is_text, fields[intersect(c(text_fields, "traits"), names(fields))]))
   fields[text_fields] <- lapply(fields[text_fields], as.character)
   if (fields$method == "traits") {
     of_one <- function(own, json) {
@@ -24,6 +25,17 @@ saved_form <- function(fit) {
     abort("`fit` must be a pyfut result, not ", class(fit)[1], ". To read one from JSON, use load_fit().")
   }
   as.list(c(attr(fit, "json"), attr(fit, "sources")))
+}
+
+# The arguments that bring a result and subjects together again, with the variables of its formula computed.
+as_fitted <- function(fit, arguments, caller) {
+  formula <- attr(fit, "formula")
+  if (!is.null(formula) && !is.null(arguments[["data"]])) {
+    environment(formula) <- without_vectors(all.vars(formula), caller)
+    arguments <- analysis_arguments(c(Filter(Negate(is.null), arguments), formula = formula))
+    arguments$exclude <- NULL
+  }
+  c(list(fit = saved_form(fit)), arguments)
 }
 
 #' Results
@@ -108,23 +120,61 @@ one_of <- function(name, value, known) {
 #'   this is always needed.
 #' @param ... `flip` and `keep` as in [replicate_fit()], `environment` as values, and the options of
 #'   [read_study()].
+#' @param type `"table"`, or `"response"` for that column alone.
 #' @return `predict()` gives a data frame with a row per subject: the `group` and its `mean` score, GMDR's
-#'   `high_risk`, and the `prediction` of a regression. They are `NA` where a factor is, or the group is new.
+#'   `high_risk`, the `prediction` of a regression, and as `response` the trait that the model expects at the
+#'   average of the covariates. They are `NA` where a factor is, or the group is new.
 #'
-#'   `augment()` adds these to the data as `.group`, `.mean` and `.high_risk`, with `.fitted` for what the
-#'   model expects of the score.
+#'   `augment()` adds these to the data as `.group`, `.mean`, `.high_risk` and `.response`, with `.fitted` for
+#'   what the model expects of the score.
+#'
+#'   `fitted()` and `residuals()` give a value per subject on the trait's own scale. They need the trait and
+#'   the covariates, whose effects they fit in the `data`.
 #' @examples
 #' fit <- forward_u(trait ~ 1, data = simulate_study(), permutations = 0)
 #' others <- as.data.frame(simulate_study(cohort = 2))
 #' head(predict(fit, others))
 #' head(augment(fit, others))
+#' head(residuals(fit, others))
 #' @export
-predict.pyfut_result <- function(object, newdata = NULL, ...) {
-  if (is.null(newdata)) {
-    abort("A result holds no subject's data. Give the subjects, as in predict(fit, cohort).")
-  }
-  packed <- ask("predict", list(fit = saved_form(object), data = newdata, ...))
+predict.pyfut_result <- function(object, newdata = NULL, ..., type = "table") {
+  type <- one_of("type", type, c("table", "response"))
+  packed <- ask("predict", list(fit = saved_form(object), data = required_data(newdata, "predict"), ...))
   ids <- as.character(packed$ids)
+  if (type == "response") {
+    return(named_column(packed, "response"))
+  }
   # Row names cannot repeat, as the IDs of repeated records do.
   if (anyDuplicated(ids)) cbind(id = ids, unpack_frame(packed)) else unpack_frame(packed)
+}
+
+#' @rdname predict.pyfut_result
+#' @importFrom stats fitted
+#' @export
+fitted.pyfut_result <- function(object, data = NULL, ...) {
+  arguments <- list(data = required_data(data, "fitted"), ...)
+  named_column(ask("fitted", as_fitted(object, arguments, parent.frame())), "fitted")
+}
+
+#' @rdname predict.pyfut_result
+#' @importFrom stats residuals
+#' @export
+residuals.pyfut_result <- function(object, data = NULL, ...) {
+  arguments <- list(data = required_data(data, "residuals"), ...)
+  named_column(ask("fitted", as_fitted(object, arguments, parent.frame())), "residual")
+}
+
+required_data <- function(data, verb) {
+  if (is.null(data)) {
+    abort("A result holds no subject's data. Give the subjects, as in ", verb, "(fit, cohort).")
+  }
+  data
+}
+
+named_column <- function(packed, name) {
+  values <- unpack_frame(packed)[[name]]
+  if (is.null(values)) {
+    abort("This result has no one column of predictions on the trait's scale. Use `type = \"table\"`.")
+  }
+  stats::setNames(values, packed$ids)
 }

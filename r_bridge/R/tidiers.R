@@ -33,13 +33,17 @@ group_columns <- c(term = "label", n = "size", estimate = "mean", interval_colum
 #' `glance()` gives one row for the result. Intervals and standard errors take no account of the search.
 #' With several traits, both stack the traits' own, and `glance()` adds `adj.p.value`.
 #'
-#' @param x A result.
+#' `coef()` gives a model's estimates by name: a regression's coefficients, a scan's loci and the products of its
+#' significant pairs, or else each group's mean score. With several traits it gives a list of those.
+#'
+#' @param x,object A result.
 #' @param ... Not used.
-#' @return A data frame.
+#' @return A data frame; from `coef()`, a named vector.
 #' @examples
 #' fit <- scan_loci(trait ~ 1, data = simulate_study(), permutations = 99)
 #' tidy(fit)
 #' glance(fit)
+#' coef(fit)
 #' @export
 tidy.pyfut_result <- function(x, ...) {
   switch(x$method,
@@ -52,7 +56,8 @@ tidy.pyfut_result <- function(x, ...) {
       p.value = "p_value"
     )),
     scan = record_frame(x$pairs, c(
-      term = "factors", estimate = "effect", interval_columns, "statistic", "df", p.value = "p_value"
+      term = "factors", estimate = "effect", std.error = "std_error", interval_columns, "statistic", "df",
+      p.value = "p_value", q.value = "q_value"
     )),
     stepwise = record_frame(x$coefficients, c("term", "estimate", std.error = "standard_error")),
     power = record_frame(x$estimates, c(
@@ -75,9 +80,30 @@ glance.pyfut_result <- function(x, ...) {
     "method", "trait", "family", "factors", nobs = "n_samples", "n_markers", r.squared = "r_squared",
     p.value = "p_value", tail.p.value = "tail_p_value", interaction.p.value = "interaction_p_value",
     "permutations", "u", "cv_u", "z", "best_order", "test_accuracy", "accuracy", AIC = "aic", "model",
-    "alpha", "replicates"
+    "alpha", "replicates", "heritability", "inflation"
   )
   record_frame(list(x), columns[columns %in% names(x)])
+}
+
+#' @rdname tidy.pyfut_result
+#' @importFrom stats coef
+#' @export
+coef.pyfut_result <- function(object, ...) {
+  if (object$method == "traits") {
+    return(lapply(object$results, coef))
+  }
+  terms <- if (object$method == "scan") {
+    found <- Filter(function(pair) isTRUE(pair$interacting != "no"), object$pairs)
+    rbind(
+      record_frame(object$loci, c(term = "marker", estimate = "effect")),
+      record_frame(found, c(term = "factors", estimate = "product"))
+    )
+  } else if (object$method == "gmdr") {
+    record_frame(object$groups, group_columns)
+  } else {
+    tidy(object)
+  }
+  stats::setNames(terms$estimate, terms$term)
 }
 
 #' @rdname predict.pyfut_result

@@ -1,23 +1,24 @@
 """What a plot shows, worked out once for matplotlib and for R's ggplot2."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from inspect import signature
-from math import prod
+from math import ceil, floor, prod
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyfut.errors import InputError, OptionError, counted, suggestion
+from pyfut.errors import InputError, OptionError, counted, listing, suggestion
 from pyfut.options.kinds import first_or_chosen
-from pyfut.presentation.wording import p_text
+from pyfut.presentation.plots.panels import Panel, Recorded
+from pyfut.presentation.wording import p_text, place_text
 from pyfut.results.base import Analysis, Grouped
-from pyfut.results.records import Factor, Group
+from pyfut.results.records import Factor
 
 MOST_GROUPS, MOST_LINES, MOST_POSITIONS = 81, 12, 40
 HIGHEST_ORDER, MOST_CELLS = 4, 400
-Cohorts = dict[str, list[Group]]
+_COUNT_ROW = 0.065
 Offered = dict[str, Callable[..., "PlotData"]]
 
 
@@ -40,6 +41,15 @@ class PlotData:
     reference: float | None = None  # A line across that axis.
     reference_label: str = ""
     note: str = ""
+    layers: dict[str, pd.DataFrame] = field(default_factory=dict)  # What is drawn beside the rows.
+    legend_title: str = ""
+    remark: str = ""  # What a caption must say of these data.
+
+
+def lacking(what: str) -> NothingToPlot:
+    return NothingToPlot(
+        f"This result was saved by an earlier pyfut, which kept no {what}. Run the analysis again to draw this."
+    )
 
 
 def plot_data(result: Any, offered: Offered, kind: str | None = None, **options: Any) -> PlotData:
@@ -57,74 +67,144 @@ def plot_data(result: Any, offered: Offered, kind: str | None = None, **options:
 
 
 def groups(result: Grouped, scale: str | None = None) -> PlotData:
-    return groups_of_cohorts(result, {"": result.groups}, {"": result.pair_cells}, scale)
+    return groups_of_cohorts(result, {"": Recorded.of(result)}, scale)
 
 
-def interaction(result: Grouped, scale: str | None = None) -> PlotData:
-    return interaction_in_cohorts(result, {"": result.pair_cells}, scale)
+def interaction(result: Grouped, scale: str | None = None, factors: list[str] | None = None) -> PlotData:
+    return interaction_in_cohorts(result, {"": Recorded.of(result)}, scale, factors)
 
 
-def groups_of_cohorts(result: Grouped, cohorts: Cohorts, pair_cells: Cohorts, scale: str | None) -> PlotData:
+def groups_of_cohorts(result: Grouped, cohorts: dict[str, Recorded], scale: str | None) -> PlotData:
     """The first cohort decides which groups are shown, and the `position` of each."""
     if not result.factors:
         raise NothingToPlot("The model is empty, so it has no groups to plot.")
-    every = next(iter(cohorts.values()))
-    shown = sorted(sorted(every, key=lambda group: -group.size)[:MOST_GROUPS], key=lambda group: -group.mean)
+    on_trait = _is_on_trait(result, scale)
+    panels = {name: cohort.group_panel(result, on_trait) for name, cohort in cohorts.items()}
+    every = sorted(next(iter(panels.values())).portrait.cells, key=lambda cell: -cell.size)
+    shown = sorted(every[:MOST_GROUPS], key=lambda cell: np.inf if cell.mean is None else -cell.mean)
     factors = result.factor_details[: len(shown[0].levels)]
-    size_of = [{group.label: group.size for group in some} for some in cohorts.values()]
-    table = pd.DataFrame({"label": [group.label for group in shown], "position": range(len(shown))})
-    table["sizes"] = [" / ".join(f"{size.get(group.label, 0):,}" for size in size_of) for group in shown]
+    labels = {str(group.levels): group.label for group in next(iter(cohorts.values())).groups}
+    size_of = [{str(cell.levels): cell.size for cell in panel.portrait.cells} for panel in panels.values()]
+    table = pd.DataFrame({"key": [str(cell.levels) for cell in shown], "position": range(len(shown))})
+    table["label"] = table["key"].map(labels)
+    table["sizes"] = [" / ".join(f"{size.get(key, 0):,}" for size in size_of) for key in table["key"]]
+    occurring = [{level for cell in every for level in cell.levels[at]} for at in range(len(factors))]
     for at, factor in enumerate(factors):
-        table[f"level_{at}"] = [_levels_text(factor, group.levels[at]) for group in shown]
-    points, name = _points(result, cohorts, pair_cells, scale)
-    note = f"The {len(shown)} largest of {len(every):,} groups" if len(shown) < len(every) else ""
-    rows, name = points.merge(table, on="label"), f"{name} (95%\N{NO-BREAK SPACE}interval)"
-    return PlotData("groups", rows, name, "", factors, _limits(points), points["offset"][0], note=note)
+        table[f"level_{at}"] = [_levels_text(factor, cell.levels[at], occurring[at]) for cell in shown]
+    points = _points(panels)
+    rows = points.assign(key=points.pop("levels").map(str)).merge(table, on="key").drop(columns="key")
+    return PlotData(
+        "groups",
+        rows,
+        f"{_axis_name(result, panels, on_trait)} (95%\N{NO-BREAK SPACE}interval)",
+        factors=factors,
+        limits=_limits(rows),
+        reference=points["offset"][0],
+        note=f"The {len(shown)} largest of {len(every):,} groups" if len(shown) < len(every) else "",
+        remark=_remark(result, panels),
+    )
 
 
-def interaction_in_cohorts(result: Grouped, cohorts: Cohorts, scale: str | None) -> PlotData:
-    """The factor with more levels comes first, and runs along the axis."""
-    if len(result.factor_details) < 2:
-        raise NothingToPlot("An interaction plot needs a model of two or more factors.")
-    order = sorted((0, 1), key=lambda at: -len(result.factor_details[at].labels))
-    on_axis, on_lines = factors = [result.factor_details[at] for at in order]
-    if len(on_axis.labels) > MOST_POSITIONS or len(on_lines.labels) > MOST_LINES:
-        raise NothingToPlot('These factors have too many levels for this plot. Try `kind="groups"`.')
-    rows, name = _points(result, cohorts, cohorts, scale)
+def interaction_in_cohorts(
+    result: Grouped, cohorts: dict[str, Recorded], scale: str | None, names: list[str] | None
+) -> PlotData:
+    """The factor with more levels comes first, and runs along the axis. Levels that nobody has are left out."""
+    names, on_trait = names or result.factors[:2], _is_on_trait(result, scale)
+    if len(names) < 2:
+        raise NothingToPlot(
+            "An interaction plot needs a model of two or more factors, or `factors` and `data`."
+        )
+    found = {name: cohort.pair_panel(result, on_trait, names) for name, cohort in cohorts.items()}
+    if not (panels := {name: panel for name, panel in found.items() if panel and panel.portrait.cells}):
+        held = listing(" x ".join(portrait.names) for portrait in result.pair_portraits)
+        raise NothingToPlot(
+            f"This result holds no means for {' x '.join(names)}{f' (it has {held})' if held else ''}. "
+            "Give `data`, and leave out `scale`, to show any two factors."
+        )
+    rows, details = _points(panels), next(iter(panels.values())).portrait.factors
+    levels = np.array(rows.pop("levels").tolist())[..., 0].T
+    present = [np.unique(row, return_inverse=True) for row in levels]
+    order, factors = sorted((0, 1), key=lambda at: -len(present[at][0])), []
     for place, at in enumerate(order):
-        rows[f"level_{place}"] = [cell.levels[at][0] for cells in cohorts.values() for cell in cells]
-    return PlotData("interaction", rows, on_axis.name, name, factors, _limits(rows))
+        factors.append(replace(details[at], labels=[details[at].labels[level] for level in present[at][0]]))
+        rows[f"level_{place}"] = present[at][1]
+    if len(factors[0].labels) > MOST_POSITIONS or len(factors[1].labels) > MOST_LINES:
+        raise NothingToPlot('These factors have too many levels for this plot. Try `kind="groups"`.')
+    # The cells' sizes stand in rows below the means, one for each line.
+    (low, high), n_lines = _limits(rows), len(factors[1].labels)
+    step = (high - low) * _COUNT_ROW
+    rows["count"], rows["count_at"] = rows["size"].map("{:,}".format), low - step * (rows["level_1"] + 0.5)
+    return PlotData(
+        "interaction",
+        rows,
+        factors[0].name + place_text(factors[0]),
+        _axis_name(result, panels, on_trait),
+        factors,
+        (low - step * (n_lines + 0.3), high),
+        layers={"ticks": pd.DataFrame({"y": round_numbers(low, high)})},
+        legend_title=factors[1].name + place_text(factors[1]),
+        remark=_remark(result, panels),
+    )
 
 
-def _points(result: Grouped, drawn: Cohorts, cells: Cohorts, scale: str | None) -> tuple[pd.DataFrame, str]:
-    """A row for each group of each cohort, and the name of the axis. `offset` was added to the scores."""
-    options, name = result.provenance["options"], f"Mean score for {result.trait}"
+def _is_on_trait(result: Grouped, scale: str | None) -> bool:
     scales = ("trait", "score") if result.has_residual_scores else ("score",)
-    offsets = dict.fromkeys(drawn, 0.0)
-    if first_or_chosen("scale", scale, scales) == "trait":
-        for cohort, some in cells.items():
-            expected = [cell.trait_mean - cell.mean for cell in some]
-            offsets[cohort] = np.average(expected, weights=[cell.size for cell in some])
-        name = f"Share of cases ({result.trait})" if result.case else f"Mean {result.trait}"
-        name += ", rank-normal" if options.get("rank_normal") else ""
-        name += ", adjusted" if result.is_adjusted else ""
-    every = pd.DataFrame({**group, "series": cohort} for cohort in drawn for group in drawn[cohort])
-    rows = every[["series", "label", "size"]].assign(offset=every["series"].map(offsets))
-    for column, score in (("value", "mean"), ("low", "ci_low"), ("high", "ci_high")):
-        rows[column] = every[score].astype(float) + rows["offset"]
-    return rows, name
+    return first_or_chosen("scale", scale, scales) == "trait"
 
 
-def _limits(points: pd.DataFrame) -> tuple[float, float] | None:
-    """The wide interval of two or three subjects may run off the plot, so that the others stay readable."""
+def _axis_name(result: Grouped, panels: dict[str, Panel], on_trait: bool) -> str:
+    if not on_trait:
+        return f"Mean score for {result.trait}"
+    name = f"Share of cases ({result.trait})" if result.case else f"Mean {result.trait}"
+    name += ", rank-normal" if result.provenance["options"].get("rank_normal") else ""
+    return name + (", adjusted" if all(panel.is_adjusted for panel in panels.values()) else "")
+
+
+def _remark(result: Grouped, panels: dict[str, Panel]) -> str:
+    cells = [cell for panel in panels.values() for cell in panel.portrait.cells]
+    remarks = {
+        "Missing calls were drawn at random, and are counted.": result.left_out.drawn_calls
+        and not all(panel.is_observed for panel in panels.values()),
+        "A group of one or two subjects has no mean.": any(cell.mean is None for cell in cells),
+        "Hollow points are blended with other groups, for privacy.": any(
+            cell.pooled and cell.mean is not None for cell in cells
+        ),
+        "The means are slightly rounded, for privacy.": any(one.portrait.rounded for one in panels.values()),
+    }
+    return " ".join(text for text, applies in remarks.items() if applies)
+
+
+def _points(panels: dict[str, Panel]) -> pd.DataFrame:
+    """A row for each cell of each cohort. `offset` was added to its figures."""
+    every = pd.DataFrame(
+        {**cell, "series": name, "offset": panel.offset}
+        for name, panel in panels.items()
+        for cell in panel.portrait.cells
+    )
+    rows = every[["series", "levels", "size", "pooled", "offset"]].copy()
+    for column, own in (("value", "mean"), ("low", "ci_low"), ("high", "ci_high")):
+        rows[column] = every[own].astype(float) + rows["offset"]
+    return rows
+
+
+def _limits(points: pd.DataFrame) -> tuple[float, float]:
+    """The wide interval of three subjects may run off the plot, so that the others stay readable."""
     ends = np.append(points[["offset", "value"]], points.loc[points["size"] > 3, ["low", "high"]])
-    margin = 0.07 * np.ptp(ends)
-    return (float(ends.min() - margin), float(ends.max() + margin)) if margin else None
+    low, high = np.nanmin(ends), np.nanmax(ends)
+    margin = 0.07 * (high - low) or 1
+    return float(low - margin), float(high + margin)
 
 
-def _levels_text(factor: Factor, levels: list[int]) -> str:
+def round_numbers(low: float, high: float, most: int = 6) -> list[float]:
+    """Ticks for an axis from `low` to `high`."""
+    steps = 10 ** np.floor(np.log10((high - low) / most)) * np.array([1, 2, 5, 10])
+    step = steps[(high - low) / steps <= most][0]
+    return [float(f"{count * step:.12g}") for count in range(ceil(low / step), floor(high / step) + 1)]
+
+
+def _levels_text(factor: Factor, levels: list[int], occurring: set[int]) -> str:
     labels = [factor.labels[level] for level in levels]
-    rest = [label for label in factor.labels if label not in labels]
+    rest = [factor.labels[level] for level in sorted(occurring - {*levels})]
     if not rest:
         return "any"
     return f"not {', '.join(rest)}" if len(labels) > max(2, len(rest)) else ", ".join(labels)
@@ -139,7 +219,8 @@ def cells(result: Grouped) -> PlotData:
         raise NothingToPlot(f'The grid holds up to {most}. Try `kind="groups"`.')
     levels = pd.DataFrame([level for (level,) in cell.levels] for cell in filled).add_prefix("level_")
     rows = levels.join(pd.DataFrame(filled)[["positive", "negative", "high_risk"]])
-    return PlotData("cells", rows, y_label=f"Summed scores of {result.trait}", factors=factors)
+    remark = "The sums include the missing calls, which were drawn." if result.left_out.drawn_calls else ""
+    return PlotData("cells", rows, y_label=f"Summed scores of {result.trait}", factors=factors, remark=remark)
 
 
 def null(result: Analysis) -> PlotData:

@@ -9,20 +9,16 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from pyfut.presentation.plots import style
 from pyfut.presentation.plots.data import PlotData
+from pyfut.presentation.plots.genome import graph, heat_map, manhattan, quantiles
 from pyfut.presentation.plots.groups import cells, groups, interaction
 from pyfut.presentation.plots.style import FONT_SIZE, REFERENCE, extent, wrapped
-
-_PAIR_LOOKS: list[dict[str, Any]] = [
-    {"color": style.VERMILION, "lw": 2.4, "marker": "o", "ms": 7},
-    {"color": style.BLUE, "lw": 1.8, "ls": "--", "marker": "s", "ms": 6},
-    {"color": style.GREY, "lw": 0.9, "marker": "o", "ms": 5, "mfc": "white"},
-]
 
 
 def draw(data: PlotData, title: str | None = None, size: tuple[float, float] | None = None) -> Figure:
     """`size` is in inches. There is no `title` by default, as a paper's figure has a caption."""
     painters = {"groups": groups, "interaction": interaction, "cells": cells, "pairs": _pairs}
     painters |= {"cv": _cross_validation, "terms": _terms, "null": _null, "power": _power}
+    painters |= {"manhattan": manhattan, "qq": quantiles, "heatmap": heat_map, "graph": graph}
     figure = painters[data.painter](data)
     if size is not None:
         figure.set_size_inches(*size)
@@ -96,18 +92,21 @@ def _power(data: PlotData) -> Figure:
 
 
 def _pairs(data: PlotData) -> Figure:
-    pairs, factors = (data.rows.groupby(axis).first() for axis in "xy")
-    names = [wrapped(factor.name, 28, 2) + factor.place for factor in factors.itertuples()]
-    width, height = extent(names)
-    size = max(5.6, 0.4 + width + 0.34 * len(pairs)), 1.35 + (height + 0.1) * max(len(names), 3)
-    (figure, axes), lines = _panel(data, *size), {}
-    for (_, series, grade), ends in data.rows.groupby(["x", "series", "grade"]):
-        [lines[series]] = axes.plot(ends["x"], ends["y"], **_PAIR_LOOKS[grade])
-    style.stripe(axes, len(names))
-    axes.set_xticks(pairs.index, pairs["label"], rotation=90 if max(map(len, pairs["label"])) > 4 else 0)
-    axes.set_yticks(factors.index, names)
-    axes.set(xlim=(-0.6, len(pairs) - 0.4), ylim=(len(names) - 0.5, -0.5))
-    axes.tick_params(length=0, labelsize=FONT_SIZE)
-    axes.spines["left"].set_visible(False)
+    rows, lines = data.rows, {}
+    names = ["\n".join(wrapped(end, 46, 1) for end in ends) for ends in rows[["first", "second"]].to_numpy()]
+    figure, axes = _panel(data, 4.9 + extent(names)[0], 1.25 + 0.36 * len(rows))
+    for (grade, series), some in rows.groupby(["grade", "series"]):
+        look = style.GRADES[grade] | {"ls": ""}
+        axes.hlines(some.index, 0, some["value"], color=look["color"], lw=1)
+        [lines[series]] = axes.plot(some["value"], some.index, **look)
+    style.stripe(axes, len(rows))
+    axes.set(yticks=rows.index, yticklabels=names, ylim=(len(rows) - 0.5, -0.5), xlim=data.limits)
+    beside = axes.secondary_yaxis("right")
+    beside.set_ticks(rows.index, rows["p"])
+    beside.spines["right"].set_visible(False)
+    place: dict[str, Any] = {"xytext": (3, 4), "textcoords": "offset points", "xycoords": "axes fraction"}
+    axes.annotate(data.legend_title, (1, 1), size=FONT_SIZE - 1, weight="bold", **place)
+    for side in (axes, beside):
+        side.tick_params(axis="y", length=0, labelsize=FONT_SIZE - 1)
     style.legend(figure, list(lines.values()), list(lines))
     return figure

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PatchCollection
 from matplotlib.figure import Figure
@@ -40,8 +41,9 @@ def groups(data: PlotData) -> Figure:
     handles = []
     for index, (_, shown) in enumerate(cohorts):
         heights = shown["position"] + 0.36 * (index - (len(cohorts) - 1) / 2)
-        means, reach = shown["value"], shown["high"] - shown["value"]
-        handles.append(axes.errorbar(means, heights, xerr=reach, ls="", lw=1.3, **style.series(index)))
+        look = style.series(index)
+        handles.append(axes.errorbar(shown["value"], heights, xerr=_reach(shown), ls="", lw=1.3, **look))
+        _hollow(axes, shown["value"], heights, shown["pooled"], look)
     axes.axvline(data.reference or 0, zorder=1, **style.REFERENCE)
     axes.set(xlim=data.limits)
     for panel in (names, axes, counts):
@@ -54,6 +56,14 @@ def groups(data: PlotData) -> Figure:
     if len(cohorts) > 1:
         style.legend(figure, handles, [name for name, _ in cohorts])
     return figure
+
+
+def _reach(rows: pd.DataFrame) -> np.ndarray:
+    return np.abs([rows["value"] - rows["low"], rows["high"] - rows["value"]])
+
+
+def _hollow(axes: Axes, xs: pd.Series, ys: pd.Series, is_pooled: pd.Series, look: dict[str, Any]) -> None:
+    axes.plot(xs[is_pooled], ys[is_pooled], ls="", mfc="white", zorder=3, **look)
 
 
 def _column_widths(columns: list[list[str]]) -> list[float]:
@@ -76,24 +86,28 @@ def interaction(data: PlotData) -> Figure:
     """The means over one factor, with a line for each level of the other: parallel without interaction."""
     (on_axis, on_lines), cohorts = data.factors, data.rows.groupby("series", sort=False)
     ticks = [wrapped(label, 12) for label in on_axis.labels]
-    title, names = wrapped(on_lines.name, 16), [wrapped(label, 16, 2) for label in on_lines.labels]
-    width = len(cohorts) * max(2.7, len(ticks) * (extent(ticks)[0] + 0.1)) + 1.5 + extent([title, *names])[0]
-    x_label = wrapped(data.x_label, 30)
-    figure = style.new_figure(width, 2.9 + extent(ticks)[1] + extent([x_label])[1])
+    title, names = wrapped(data.legend_title, 20), [wrapped(label, 16, 2) for label in on_lines.labels]
+    width = len(cohorts) * max(2.9, len(ticks) * (extent(ticks)[0] + 0.1)) + 1.5 + extent([title, *names])[0]
+    x_label = wrapped(data.x_label, 36)
+    figure = style.new_figure(width, 2.9 + 0.17 * len(names) + extent(ticks)[1] + extent([x_label])[1])
     panels = figure.subplots(1, len(cohorts), sharey=True, squeeze=False)[0]
     for axes, (cohort, rows) in zip(panels, cohorts, strict=True):
         handles = []
         for line in range(len(names)):
-            cells = rows[rows["level_1"] == line]
-            dodge = 0.24 * (line - (len(names) - 1) / 2) / len(names)
-            points = cells["level_0"] + dodge, cells["value"], cells["high"] - cells["value"]
-            handles += axes.plot([], [], **style.series(line))
-            axes.errorbar(*np.array(points), lw=1.5, elinewidth=1, **style.series(line))
+            cells, look = rows[rows["level_1"] == line].sort_values("level_0"), style.series(line)
+            xs = cells["level_0"] + 0.24 * (line - (len(names) - 1) / 2) / len(names)
+            handles += axes.plot([], [], **look)
+            axes.errorbar(
+                xs.to_numpy(), cells["value"].to_numpy(), _reach(cells), lw=1.5, elinewidth=1, **look
+            )
+            _hollow(axes, xs, cells["value"], cells["pooled"], look)
+            for x, y, count in cells[["level_0", "count_at", "count"]].itertuples(index=False):
+                axes.text(x, y, f"n = {count}", color=look["color"], size=FONT_SIZE - 1.5, **style.CENTRED)
         axes.set_xticks(range(len(ticks)), ticks)
-        axes.set_xlim(-0.4, len(ticks) - 0.6)
+        axes.set_xlim(-0.45, len(ticks) - 0.55)
         axes.set_title(cohort, fontsize=FONT_SIZE + 1, fontweight="bold")
-        style.finish(axes, x_label, wrapped(data.y_label, 32) if axes is panels[0] else "")
-    panels[0].set(ylim=data.limits)
+        style.finish(axes, x_label, wrapped(data.y_label, 36) if axes is panels[0] else "")
+    panels[0].set(yticks=data.layers["ticks"]["y"], ylim=data.limits)
     style.legend(figure, handles, names, title)
     return figure
 

@@ -13,6 +13,13 @@ INK, GREY, _PALE = "#222222", "#8a8a8a", "#f1f1f1"
 _COLOURS = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, INK)
 _SHAPES = "os^Dv"
 REFERENCE: dict[str, Any] = {"color": GREY, "lw": 0.8, "ls": ":"}
+CENTRED: dict[str, Any] = {"ha": "center", "va": "center", "in_layout": False}
+# By the `grade` of a pair: a finding, one that depends on the scale, and none.
+GRADES: list[dict[str, Any]] = [
+    {"color": VERMILION, "ls": "-", "marker": "o"},
+    {"color": BLUE, "ls": "--", "marker": "s"},
+    {"color": GREY, "ls": ":", "marker": "o", "mfc": "white"},
+]
 FONT_SIZE = 9
 CHARACTER_INCHES = 0.078
 LINE_INCHES = 0.16

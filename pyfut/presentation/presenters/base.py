@@ -8,6 +8,7 @@ from pyfut.options.declaration import Options
 from pyfut.presentation.display import Exhibit, factor_table
 from pyfut.presentation.plots.data import Offered
 from pyfut.presentation.sentences import (
+    call_sentences,
     exclusion_sentences,
     note_with,
     random_terms,
@@ -61,6 +62,10 @@ class SummaryPresenter(Presenter[Shown], ABC):
 
     @abstractmethod
     def notes(self) -> list[str]: ...
+
+    def leading_plots(self) -> list[str]:
+        """The kinds that show what was found, with which a report begins."""
+        return list(self.plots)[:1]
 
 
 class AnalysisPresenter(SummaryPresenter[ShownAnalysis]):
@@ -192,6 +197,7 @@ class AnalysisPresenter(SummaryPresenter[ShownAnalysis]):
         parts = [
             self.cohort_sentence(),
             *exclusion_sentences(result),
+            *self.missing_call_sentences(),
             *score_sentences(result, self.null_sentence),
         ]
         parts += [*relatedness_sentences(result), *self.search_sentences(), *self.significance_sentences()]
@@ -202,6 +208,9 @@ class AnalysisPresenter(SummaryPresenter[ShownAnalysis]):
         if result.environment:
             factors += f" and the environment ({joined(result.environment)})"
         return f"We analysed {result.trait} against {factors} in {study_size(result)}."
+
+    def missing_call_sentences(self) -> list[str]:
+        return call_sentences(self.result)
 
     def null_sentence(self, regression: str) -> str:
         return f"Each subject's score was the response residual of {regression}."

@@ -9,7 +9,7 @@ from pyfut.errors import OptionError, counted, listing
 from pyfut.methods.gmdr.options import GMDROptions
 from pyfut.methods.gmdr.result import GMDRFindings
 from pyfut.presentation.display import Exhibit, group_table, variance_explained
-from pyfut.presentation.plots import data
+from pyfut.presentation.plots import data, pair_data
 from pyfut.presentation.plots.data import PlotData
 from pyfut.presentation.presenters.base import AnalysisPresenter
 from pyfut.presentation.sentences import LOU, restriction_sentences
@@ -37,6 +37,7 @@ class GMDRPresenter(AnalysisPresenter[GMDRFindings]):
         "cells": gmdr_cells,
         "groups": data.groups,
         "interaction": data.interaction,
+        "information": pair_data.information,
         "cv": gmdr_cv,
         "null": data.null,
     }
@@ -70,7 +71,7 @@ class GMDRPresenter(AnalysisPresenter[GMDRFindings]):
         note += " Consistency counts the folds that the model won."
         return [
             Exhibit("Best model of each order", models, note),
-            Exhibit("Best combinations", ranked, "Balanced accuracy on the whole data.", summary_rows=0),
+            Exhibit("Best combinations", ranked, "Balanced accuracy on the whole data.", 0, n_found=0),
             group_table(result),
         ]
 

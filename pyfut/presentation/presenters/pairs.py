@@ -8,12 +8,28 @@ from pyfut.presentation.wording import first_few, is_significant, joined, number
 from pyfut.results.records import Pair
 
 
+def named_pair(result: ScanFindings | ReplicationFindings) -> Pair | None:
+    """The pair that the verdict rests on or, without a finding, the one whose p-value it quotes."""
+    unlinked = [pair for pair in result.pairs if not pair.linked]
+    return next(
+        (pair for pair in unlinked if pair.interacting == result.interacting), next(iter(unlinked), None)
+    )
+
+
+def shown_pair(result: ScanFindings | ReplicationFindings, factors: list[str] | None) -> list[str] | None:
+    return factors or (pair.factors if (pair := named_pair(result)) else None)
+
+
+def is_found(pair: Pair) -> bool:
+    return pair.interacting not in ("no", None)
+
+
 def interaction_answer(result: ScanFindings | ReplicationFindings, adjustment: str = "") -> Answer:
     if result.interaction_p_value is None:
         return "Not tested.", "There is no pair of unlinked factors to test."
     evidence = f"p = {p_text(result.interaction_p_value)}{adjustment}, on {_scale(result.scale)}"
-    found = [pair for pair in result.pairs if not pair.linked and pair.interacting != "no"]
-    best = next((pair for pair in found if pair.interacting == result.interacting), None)
+    found = [pair for pair in result.pairs if not pair.linked and is_found(pair)]
+    best = pair if (pair := named_pair(result)) and is_found(pair) else None
     names = joined(first_few(best.factors if best else result.factors))
     if is_significant(result.interaction_p_value):
         grounds = f"{names} together depart from the sum of their own effects ({evidence})."
@@ -43,16 +59,29 @@ def _scale(link: str) -> str:
 def interaction_sentences(result: ScanFindings | ReplicationFindings, adjustment: str) -> list[str]:
     if result.interaction_p_value is None:
         return []
-    scales = f"the {result.scale} scale"
+    scales = _scale(result.scale)
     if result.additive_interaction_p_value is not None:
         scales += " and on the additive scale"
     tests = "a robust score test"
     if result.pairs and result.pairs[0].product_std_error is not None:
         tests = "score tests with saddlepoint tails"
-    return [
+    sentences = [
         f"Pairs of unlinked factors were tested for interaction by {tests} against their "
         f"codominant main effects, on {scales}, {adjustment}."
     ]
+    # A pair has no weights if one test was made: in version 1, or of discovery's contrast.
+    if any(pair.weights for pair in result.pairs):
+        by_ratio = result.scale == "logit" and not result.random_effects
+        sentences.append(
+            "Each pair's p-value combines tests of the product of the two trends, of carrying both rarer "
+            f"alleles, and of all its cells{' (by likelihood ratio)' if by_ratio else ''}."
+        )
+    if any(pair.weights and is_found(pair) for pair in result.pairs):
+        sentences.append(
+            "Significant pairs were tested again on other scales, and called scale-dependent if one removed "
+            "the interaction."
+        )
+    return sentences
 
 
 def pair_table(title: str, pairs: list[Pair], scale: str, remark: str = "", summary_rows: int = 5) -> Exhibit:
@@ -81,7 +110,8 @@ def pair_table(title: str, pairs: list[Pair], scale: str, remark: str = "", summ
         summary_rows = len(scales) * max(
             summary_rows, min(20, sum(pair.interacting != "no" for pair in pairs))
         )
-    return Exhibit(title, rows, f"{remark} {note}".strip(), summary_rows)
+    n_found = max((at for at, pair in enumerate(pairs, 1) if is_found(pair)), default=0)
+    return Exhibit(title, rows, f"{remark} {note}".strip(), summary_rows, len(scales) * n_found)
 
 
 def _interval(low: float | None, high: float | None, digits: int = 3) -> str:

@@ -8,21 +8,31 @@ from pyfut.methods.replication.result import ReplicationFindings
 from pyfut.presentation.display import Exhibit, group_table, variance_explained
 from pyfut.presentation.plots import data
 from pyfut.presentation.plots.data import PlotData, groups_of_cohorts, interaction_in_cohorts
+from pyfut.presentation.plots.panels import Recorded
 from pyfut.presentation.presenters.base import AnalysisPresenter, Answer
-from pyfut.presentation.presenters.pairs import interaction_answer, interaction_sentences, pair_table
-from pyfut.presentation.sentences import note_with, significance_sentences, study_size
+from pyfut.presentation.presenters.pairs import (
+    interaction_answer,
+    interaction_sentences,
+    pair_table,
+    shown_pair,
+)
+from pyfut.presentation.sentences import call_sentences, note_with, significance_sentences, study_size
 from pyfut.presentation.wording import is_significant, joined, number
 
 
+def _cohorts(result: ReplicationFindings) -> dict[str, Recorded]:
+    earlier = Recorded(result.discovery_groups, result.discovery_pair_cells, result.discovery)
+    return {"Discovery": earlier, "Replication": Recorded.of(result)}
+
+
 def replicated_groups(result: ReplicationFindings, scale: str | None = None) -> PlotData:
-    cohorts = {"Discovery": result.discovery_groups, "Replication": result.groups}
-    pair_cells = {"Discovery": result.discovery_pair_cells, "Replication": result.pair_cells}
-    return groups_of_cohorts(result, cohorts, pair_cells, scale)
+    return groups_of_cohorts(result, _cohorts(result), scale)
 
 
-def replicated_interaction(result: ReplicationFindings, scale: str | None = None) -> PlotData:
-    cohorts = {"Discovery": result.discovery_pair_cells, "Replication": result.pair_cells}
-    return interaction_in_cohorts(result, cohorts, scale)
+def replicated_interaction(
+    result: ReplicationFindings, scale: str | None = None, factors: list[str] | None = None
+) -> PlotData:
+    return interaction_in_cohorts(result, _cohorts(result), scale, shown_pair(result, factors))
 
 
 class ReplicationPresenter(AnalysisPresenter[ReplicationFindings]):
@@ -56,6 +66,9 @@ class ReplicationPresenter(AnalysisPresenter[ReplicationFindings]):
     def interaction(self) -> Answer:
         return interaction_answer(self.result)
 
+    def leading_plots(self) -> list[str]:
+        return ["interaction" if self.result.interacting in ("yes", "scale-dependent") else "groups"]
+
     def tables(self) -> list[Exhibit]:
         result = self.result
         return [
@@ -82,6 +95,9 @@ class ReplicationPresenter(AnalysisPresenter[ReplicationFindings]):
         elif on_pairs and len(self.result.factors) > 2:
             on_pairs.append("The adjustment also covered a test of the whole model beyond its main effects.")
         return [f"The one-sided test of association used {self._discovery.fixed_statistic}.", *on_pairs]
+
+    def missing_call_sentences(self) -> list[str]:
+        return call_sentences(self.result, "the test of association")
 
     def significance_sentences(self) -> list[str]:
         return significance_sentences(self.result, "is from the normal distribution", "")

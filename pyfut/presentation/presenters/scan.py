@@ -1,65 +1,42 @@
 """A scan in words, tables and plots."""
 
+from dataclasses import replace
 from typing import ClassVar
-
-import pandas as pd
 
 from pyfut.errors import counted
 from pyfut.methods.scan.options import ScanOptions
 from pyfut.methods.scan.result import ScanFindings
 from pyfut.presentation.display import Exhibit, group_table, variance_explained
-from pyfut.presentation.plots import data
-from pyfut.presentation.plots.data import NothingToPlot, PlotData
+from pyfut.presentation.plots import data, pair_data, profile_data
+from pyfut.presentation.plots.data import PlotData
 from pyfut.presentation.presenters.base import AnalysisPresenter, Answer
-from pyfut.presentation.presenters.pairs import interaction_answer, interaction_sentences, pair_table
-from pyfut.presentation.sentences import restriction_sentences
-from pyfut.presentation.wording import ALPHA, first_few, is_significant, joined, number, p_text
-from pyfut.results.records import Factor
-
-MOST_PAIRS = 20
-_EVIDENCE = (f"Interacting (p ≤ {ALPHA})", "On the additive scale only", "No evidence")
-
-
-def pair_map(result: ScanFindings) -> PlotData:
-    """A row for each factor of each pair: `x` is the pair's rank, and `y` follows the genome's order."""
-    best = result.pairs[:MOST_PAIRS]
-    if not best:
-        raise NothingToPlot("The scan had no unlinked pair to test.")
-    if result.relatedness == "withheld":
-        raise NothingToPlot("The pairs' p-values are withheld.")
-    named = {name for pair in best for name in pair.factors}
-    factors = sorted((factor for factor in result.pair_details if factor.name in named), key=_genome_order)
-    ends = {one.name: {"y": y, "name": one.name, "place": _place(one)} for y, one in enumerate(factors)}
-    rows = []
-    for x, pair in enumerate(best):
-        grade = [is_significant(pair.p_value), is_significant(pair.additive_p_value), True].index(True)
-        line = {"x": x, "label": p_text(pair.p_value), "grade": grade, "series": _EVIDENCE[grade]}
-        rows += [line | ends[name] for name in pair.factors]
-    scale = "" if result.scale == "identity" else f", {result.scale} scale"
-    return PlotData("pairs", pd.DataFrame(rows), f"Adjusted p-value{scale}")
+from pyfut.presentation.presenters.pairs import (
+    interaction_answer,
+    interaction_sentences,
+    is_found,
+    pair_table,
+    shown_pair,
+)
+from pyfut.presentation.sentences import call_sentences, note_with, restriction_sentences
+from pyfut.presentation.wording import first_few, is_significant, joined, number, p_text
 
 
-def _genome_order(factor: Factor) -> tuple[bool, str, float]:
-    chromosome = factor.chromosome or ""
-    padded = chromosome.zfill(4) if chromosome.isdigit() else chromosome
-    return factor.kind != "marker", padded, factor.base_pairs or factor.centimorgans or 0
-
-
-def _place(factor: Factor) -> str:
-    if not factor.chromosome:
-        return ""
-    position = f", {factor.centimorgans:.1f} cM" if factor.centimorgans else ""
-    if factor.base_pairs:
-        position = f", {factor.base_pairs / 1e6:.1f} Mb"
-    return f"  (chr {factor.chromosome}{position})"
+def pair_effects(
+    result: ScanFindings, scale: str | None = None, factors: list[str] | None = None
+) -> PlotData:
+    return data.interaction(result, scale, shown_pair(result, factors))
 
 
 class ScanPresenter(AnalysisPresenter[ScanFindings]):
     title, options = "Scan", ScanOptions
     plots: ClassVar = {
-        "pairs": pair_map,
+        "pairs": pair_data.ranked,
         "groups": data.groups,
-        "interaction": data.interaction,
+        "interaction": pair_effects,
+        "manhattan": profile_data.manhattan,
+        "qq": profile_data.quantiles,
+        "heatmap": pair_data.heat_map,
+        "network": pair_data.network,
         "null": data.null,
     }
 
@@ -81,6 +58,10 @@ class ScanPresenter(AnalysisPresenter[ScanFindings]):
             p_value = p_text(result.gene_environment_p_value)
             grounds += f" Among the gene-environment pairs alone, p = {p_value}."
         return answer, grounds
+
+    def leading_plots(self) -> list[str]:
+        n_found = sum(map(is_found, self.result.pairs))
+        return ["manhattan", *["interaction"] * (n_found > 0), *["network"] * (n_found > 1)]
 
     def tables(self) -> list[Exhibit]:
         result = self.result
@@ -108,21 +89,24 @@ class ScanPresenter(AnalysisPresenter[ScanFindings]):
             }
             for locus in result.loci
         ]
+        n_loci = sum(is_significant(locus.p_value) for locus in result.loci)
         on_loci = (
             "Each is given the stronger ones near it. p is adjusted for the search, and q is the "
             "false discovery rate."
         )
         return [
-            Exhibit("Independent loci", loci, on_loci, summary_rows=10),
+            Exhibit("Independent loci", loci, on_loci, summary_rows=10, n_found=n_loci),
             pair_table("Best pairs for interaction", result.pairs, result.scale),
-            pair_table(
-                "Best pairs of linked markers", result.linked_pairs, result.scale, remark, summary_rows=0
+            replace(
+                pair_table("Best pairs of linked markers", result.linked_pairs, result.scale, remark, 0),
+                n_found=0,
             ),
             Exhibit(
                 "Best single markers",
                 markers,
                 "p is adjusted for all markers and codings.",
                 summary_rows=0 if result.loci else 5,
+                n_found=0 if result.loci else sum(is_significant(test.p_value) for test in result.markers),
             ),
             group_table(result),
         ]
@@ -143,16 +127,29 @@ class ScanPresenter(AnalysisPresenter[ScanFindings]):
             regression += ", with the environment's main effects"
         return super().null_sentence(regression)
 
+    def missing_call_sentences(self) -> list[str]:
+        # Version 1 had no terms.
+        return call_sentences(self.result, "the screen and any permutations" if self.result.terms else "")
+
     def search_sentences(self) -> list[str]:
-        result = self.result
-        adjustment = "with Bonferroni's adjustment"
-        if result.terms:
-            adjustment = (
-                "given the independent loci, and adjusted for the effective number of tests in null scans"
-            )
+        result, adjustment = self.result, "with Bonferroni's adjustment"
         sentences = [f"We scanned single markers and {counted(result.n_pairs, 'pair')} for association."]
+        if "tags" in result.note_codes:
+            sentences.append(note_with(result, "tags") or "")
+        if result.terms:
+            adjustment = "given the independent loci, and " * bool(result.loci)
+            adjustment += "adjusted for the effective number of tests, estimated by importance sampling"
+            sentences.append(
+                "Markers had score tests with saddlepoint tails under additive, dominant, recessive and "
+                "heterozygote codings. Independent loci were chosen by forward and backward selection."
+            )
         sentences += [
             *restriction_sentences(result.provenance["options"]),
             *interaction_sentences(result, adjustment),
         ]
+        if result.terms and (result.loci or result.pairs):
+            sentences.append(
+                "Adjusted p-values are family-wise, and q-values are Benjamini and Hochberg's among the "
+                "independent loci or pairs."
+            )
         return sentences

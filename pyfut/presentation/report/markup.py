@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from html import escape
 
+from pyfut.errors import counted
 from pyfut.presentation.display import Exhibit, holds_words
 from pyfut.presentation.presenters.base import SummaryPresenter
 
-_ROWS_IN_VIEW = 27
+ROWS_IN_VIEW = 27
 
 # Colours are translucent or inherited, so that the same rules suit a notebook's dark theme.
 STYLE = """
@@ -61,7 +62,7 @@ def figures(shown: SummaryPresenter) -> str:
     return f"<table>{''.join(rows)}</table>"
 
 
-def table(content: Exhibit, most_rows: int) -> str:
+def table(content: Exhibit, most_rows: int, is_folded: bool = False) -> str:
     kinds = {name: "words" if holds_words(name) else "" for name in content.columns}
 
     def row(tag: str, cells: dict[str, str]) -> str:
@@ -76,4 +77,5 @@ def table(content: Exhibit, most_rows: int) -> str:
         f"<tbody>{''.join(row('td', cells) for cells in shown)}</tbody></table></div>"
         f"{element('p', note, 'quiet') if note else ''}"
     )
-    return folded(f"{content.title}: {len(shown):,} rows", html) if len(shown) > _ROWS_IN_VIEW else html
+    is_folded = is_folded or len(shown) > ROWS_IN_VIEW
+    return folded(f"{content.title}: {counted(len(shown), 'row')}", html) if is_folded else html

@@ -3,6 +3,7 @@
 import base64
 import io
 import shlex
+from dataclasses import replace
 from html import escape
 from itertools import zip_longest
 from typing import Any
@@ -18,7 +19,8 @@ from pyfut.presentation.report.reproduce import command
 from pyfut.presentation.sentences import references
 from pyfut.presentation.spelling import PLACEHOLDER
 
-_MOST_ROWS = 1_000
+_MOST_ROWS, _ROWS_LEADING = 1_000, 12
+_DOTS_AN_INCH = 200
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _STYLE = """
 body { font-family: system-ui, sans-serif; color: #222; background: white; max-width: 56em;
@@ -33,11 +35,17 @@ figure img { max-width: 100% }
 figcaption { width: 0; min-width: 100% }
 """
 _CAPTIONS = {
-    "groups": "The model's groups, with their sizes.",
-    "interaction": "The model's first two factors, with 95% intervals. "
+    "groups": "The model's groups, with their sizes. The dotted line is the overall mean.",
+    "interaction": "The trait over two factors, with 95% intervals that take no account of the search. "
     "Lines are parallel where their effects add on this scale.",
     "cells": "Each cell's sums of positive and of negative scores. A white cell is empty.",
-    "pairs": "The pairs with most evidence of interaction, best first. Each line joins a pair's factors.",
+    "pairs": "The pairs with most evidence of interaction, best first.",
+    "manhattan": "Each marker's trend test. The dashed line marks 0.05, adjusted for the search.",
+    "qq": "The markers' trend tests against chance. The band holds 95% of independent tests without effect.",
+    "heatmap": "The evidence of interaction between each two parts of the genome.",
+    "network": "The pairs with most evidence of interaction. Each line joins a pair's factors.",
+    "information": "The share of the trait's entropy that each factor removes, and on each line what a pair "
+    "removes beyond its two factors. The search chose these factors, so this is no test.",
     "cv": "Cross-validation chooses the size of the model.",
     "aic": "The AIC as each term enters.",
     "coefficients": "The coefficients, with 95% intervals that take no account of the selection.",
@@ -74,14 +82,30 @@ def _finding(name: str, part: SummaryPresenter) -> list[str]:
     return [_heading(name), element("p", part.setting(), "quiet"), markup.answers(part)]
 
 
-def _exhibits(part: SummaryPresenter) -> list[str]:
-    return [markup.figures(part), _plots(part), *(markup.table(one, _MOST_ROWS) for one in part.all_tables())]
+def _found(part: SummaryPresenter) -> list[str]:
+    """The rows that hold findings, and the figures that show them."""
+    tables = [replace(one, rows=one.rows[: one.n_found]) for one in part.all_tables() if one.n_found]
+    return [_plots(part, part.leading_plots()), *(markup.table(one, _ROWS_LEADING) for one in tables)]
 
 
-def _of_one(parts: dict[str, AnalysisPresenter]) -> list[str]:
+def _exhibits(part: SummaryPresenter, has_plots: bool = True) -> list[str]:
+    """All else. A table of tests is folded, as its findings have been shown."""
+    kinds = [kind for kind in part.plots if has_plots and kind not in part.leading_plots()]
+    tables = [one for one in part.all_tables() if not (one.n_found == len(one.rows) <= _ROWS_LEADING)]
+    tables.sort(key=lambda one: one.n_found is not None)
+    folded = (markup.table(one, _MOST_ROWS, one.n_found is not None) for one in tables)
+    return [markup.figures(part), _plots(part, kinds), *folded]
+
+
+def _of_one(parts: dict[str, AnalysisPresenter], has_all_plots: bool = True) -> list[str]:
     body = [html for name, part in parts.items() for html in _finding(name, part)]
     for name, part in parts.items():
-        body += [element("h2", name or "The model"), *_exhibits(part)]
+        body += [element("h2", f"{name}: what was found" if name else "What was found"), *_found(part)]
+    for name, part in parts.items():
+        body += [
+            element("h2", f"{name}: in detail" if name else "In detail"),
+            *_exhibits(part, has_all_plots),
+        ]
     body.append(element("h2", "Input checks"))
     for name, part in parts.items():
         body += [
@@ -95,8 +119,12 @@ def _of_one(parts: dict[str, AnalysisPresenter]) -> list[str]:
 
 
 def _of_many(parts: dict[str, TraitsPresenter]) -> list[str]:
-    """The summaries, and then each trait's own report, folded."""
-    body = [html for name, part in parts.items() for html in (*_finding(name, part), *_exhibits(part))]
+    """The summaries, and then each trait's own report, folded and with its leading figures alone."""
+    body = [
+        html
+        for name, part in parts.items()
+        for html in (*_finding(name, part), *_found(part), *_exhibits(part))
+    ]
     first = next(iter(parts.values()))
     text, best = first.paragraph(), sorted(best_first(first.result)[:MOST_TRAITS])
     if len(best) < len(first.each):
@@ -104,7 +132,7 @@ def _of_many(parts: dict[str, TraitsPresenter]) -> list[str]:
     body += [element("h2", "Each trait"), element("p", text)]
     for trait in (first.result.results[at].trait for at in best):
         own = {name: one for name, part in parts.items() for one in part.each if one.result.trait == trait}
-        body.append(markup.folded(trait, "\n".join(_of_one(own))))
+        body.append(markup.folded(trait, "\n".join(_of_one(own, has_all_plots=False))))
     return body
 
 
@@ -142,19 +170,19 @@ def _origin(name: str, provenance: dict[str, Any]) -> str:
     return f"{name or 'This analysis'}: {software}; data digest {provenance['data_digest']}."
 
 
-def _plots(shown: SummaryPresenter) -> str:
+def _plots(shown: SummaryPresenter, kinds: list[str]) -> str:
     from pyfut.presentation.plots.drawing import draw
 
     figures = []
-    for kind in shown.plots:
+    for kind in kinds:
         try:
-            figure = draw(plot_data(shown.result, shown.plots, kind))
+            figure = draw(data := plot_data(shown.result, shown.plots, kind))
         except NothingToPlot:
             continue
         # As an image of its own, an SVG can run nothing, and its element IDs clash with no other's.
         image = io.BytesIO()
-        figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
+        figure.savefig(image, format="svg", dpi=_DOTS_AN_INCH, metadata={"Date": None, "Creator": None})
         source = f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"
-        caption = element("figcaption", _CAPTIONS[kind], "quiet")
+        caption = element("figcaption", f"{_CAPTIONS[kind]} {data.remark}".strip(), "quiet")
         figures.append(f'<figure><img src="{source}" alt="{escape(_CAPTIONS[kind])}">{caption}</figure>')
-    return f'<div class="plots">{"".join(figures)}</div>'
+    return f'<div class="plots">{"".join(figures)}</div>' if figures else ""

@@ -1,0 +1,218 @@
+"""The trait over a model's groups and over pairs of factors, as figures show it.
+
+Searches work on scores, and on calls of which the missing were drawn. A figure counts only the calls that
+were observed, and keeps the own effects of the exposures that it shows.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pyfut.cohort.cohort import Cohort
+from pyfut.methods.model import Model
+from pyfut.results import groups
+from pyfut.results.pictures import Baseline, Portrait, PortraitCell
+from pyfut.results.pooling import FEWEST, Pooling, subjects_in
+from pyfut.results.records import Group, Pair
+
+Fitted = TypeVar("Fitted", bound=Model)
+_MOST_PAIRED, _MOST_EXACT, _MOST_CELLS = 4, 20, 480
+_SWEEPS, _SETTLED = 100, 1e-6
+# A rough sum is a multiple of so many standard deviations, or cases.
+_STEP = 2
+
+
+@dataclass(frozen=True, eq=False)
+class _Table:
+    """`group_of` is -1 for a record in no group, or with a missing call."""
+
+    numbers: list[int]
+    group_of: np.ndarray
+    levels: list[list[list[int]]]
+
+
+def picture_fields(
+    cohort: Cohort, numbers: Sequence[int], model: list[Group], pooling: Pooling, pairs: Sequence[Pair] = ()
+) -> dict[str, Any]:
+    """The fields for a model's figures. Its `pooling` allows for those of the `pairs` that lie within it."""
+    factors, painter, numbers = cohort.factors, _Painter(cohort), list(numbers)
+    if not numbers:
+        return {"baseline": painter.baseline(numbers, pooling)}
+    named = {name for pair in pairs for name in pair.factors}
+    number_of = factor_numbers(cohort, named)
+    listed = [[number_of[name] for name in pair.factors] for pair in pairs]
+    within = [numbers[:2], *(pair for pair in listed if {*pair} <= {*numbers})][:_MOST_EXACT]
+    tables: dict[frozenset[int], _Table] = {}
+    for pair in (*within, *listed, *map(list, combinations(numbers[:_MOST_PAIRED], 2))):
+        n_cells = np.prod(list(map(factors.n_levels, pair)))
+        if len(pair) == 2 and n_cells <= _MOST_CELLS and frozenset(pair) not in tables:
+            tables[frozenset(pair)] = painter.cells(pair)
+    grouped = numbers[: len(model[0].levels)]
+    whole = painter.observed(
+        grouped, groups.classify(model, factors.codes(grouped)), [group.levels for group in model]
+    )
+    exact = [whole, *(table for table in tables.values() if table.numbers in within)]
+    pooling = pooling.extended([table.group_of for table in exact])
+    return {
+        "baseline": painter.baseline(numbers, pooling),
+        "group_portrait": painter.portrait(whole, pooling),
+        "pair_portraits": [
+            painter.portrait(table, pooling if table in exact else None) for table in tables.values()
+        ],
+    }
+
+
+def pair_portrait(cohort: Cohort, pair: list[int]) -> Portrait:
+    """Of any two factors, on its own."""
+    painter = _Painter(cohort)
+    table = painter.cells(pair)
+    return painter.portrait(table, Pooling(cohort.subjects.individuals, [], [table.group_of]))
+
+
+def factor_numbers(cohort: Cohort, names: set[str]) -> dict[str, int]:
+    factors, markers = cohort.factors, cohort.factors.panel.markers.names
+    found = [number for number, name in enumerate(markers) if name in names] if names else []
+    return {factors.name(number): number for number in (*found, *range(len(markers), len(factors)))}
+
+
+def with_intercept(regression: Fitted, cohort: Cohort, numbers: Sequence[int]) -> Fitted:
+    """For a model whose predictions lie on the link scale."""
+    assert regression.baseline is not None
+    predicted = regression.predictions(cohort.factors.codes(numbers))
+    intercept = shift_to_mean(cohort.null.family.link, predicted, regression.baseline.mean)
+    return replace(regression, baseline=replace(regression.baseline, intercept=intercept))
+
+
+def shift_to_mean(link: Any, predictors: np.ndarray, mean: float) -> float:
+    """What must be added to some linear predictors for their means to average `mean`."""
+    shift = float(link.predictor(mean) - np.median(predictors))
+    for _ in range(_SWEEPS):
+        means = link.mean(predictors + shift)
+        if abs(excess := means.mean() - mean) <= 1e-12 * np.abs(means).max():
+            break
+        shift -= float(np.clip(excess / link.slope(means).mean(), *_reach(link)))
+    return shift
+
+
+def _reach(link: Any) -> tuple[float, float]:
+    """Newton's steps overshoot where a link is flat."""
+    return (-np.inf, np.inf) if link.name == "identity" else (-2, 2)
+
+
+@dataclass(frozen=True, eq=False)
+class _Painter:
+    cohort: Cohort
+
+    @cached_property
+    def _residuals(self) -> np.ndarray:
+        null = self.cohort.trait.null
+        return null.scores if np.ndim(null.target) else null.response - null.fitted
+
+    @cached_property
+    def _mean(self) -> float:
+        return float(self.cohort.trait.null.impersonal_response.mean())
+
+    @cached_property
+    def _design_effect(self) -> float:
+        """How much more a group's mean varies among relatives, or records of one subject."""
+        null = self.cohort.trait.null
+        return max(1.0, null.variance_ratio * null.scores.var() / self._residuals.var())
+
+    @cached_property
+    def _exposure_effects(self) -> np.ndarray:
+        """Each exposure's part of the null model's fit, by record, given the covariates and the others."""
+        trait, exposures = self.cohort.trait, self.cohort.factors.exposures
+        names, effects = [factor.name for factor in exposures.factors], np.zeros(exposures.codes.shape)
+        if np.ndim(trait.null.target):
+            return effects
+        fitted, of_covariates = trait.null.fitted - trait.null.fitted.mean(), 0.0
+        # Backfitting, since an exposure may have too many levels to write them out.
+        for _ in range(_SWEEPS):
+            before = effects.copy()
+            for row, codes in zip(effects, exposures.codes, strict=True):
+                rest = fitted - of_covariates - effects.sum(axis=0) + row
+                row[:] = _means(codes, rest)[codes]
+            of_covariates = trait.expected((fitted - effects.sum(axis=0))[None, None], names)[0, 0]
+            if np.abs(effects - before).max() <= _SETTLED * self._residuals.std():
+                break
+        return effects
+
+    def _own_effects(self, numbers: Sequence[int]) -> dict[int, np.ndarray]:
+        first = len(self.cohort.factors.panel)
+        return {number: self._exposure_effects[number - first] for number in numbers if number >= first}
+
+    def baseline(self, numbers: Sequence[int], pooling: Pooling) -> Baseline:
+        factors = self.cohort.factors
+        return Baseline(
+            mean=self._mean,
+            exposures={
+                factors.name(number): _means(
+                    factors.codes([number])[0], pooling.pooled(effects), factors.n_levels(number)
+                ).tolist()
+                for number, effects in self._own_effects(numbers).items()
+            },
+        )
+
+    def observed(self, numbers: list[int], group_of: np.ndarray, levels: list[list[list[int]]]) -> _Table:
+        is_called = self.cohort.factors.observed(np.array([numbers]))
+        return _Table(
+            numbers, group_of if is_called is None else np.where(is_called[0], group_of, -1), levels
+        )
+
+    def cells(self, pair: list[int]) -> _Table:
+        (first, second), shape = self.cohort.factors.codes(pair), map(self.cohort.factors.n_levels, pair)
+        rows, columns = shape
+        levels = [[[row], [column]] for row in range(rows) for column in range(columns)]
+        return self.observed(pair, first.astype(np.int64) * columns + second, levels)
+
+    def portrait(self, table: _Table, pooling: Pooling | None) -> Portrait:
+        """Without a pooling that allows for the table, its sums are rounded."""
+        null, slots, n_slots = self.cohort.trait.null, table.group_of + 1, len(table.levels) + 1
+        values = self._residuals + sum(self._own_effects(table.numbers).values())
+        sizes = n_subjects = np.bincount(slots, minlength=n_slots)
+        if (individuals := self.cohort.subjects.individuals).max() + 1 < len(slots):
+            n_subjects = np.pad(counts := subjects_in(slots, individuals), (0, n_slots - len(counts)))
+        means, present = _means(slots, values, n_slots), np.maximum(sizes, 1)
+        variances = np.bincount(slots, (values - means[slots]) ** 2, n_slots) / np.maximum(sizes - 1, 1)
+        is_risk = null.family.is_binary and not np.ndim(null.target)
+        is_pooled = np.zeros(n_slots, bool)
+        if pooling is None:
+            step, origin = (_STEP, self._mean) if is_risk else (_STEP * self._residuals.std(), 0.0)
+            means = np.rint((means + origin) * sizes / step) * step / present - origin
+            variances = np.exp(np.log(np.maximum(variances, 1e-300)).round(1))
+        elif (is_pooled := np.append(False, pooling.changed(table.group_of, n_slots - 1))).any():
+            means = np.where(is_pooled, _means(slots, pooling.pooled(values), n_slots), means)
+            variances = np.where(is_pooled, self._residuals.var(), variances)
+        if is_risk:
+            risks = np.clip(means + self._mean, 0, 1)
+            means, lows, highs = (
+                np.array([risks, *_wilson(risks, present / self._design_effect)]) - self._mean
+            )
+        else:
+            errors = np.sqrt(self._design_effect * variances / present)
+            margins = groups.t_quantile(np.maximum(sizes - 1, 1)) * errors
+            lows, highs = means - margins, means + margins
+        figures = np.where(n_subjects >= FEWEST, [means, lows, highs], None).T.tolist()  # type: ignore[call-overload]
+        cells = [
+            PortraitCell(levels=levels, size=size, mean=mean, ci_low=low, ci_high=high, pooled=pooled)
+            for levels, size, (mean, low, high), pooled in zip(
+                table.levels, sizes[1:].tolist(), figures[1:], is_pooled[1:].tolist(), strict=True
+            )
+            if size
+        ]
+        records = list(map(self.cohort.factors.record, table.numbers))
+        return Portrait(factors=records, cells=cells, rounded=pooling is None)
+
+
+def _means(codes: np.ndarray, values: np.ndarray, n_levels: int = 0) -> np.ndarray:
+    return np.bincount(codes, values, n_levels) / np.maximum(np.bincount(codes, minlength=n_levels), 1)
+
+
+def _wilson(risks: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    prior = groups.Z_95**2 / sizes
+    centres, margins = risks + prior / 2, np.sqrt(prior * (risks * (1 - risks) + prior / 4))
+    return (centres - margins) / (1 + prior), (centres + margins) / (1 + prior)
