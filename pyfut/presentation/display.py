@@ -19,7 +19,7 @@ _WORD_COLUMNS = (
 class Exhibit:
     """The summary shows at most `summary_rows`, and the report every row.
 
-    If it lists tests, the first `n_found` rows hold the findings: a report leads with them, and folds the rest.
+    If it lists tests, the first `n_found` rows hold the findings: a report leads with them.
     """
 
     title: str

@@ -114,7 +114,7 @@ def _mixed_model_sentences(result: Analysis) -> list[str]:
     terms, given = random_terms(result), result.provenance["options"].get("kinship", "auto")
     kinship = "a kinship estimated from the markers" if given == "auto" else "the kinship that we supplied"
     effects = joined([kinship if term == "kinship" else term for term in terms])
-    residuals = "residuals" if result.family in ("gaussian", "score") else "Pearson residuals"
+    residuals = "residuals" if result.family in ("gaussian", "score") else "standardised residuals"
     sentence = f"The {residuals} were given a linear mixed model with random effects for {effects}"
     if result.variance_estimator:
         sentence += f", fitted by {_ESTIMATORS[result.variance_estimator]}"

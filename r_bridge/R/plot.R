@@ -48,9 +48,17 @@ plot.pyfut_result <- function(x, kind = NULL, ..., title = NULL, scale = NULL, o
   options <- list(kind = kind, title = title, scale = scale, order = order, factors = factors, ...)
   shown <- ask("plot", c(options, as_fitted(x, list(data = data, pheno = pheno), parent.frame())))
   shown$limits <- unlist(shown$limits)
+  titles <- c("x_label", "y_label", "legend_title", "note")
+  shown[titles] <- lapply(shown[titles], for_any_device)
   shown$layers <- lapply(shown$layers, unpack_frame)
   paint <- get(paste0("paint_", shown$painter), mode = "function")
   paint(unpack_frame(shown$rows), shown) + ggplot2::labs(title = title)
+}
+
+# R's PDF device has only Latin letters.
+for_any_device <- function(text) {
+  text <- gsub("\u2212log\u2081\u2080", "-log10", text, fixed = TRUE)
+  gsub("\u03bb =", "lambda =", text, fixed = TRUE)
 }
 
 new_plot <- function(rows, data, mapping = ggplot2::aes()) {
@@ -103,7 +111,8 @@ row_names <- function(positions, labels) {
 
 # Blended means are hollow.
 hollow_points <- function(rows) {
-  ggplot2::geom_point(data = rows[rows$pooled, ], shape = 21, fill = "white", size = 2, na.rm = TRUE, show.legend = FALSE)
+  pooled <- rows[rows$pooled, ]
+  ggplot2::geom_point(data = pooled, shape = 21, fill = "white", size = 2, na.rm = TRUE, show.legend = FALSE)
 }
 
 plot_intervals <- function(rows, data) {
@@ -245,12 +254,34 @@ grade_scales <- function(rows) {
 paint_pairs <- function(rows, data) {
   rows$position <- seq_len(nrow(rows))
   beside <- ggplot2::dup_axis(name = data$legend_title, labels = rows$p)
-  names <- paste(rows$first, rows$second, sep = "\n")
   new_plot(graded(rows), data, ggplot2::aes(.data$value, .data$position, colour = .data$series)) +
     ggplot2::geom_linerange(ggplot2::aes(xmin = 0, xmax = .data$value)) +
     ggplot2::geom_point(ggplot2::aes(shape = .data$series), size = 2.2) +
     grade_scales(rows) +
-    ggplot2::scale_y_reverse(NULL, breaks = rows$position, labels = names, sec.axis = beside) +
+    ggplot2::scale_y_reverse(NULL, breaks = rows$position, labels = rows$label, sec.axis = beside) +
     ggplot2::coord_cartesian(xlim = data$limits) +
     ggplot2::theme(axis.text.y = ggplot2::element_text(size = 7, lineheight = 0.8))
+}
+
+# The numbers at risk stand in rows below the axis of the curves.
+paint_survival <- function(rows, data) {
+  rows$series <- in_order(rows$series)
+  at_risk <- data$layers$at_risk
+  at_risk$series <- factor(at_risk$series, levels(rows$series))
+  at_risk$y <- -0.07 * (at_risk$position + 1.3)
+  breaks <- c(mean(at_risk$y[at_risk$x == 0]), seq(0, 1, 0.25))
+  new_plot(rows, data, ggplot2::aes(.data$x, .data$y, colour = .data$series)) +
+    (if (!anyNA(rows$low)) {
+      band <- ggplot2::aes(ymin = .data$low, ymax = .data$high, fill = ggplot2::after_scale(.data$colour))
+      ggplot2::geom_ribbon(band, alpha = 0.13, linetype = 0, show.legend = FALSE)
+    }) +
+    ggplot2::geom_line() +
+    ggplot2::geom_point(size = 1.2) +
+    ggplot2::geom_hline(yintercept = 0, colour = "grey30", linewidth = 0.3) +
+    ggplot2::geom_text(ggplot2::aes(label = .data$count), at_risk, size = 2.6, show.legend = FALSE) +
+    colour_scale(NULL, nlevels(rows$series)) +
+    ggplot2::scale_x_continuous(breaks = unique(at_risk$x)) +
+    ggplot2::scale_y_continuous(breaks = breaks, labels = c("At risk", breaks[-1])) +
+    without_grid() +
+    ggplot2::theme(legend.position = "right")
 }

@@ -119,7 +119,7 @@ one_of <- function(name, value, known) {
 #' @param newdata,data A data frame, a matrix, a file path or a study. A result holds no subject's data, so
 #'   this is always needed.
 #' @param ... `flip` and `keep` as in [replicate_fit()], `environment` as values, and the options of
-#'   [read_study()].
+#'   [read_study()]. `fitted()` and `residuals()` take another `trait` and other `covariates` too.
 #' @param type `"table"`, or `"response"` for that column alone.
 #' @return `predict()` gives a data frame with a row per subject: the `group` and its `mean` score, GMDR's
 #'   `high_risk`, the `prediction` of a regression, and as `response` the trait that the model expects at the

@@ -25,7 +25,7 @@ def texts(figure):
 @pytest.mark.parametrize("method", ["forward-u", "gmdr", "scan", "replicate"])
 def test_every_plot_draws_without_touching_the_settings(results, method):
     before = dict(matplotlib.rcParams)
-    for kind in results[method].presenter.plots:
+    for kind in results[method].presenter.plots.keys() - {"survival"}:
         words = {text.get_text() for text in texts(results[method].plot(kind))}
         if kind in ("interaction", "cells"):
             assert words >= set(results[method].factor_details[0].labels)
@@ -74,7 +74,7 @@ def test_64_groups_with_long_names_do_not_overlap(results):
         replace(fit.groups[0], label=str(levels), levels=list(levels))
         for levels in product([[0], [1, 2]], repeat=6)
     ]
-    figure = replace(fit, factor_details=factors, groups=groups).plot()
+    figure = replace(fit, factor_details=factors, groups=groups, group_portrait=None).plot()
     figure.draw_without_rendering()
     boxes = [text.get_window_extent() for text in figure.axes[0].texts]
     assert len(boxes) == 6 * 65
@@ -85,9 +85,9 @@ def test_64_groups_with_long_names_do_not_overlap(results):
 
 def test_hostile_names_stay_text(hostile):
     gmdr, scan = hostile
-    for figure in (gmdr.plot(), gmdr.plot("groups", title="$\\nonsense$"), scan.plot()):
+    for figure in (gmdr.plot(), gmdr.plot("groups", title="$\\nonsense$"), scan.plot(), scan.plot("network")):
         drawn = texts(figure)
-        assert {text.get_text().replace("\n", "") for text in drawn} >= set(HOSTILE)
+        assert all(name in "".join(text.get_text().replace("\n", "") for text in drawn) for name in HOSTILE)
         assert not any(text.get_parse_math() for text in drawn)
 
 
@@ -100,9 +100,16 @@ def test_power_curves():
 @pytest.mark.parametrize(
     ("method", "options", "message"),
     [
-        ("scan", {"kind": "cv"}, "pairs, groups, interaction, null"),
+        ("scan", {"kind": "cv"}, "pairs, groups, interaction, manhattan"),
         ("gmdr", {"order": 7}, "1, 2, 3, 4"),
         ("gmdr", {"ordr": 2}, "Did you mean 'order'"),
+        ("scan", {"kind": "qq", "scale": "score"}, "no option `scale`"),
+        ("scan", {"kind": "survival"}, "Only a time to an event"),
+        ("scan", {"factors": ["snp1"]}, "two factors"),
+        ("scan", {"factors": ["snp1", "absent"]}, "Give `data`"),
+        ("scan", {"factors": ["snp1", "snp22"], "data": cohort(1)}, "Did you mean 'snp2'"),
+        ("scan", {"data": cohort(1)}, "two `factors`"),
+        ("scan", {"pheno": "traits.tsv"}, "goes with `data`"),
         ("forward replicate", {"kind": "cells"}, "Only a GMDR model"),
     ],
 )

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import pyfut
+from pyfut.presentation.report.page import _tables
 from pyfut.presentation.report.reproduce import command
 from pyfut.results.tsv import tsv_text
 from tests.presentation.studies import HOSTILE, HOSTILE_TRAIT
@@ -133,3 +134,39 @@ def test_formulas_stay_text_and_negative_numbers_stay_numbers(hostile, tmp_path)
     assert set(pd.read_csv(tmp_path / "markers.tsv", sep="\t")["marker"]) == {
         name.replace("=", "'=") for name in HOSTILE
     }
+
+
+def test_the_report_leads_with_the_findings_and_folds_the_other_tests(results):
+    fit = results["scan"]
+    leading, rest = _tables(fit.shown())
+    assert [(table.title, len(table.rows)) for table in leading] == [
+        ("Independent loci", sum(locus.p_value <= 0.05 for locus in fit.loci)),
+        ("Best pairs for interaction", sum(pair.interacting != "no" for pair in fit.pairs)),
+    ]
+    assert {table.title for table in rest if table.n_found is None} == {"Groups", "The model's factors"}
+
+
+def test_a_null_study_s_report_shows_no_table_of_tests_unfolded(tmp_path):
+    fit = pyfut.scan(pyfut.simulate_study("null", n_samples=200, n_markers=5), "trait", permutations=0)
+    fit.report(tmp_path / "fit.html")
+    page = (tmp_path / "fit.html").read_text(encoding="utf-8")
+    in_view = re.sub("<details>.*?</details>", "", page)
+    assert "Best pairs" in page and "Best pairs" not in in_view and "Best single" not in in_view
+    assert in_view.index("trend test") < in_view.index("In detail") < in_view.index("<caption>Groups")
+
+
+def test_the_methods_say_what_the_mixed_model_and_the_scan_did():
+    study = pyfut.simulate_study(
+        "null", n_samples=200, n_markers=4, sibship_size=5, family_sd=2.0, missing=0.02
+    )
+    scan = pyfut.scan(study, "trait", inference="analytic").shown().paragraph()
+    for phrase in (
+        "restricted maximum likelihood",
+        "observed calls",
+        "product of the two trends",
+        "analytic",
+    ):
+        assert phrase in scan
+    assert not any(phrase in scan for phrase in ("Permutations shuffled", "given the independent", "kinship"))
+    searched = pyfut.forward_u(study, "trait", permutations=9).shown().paragraph()
+    assert "shuffled the whitened" in searched and "observed calls" not in searched

@@ -18,6 +18,8 @@ from pyfut.results.records import Factor
 
 MOST_GROUPS, MOST_LINES, MOST_POSITIONS = 81, 12, 40
 HIGHEST_ORDER, MOST_CELLS = 4, 400
+MOST_CURVES, _MOST_BANDS, _MOST_TIMES = 9, 4, 7
+_ON_DRAWN_CALLS = "Missing calls were drawn at random, and are counted."
 _COUNT_ROW = 0.065
 Offered = dict[str, Callable[..., "PlotData"]]
 
@@ -48,7 +50,7 @@ class PlotData:
 
 def lacking(what: str) -> NothingToPlot:
     return NothingToPlot(
-        f"This result was saved by an earlier pyfut, which kept no {what}. Run the analysis again to draw this."
+        f"This result was saved by an earlier pyfut, which kept no {what}. Run the analysis again."
     )
 
 
@@ -108,7 +110,7 @@ def groups_of_cohorts(result: Grouped, cohorts: dict[str, Recorded], scale: str 
 def interaction_in_cohorts(
     result: Grouped, cohorts: dict[str, Recorded], scale: str | None, names: list[str] | None
 ) -> PlotData:
-    """The factor with more levels comes first, and runs along the axis. Levels that nobody has are left out."""
+    """The factor with more levels comes first, and runs along the axis. Empty levels are left out."""
     names, on_trait = names or result.factors[:2], _is_on_trait(result, scale)
     if len(names) < 2:
         raise NothingToPlot(
@@ -142,6 +144,7 @@ def interaction_in_cohorts(
         factors,
         (low - step * (n_lines + 0.3), high),
         layers={"ticks": pd.DataFrame({"y": round_numbers(low, high)})},
+        note="(means rounded for privacy)" * any(panel.portrait.rounded for panel in panels.values()),
         legend_title=factors[1].name + place_text(factors[1]),
         remark=_remark(result, panels),
     )
@@ -154,7 +157,8 @@ def _is_on_trait(result: Grouped, scale: str | None) -> bool:
 
 def _axis_name(result: Grouped, panels: dict[str, Panel], on_trait: bool) -> str:
     if not on_trait:
-        return f"Mean score for {result.trait}"
+        direction = " (higher: earlier events)" if result.event else " (higher grades)" * bool(result.levels)
+        return f"Mean score for {result.trait}{direction}"
     name = f"Share of cases ({result.trait})" if result.case else f"Mean {result.trait}"
     name += ", rank-normal" if result.provenance["options"].get("rank_normal") else ""
     return name + (", adjusted" if all(panel.is_adjusted for panel in panels.values()) else "")
@@ -163,13 +167,13 @@ def _axis_name(result: Grouped, panels: dict[str, Panel], on_trait: bool) -> str
 def _remark(result: Grouped, panels: dict[str, Panel]) -> str:
     cells = [cell for panel in panels.values() for cell in panel.portrait.cells]
     remarks = {
-        "Missing calls were drawn at random, and are counted.": result.left_out.drawn_calls
+        _ON_DRAWN_CALLS: _counts_drawn_calls(result)
         and not all(panel.is_observed for panel in panels.values()),
         "A group of one or two subjects has no mean.": any(cell.mean is None for cell in cells),
         "Hollow points are blended with other groups, for privacy.": any(
             cell.pooled and cell.mean is not None for cell in cells
         ),
-        "The means are slightly rounded, for privacy.": any(one.portrait.rounded for one in panels.values()),
+        "Exact means need the data.": any(one.portrait.rounded for one in panels.values()),
     }
     return " ".join(text for text, applies in remarks.items() if applies)
 
@@ -219,8 +223,44 @@ def cells(result: Grouped) -> PlotData:
         raise NothingToPlot(f'The grid holds up to {most}. Try `kind="groups"`.')
     levels = pd.DataFrame([level for (level,) in cell.levels] for cell in filled).add_prefix("level_")
     rows = levels.join(pd.DataFrame(filled)[["positive", "negative", "high_risk"]])
-    remark = "The sums include the missing calls, which were drawn." if result.left_out.drawn_calls else ""
+    remark = "The sums include any missing calls, which were drawn." if result.left_out.drawn_calls else ""
     return PlotData("cells", rows, y_label=f"Summed scores of {result.trait}", factors=factors, remark=remark)
+
+
+def survival(result: Grouped) -> PlotData:
+    """The largest groups, the worst first. `at_risk` has their numbers at some of the times."""
+    if not result.event:
+        raise NothingToPlot("Only a time to an event has survival curves.")
+    if not (every := [curve for curve in result.survival_curves if len(curve.times) > 1]):
+        raise NothingToPlot("No group is large enough for a survival curve.")
+    curves = sorted(every, key=lambda curve: -curve.size)[:MOST_CURVES]
+    shortest = min(len(curve.times) for curve in curves)
+    curves.sort(key=lambda curve: sum(curve.survival[:shortest]))
+    rows = pd.concat(
+        pd.DataFrame({"x": one.times, "y": one.survival, "low": one.ci_low, "high": one.ci_high}).assign(
+            series=one.label, position=at, count=[f"{count:,}" for count in one.at_risk]
+        )
+        for at, one in enumerate(curves)
+    ).reset_index(drop=True)
+    times = np.unique(rows["x"])
+    at_risk = rows[rows["x"].isin(times[:: -(-len(times) // _MOST_TIMES)])].reset_index(drop=True)
+    remark = "Bands are 95% intervals that take no account of the search."
+    if len(curves) > _MOST_BANDS:
+        rows, remark = rows.assign(low=np.nan, high=np.nan), ""
+    if len(curves) < len(result.groups):
+        remark += f" These are {len(curves)} of {len(result.groups):,} groups: the largest that may be shown."
+    remark += f" {_ON_DRAWN_CALLS}" * _counts_drawn_calls(result)
+    name, layers = f"Share free of {result.event}", {"at_risk": at_risk}
+    return PlotData(
+        "survival", rows, result.trait, name, limits=(0, 1.02), layers=layers, remark=remark.strip()
+    )
+
+
+def _counts_drawn_calls(result: Grouped) -> bool:
+    """Whether the model's groups hold any."""
+    if result.group_portrait is None:
+        return bool(result.left_out.drawn_calls)
+    return sum(cell.size for cell in result.group_portrait.cells) < sum(one.size for one in result.groups)
 
 
 def null(result: Analysis) -> PlotData:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -19,6 +20,7 @@ def draw(data: PlotData, title: str | None = None, size: tuple[float, float] | N
     painters = {"groups": groups, "interaction": interaction, "cells": cells, "pairs": _pairs}
     painters |= {"cv": _cross_validation, "terms": _terms, "null": _null, "power": _power}
     painters |= {"manhattan": manhattan, "qq": quantiles, "heatmap": heat_map, "graph": graph}
+    painters["survival"] = _survival
     figure = painters[data.painter](data)
     if size is not None:
         figure.set_size_inches(*size)
@@ -91,10 +93,36 @@ def _power(data: PlotData) -> Figure:
     return figure
 
 
+def _survival(data: PlotData) -> Figure:
+    names = [wrapped(name, 30, 2) for name in data.rows["series"].unique()]
+    (width, height), at_risk = extent(names), data.layers["at_risk"]
+    table_height = (height + 0.05) * len(names)
+    figure = style.new_figure(4.9 + width, 3.6 + table_height)
+    axes, table = figure.subplots(2, height_ratios=[2.7, table_height])
+    table.set_yticks(range(len(names)), names)
+    for at, label in enumerate(table.get_yticklabels()):
+        rows, counts = (some[some["position"] == at] for some in (data.rows, at_risk))
+        look = style.series(at) | {"ms": 3.5}
+        axes.plot(rows["x"], rows["y"], **look)
+        axes.fill_between(rows["x"], rows["low"], rows["high"], color=look["color"], alpha=0.13, lw=0)
+        label.set(color=look["color"], size=FONT_SIZE)
+        # The table is the legend too.
+        table.plot(-0.015, at, transform=table.get_yaxis_transform(), clip_on=False, **style.series(at))
+        for x, count in zip(counts["x"], counts["count"], strict=True):
+            table.text(x, at, count, size=FONT_SIZE - 1, **style.CENTRED)
+    style.finish(axes, data.x_label, wrapped(data.y_label, 36))
+    reach = data.rows["x"].max() * np.array([-0.06, 1.04])
+    axes.set(xticks=at_risk["x"].unique(), xlim=reach, ylim=data.limits)
+    table.set(xticks=[], xlim=reach, ylim=(len(names) - 0.5, -0.5), frame_on=False)
+    table.tick_params(length=0, pad=12)
+    table.set_title("At risk", loc="left", size=FONT_SIZE, weight="bold")
+    return figure
+
+
 def _pairs(data: PlotData) -> Figure:
     rows, lines = data.rows, {}
-    names = ["\n".join(wrapped(end, 46, 1) for end in ends) for ends in rows[["first", "second"]].to_numpy()]
-    figure, axes = _panel(data, 4.9 + extent(names)[0], 1.25 + 0.36 * len(rows))
+    names = ["\n".join(wrapped(end, 46, 1) for end in label.split("\n")) for label in rows["label"]]
+    figure, axes = _panel(data, 4.9 + extent(names)[0], 1.25 + (extent(names)[1] + 0.04) * len(rows))
     for (grade, series), some in rows.groupby(["grade", "series"]):
         look = style.GRADES[grade] | {"ls": ""}
         axes.hlines(some.index, 0, some["value"], color=look["color"], lw=1)

@@ -88,7 +88,7 @@ def graph(data: PlotData) -> Figure:
     names = ["\n".join(wrapped(line, 24, 2) for line in label.split("\n")) for label in labels["label"]]
     radius, (width, height) = 1.75, extent(names)
     reach = 1.14 + width / radius, 1.14 + height / radius
-    figure = style.new_figure(max(4.8, 2 * radius * reach[0]), 2 * radius * reach[1] + 0.35)
+    figure = style.new_figure(max(5.4, 2 * radius * reach[0]), 2 * radius * reach[1] + 0.35)
     axes, key = figure.subplots(), {}
     for _, edge in data.rows.groupby("edge", sort=False):
         grade, series, thickness = edge[["grade", "series", "width"]].iloc[0]

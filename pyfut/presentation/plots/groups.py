@@ -88,7 +88,7 @@ def interaction(data: PlotData) -> Figure:
     ticks = [wrapped(label, 12) for label in on_axis.labels]
     title, names = wrapped(data.legend_title, 20), [wrapped(label, 16, 2) for label in on_lines.labels]
     width = len(cohorts) * max(2.9, len(ticks) * (extent(ticks)[0] + 0.1)) + 1.5 + extent([title, *names])[0]
-    x_label = wrapped(data.x_label, 36)
+    x_label = f"{wrapped(data.x_label, 36)}\n{data.note}".rstrip()
     figure = style.new_figure(width, 2.9 + 0.17 * len(names) + extent(ticks)[1] + extent([x_label])[1])
     panels = figure.subplots(1, len(cohorts), sharey=True, squeeze=False)[0]
     for axes, (cohort, rows) in zip(panels, cohorts, strict=True):

@@ -16,7 +16,7 @@ from pyfut.results.records import Factor, Pair
 
 MOST_PAIRS, _FEWEST_PAIRS, _MOST_CHORDS = 20, 10, 200
 _VERDICTS = ("yes", "scale-dependent", "no")
-_EVIDENCE = (f"Interacting (p ≤ {ALPHA})", "Depends on the scale", "No evidence")
+_EVIDENCE = ("Interacting", "Depends on the scale", "No evidence")
 _GAINS = ("Synergy", "Redundancy", "Within chance")
 _TICK_ROOM = 0.019
 # An exposure's share of the circle, and the steps of a curve.
@@ -43,17 +43,24 @@ def _on_scale(result: ScanFindings) -> str:
 
 
 def ranked(result: ScanFindings) -> PlotData:
-    """Unadjusted p-values still tell pairs apart where every adjusted one is 1."""
     named = {factor.name: factor.name + place_text(factor) for factor in result.pair_details}
+    best = _best_pairs(result, MOST_PAIRS)
+    return ranking(result, best, [[named[name] for name in pair.factors] for pair in best])
+
+
+def ranking(result: ScanFindings, tests: Sequence[Pair], names: list[list[str]]) -> PlotData:
+    """A row for each test, with a line for each of its `names`.
+
+    Unadjusted p-values still tell the rows apart where every adjusted one is 1.
+    """
     rows = pd.DataFrame(
         {
-            "first": named[pair.factors[0]],
-            "second": named[pair.factors[1]],
-            "value": -log10(pair.unadjusted_p_value or 1) + 0.0,
-            "p": f"{p_text(pair.unadjusted_p_value)} ({p_text(pair.p_value)})",
-            **_graded(pair),
+            "label": "\n".join(own),
+            "value": -log10(test.unadjusted_p_value or 1) + 0.0,
+            "p": f"{p_text(test.unadjusted_p_value)} ({p_text(test.p_value)})",
+            **_graded(test),
         }
-        for pair in _best_pairs(result, MOST_PAIRS)
+        for test, own in zip(tests, names, strict=True)
     )
     remark = "Pairs at known loci get more of the error rate, so the two p-values may rank pairs differently."
     return PlotData(
@@ -133,7 +140,7 @@ def network(result: ScanFindings) -> PlotData:
     strengths = np.array([-log10(pair.unadjusted_p_value or 1) for pair in pairs])
     widths = 0.9 + 2.1 * np.sqrt(strengths / max(strengths.max(), 5))
     rows = pd.concat(
-        _chord(*(turns[name] for name in pair.factors), bend=0.25).assign(
+        _chord(*(turns[name] for name in pair.factors), is_curved=True).assign(
             edge=at, width=width, **_graded(pair)
         )
         for at, (pair, width) in enumerate(zip(pairs, widths, strict=True))
@@ -155,7 +162,7 @@ def information(result: GMDRFindings) -> PlotData:
         gain = gains[one, other]
         grade = int(gain < 0) if abs(gain) > result.information.by_chance[one][other] else 2
         look = {"grade": grade, "series": _GAINS[grade], "width": 0.5 + 4 * abs(gain) / largest}
-        edges.append(_chord(turns[one], turns[other], bend=1).assign(edge=at, **look))
+        edges.append(_chord(turns[one], turns[other]).assign(edge=at, **look))
     # Diameters cross at their middles, so each figure stands off its own.
     texts = pd.DataFrame(
         {**edge[["x", "y"]].iloc[_STEPS // 2 if len(names) < 4 else 9], "label": f"{gains[pair]:z.2%}"}
@@ -174,7 +181,7 @@ def _graph(
     texts: pd.DataFrame | None = None,
     remark: str = "",
 ) -> PlotData:
-    """All lie about the unit circle. A label's `across` and `up` say which point of it, from 0 to 1, is placed."""
+    """All lie about the unit circle. `across` and `up`, from 0 to 1, say which point of a label is placed."""
     outside = _on_circle([turn for _, turn in labels])
     outside = (outside * 1.1).assign(
         label=[label for label, _ in labels],
@@ -196,9 +203,10 @@ def _on_circle(turns: Sequence[float] | np.ndarray) -> pd.DataFrame:
     return pd.DataFrame({"x": np.sin(angles), "y": np.cos(angles)})
 
 
-def _chord(one: float, other: float, bend: float) -> pd.DataFrame:
-    """A curve between two points of the circle, drawn towards its centre unless `bend` is 1."""
+def _chord(one: float, other: float, is_curved: bool = False) -> pd.DataFrame:
+    """A line between two points of the circle. A long curve passes near the centre."""
     (start, end), along = _on_circle([one, other]).to_numpy(), np.linspace(0, 1, _STEPS)[:, None]
+    bend = max(0.15, 0.9 - 0.55 * float(np.linalg.norm(end - start))) if is_curved else 1
     points = (1 - along) ** 2 * start + along * (1 - along) * bend * (start + end) + along**2 * end
     return pd.DataFrame(points, columns=["x", "y"])
 

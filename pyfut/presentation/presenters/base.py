@@ -213,7 +213,8 @@ class AnalysisPresenter(SummaryPresenter[ShownAnalysis]):
         return call_sentences(self.result)
 
     def null_sentence(self, regression: str) -> str:
-        return f"Each subject's score was the response residual of {regression}."
+        kind = "martingale" if self.result.event else "score" if self.result.levels else "response"
+        return f"Each subject's score was the {kind} residual of {regression}."
 
     def significance_sentences(self) -> list[str]:
         repeated = ", each of which repeated the whole search"

@@ -27,6 +27,7 @@ class ForwardUPresenter(AnalysisPresenter[ForwardUFindings]):
         "groups": data.groups,
         "interaction": data.interaction,
         "cv": forward_cv,
+        "survival": data.survival,
         "null": data.null,
     }
     fixed_statistic = f"U, with the groups in their discovery order ({LI})"

@@ -39,6 +39,7 @@ class GMDRPresenter(AnalysisPresenter[GMDRFindings]):
         "interaction": data.interaction,
         "information": pair_data.information,
         "cv": gmdr_cv,
+        "survival": data.survival,
         "null": data.null,
     }
     fixed_statistic = f"the balanced accuracy of the cells' discovery labels ({LOU})"

@@ -1,11 +1,15 @@
 """The tests of pairs, as a scan and a replication both give them."""
 
+from dataclasses import replace
+
 from pyfut.methods.replication.result import ReplicationFindings
 from pyfut.methods.scan.result import ScanFindings
 from pyfut.presentation.display import Exhibit
+from pyfut.presentation.plots.data import PlotData
 from pyfut.presentation.presenters.base import Answer
 from pyfut.presentation.wording import first_few, is_significant, joined, number, p_text
 from pyfut.results.records import Pair
+from pyfut.scoring.families.catalogue import family_named
 
 
 def named_pair(result: ScanFindings | ReplicationFindings) -> Pair | None:
@@ -18,6 +22,16 @@ def named_pair(result: ScanFindings | ReplicationFindings) -> Pair | None:
 
 def shown_pair(result: ScanFindings | ReplicationFindings, factors: list[str] | None) -> list[str] | None:
     return factors or (pair.factors if (pair := named_pair(result)) else None)
+
+
+def with_its_test(shown: PlotData, result: ScanFindings | ReplicationFindings) -> PlotData:
+    """Lines that are not parallel persuade, so the caption says what the pair's test found."""
+    names = {factor.name for factor in shown.factors}
+    pair = next((pair for pair in result.pairs if {*pair.factors} == names), None)
+    if pair is None or pair.p_value is None:
+        return shown
+    test = f"Interaction on {_scale(result.scale)}: adjusted p = {p_text(pair.p_value)}."
+    return replace(shown, remark=f"{test} {shown.remark}".strip())
 
 
 def is_found(pair: Pair) -> bool:
@@ -76,7 +90,8 @@ def interaction_sentences(result: ScanFindings | ReplicationFindings, adjustment
             "Each pair's p-value combines tests of the product of the two trends, of carrying both rarer "
             f"alleles, and of all its cells{' (by likelihood ratio)' if by_ratio else ''}."
         )
-    if any(pair.weights and is_found(pair) for pair in result.pairs):
+    has_other_scales = not family_named(result.family).has_baseline
+    if has_other_scales and any(pair.weights and is_found(pair) for pair in result.pairs):
         sentences.append(
             "Significant pairs were tested again on other scales, and called scale-dependent if one removed "
             "the interaction."

@@ -15,6 +15,7 @@ from pyfut.presentation.presenters.pairs import (
     interaction_sentences,
     pair_table,
     shown_pair,
+    with_its_test,
 )
 from pyfut.presentation.sentences import call_sentences, note_with, significance_sentences, study_size
 from pyfut.presentation.wording import is_significant, joined, number
@@ -32,7 +33,8 @@ def replicated_groups(result: ReplicationFindings, scale: str | None = None) -> 
 def replicated_interaction(
     result: ReplicationFindings, scale: str | None = None, factors: list[str] | None = None
 ) -> PlotData:
-    return interaction_in_cohorts(result, _cohorts(result), scale, shown_pair(result, factors))
+    shown = interaction_in_cohorts(result, _cohorts(result), scale, shown_pair(result, factors))
+    return with_its_test(shown, result)
 
 
 class ReplicationPresenter(AnalysisPresenter[ReplicationFindings]):
@@ -41,6 +43,7 @@ class ReplicationPresenter(AnalysisPresenter[ReplicationFindings]):
         "groups": replicated_groups,
         "interaction": replicated_interaction,
         "cells": data.cells,
+        "survival": data.survival,
         "null": data.null,
     }
     question, without_permutations = "Replicated?", "normal approximation"

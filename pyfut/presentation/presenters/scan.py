@@ -16,6 +16,7 @@ from pyfut.presentation.presenters.pairs import (
     is_found,
     pair_table,
     shown_pair,
+    with_its_test,
 )
 from pyfut.presentation.sentences import call_sentences, note_with, restriction_sentences
 from pyfut.presentation.wording import first_few, is_significant, joined, number, p_text
@@ -24,7 +25,7 @@ from pyfut.presentation.wording import first_few, is_significant, joined, number
 def pair_effects(
     result: ScanFindings, scale: str | None = None, factors: list[str] | None = None
 ) -> PlotData:
-    return data.interaction(result, scale, shown_pair(result, factors))
+    return with_its_test(data.interaction(result, scale, shown_pair(result, factors)), result)
 
 
 class ScanPresenter(AnalysisPresenter[ScanFindings]):
@@ -37,6 +38,7 @@ class ScanPresenter(AnalysisPresenter[ScanFindings]):
         "qq": profile_data.quantiles,
         "heatmap": pair_data.heat_map,
         "network": pair_data.network,
+        "survival": data.survival,
         "null": data.null,
     }
 

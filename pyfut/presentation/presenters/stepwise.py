@@ -35,6 +35,7 @@ class StepwisePresenter(AnalysisPresenter[StepwiseFindings]):
         "coefficients": coefficients,
         "groups": data.groups,
         "interaction": data.interaction,
+        "survival": data.survival,
         "null": data.null,
     }
 

@@ -7,7 +7,7 @@ from pyfut.errors import counted
 from pyfut.presentation.display import Exhibit, holds_words
 from pyfut.presentation.presenters.base import SummaryPresenter
 
-ROWS_IN_VIEW = 27
+_ROWS_IN_VIEW = 27
 
 # Colours are translucent or inherited, so that the same rules suit a notebook's dark theme.
 STYLE = """
@@ -77,5 +77,5 @@ def table(content: Exhibit, most_rows: int, is_folded: bool = False) -> str:
         f"<tbody>{''.join(row('td', cells) for cells in shown)}</tbody></table></div>"
         f"{element('p', note, 'quiet') if note else ''}"
     )
-    is_folded = is_folded or len(shown) > ROWS_IN_VIEW
+    is_folded = is_folded or len(shown) > _ROWS_IN_VIEW
     return folded(f"{content.title}: {counted(len(shown), 'row')}", html) if is_folded else html

@@ -9,6 +9,7 @@ from itertools import zip_longest
 from typing import Any
 
 from pyfut.files import atomic_output
+from pyfut.presentation.display import Exhibit
 from pyfut.presentation.options import ReportOptions
 from pyfut.presentation.plots.data import NothingToPlot, plot_data
 from pyfut.presentation.presenters.base import AnalysisPresenter, SummaryPresenter
@@ -19,7 +20,7 @@ from pyfut.presentation.report.reproduce import command
 from pyfut.presentation.sentences import references
 from pyfut.presentation.spelling import PLACEHOLDER
 
-_MOST_ROWS, _ROWS_LEADING = 1_000, 12
+_MOST_ROWS, _ROWS_LEADING = 1_000, 20
 _DOTS_AN_INCH = 200
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _STYLE = """
@@ -46,6 +47,7 @@ _CAPTIONS = {
     "network": "The pairs with most evidence of interaction. Each line joins a pair's factors.",
     "information": "The share of the trait's entropy that each factor removes, and on each line what a pair "
     "removes beyond its two factors. The search chose these factors, so this is no test.",
+    "survival": "Kaplan-Meier estimates at round times, without adjustment, above the numbers at risk.",
     "cv": "Cross-validation chooses the size of the model.",
     "aic": "The AIC as each term enters.",
     "coefficients": "The coefficients, with 95% intervals that take no account of the selection.",
@@ -82,25 +84,35 @@ def _finding(name: str, part: SummaryPresenter) -> list[str]:
     return [_heading(name), element("p", part.setting(), "quiet"), markup.answers(part)]
 
 
+def _leading(part: SummaryPresenter) -> list[str]:
+    return part.leading_plots() + ["survival"] * ("survival" in part.plots)
+
+
+def _tables(part: SummaryPresenter) -> tuple[list[Exhibit], list[Exhibit]]:
+    """The rows that hold findings, or else the method's main table; and what is left to show."""
+    tables = part.all_tables()
+    if tables and tables[0].n_found is None:
+        tables[0] = replace(tables[0], n_found=len(tables[0].rows))
+    leading = [replace(one, rows=one.rows[: one.n_found]) for one in tables if one.n_found]
+    rest = [one for one in tables if not one.n_found or len(one.rows) > min(one.n_found, _ROWS_LEADING)]
+    return leading, sorted(rest, key=lambda one: one.n_found is not None)
+
+
 def _found(part: SummaryPresenter) -> list[str]:
-    """The rows that hold findings, and the figures that show them."""
-    tables = [replace(one, rows=one.rows[: one.n_found]) for one in part.all_tables() if one.n_found]
-    return [_plots(part, part.leading_plots()), *(markup.table(one, _ROWS_LEADING) for one in tables)]
+    return [_plots(part, _leading(part)), *(markup.table(one, _ROWS_LEADING) for one in _tables(part)[0])]
 
 
 def _exhibits(part: SummaryPresenter, has_plots: bool = True) -> list[str]:
     """All else. A table of tests is folded, as its findings have been shown."""
-    kinds = [kind for kind in part.plots if has_plots and kind not in part.leading_plots()]
-    tables = [one for one in part.all_tables() if not (one.n_found == len(one.rows) <= _ROWS_LEADING)]
-    tables.sort(key=lambda one: one.n_found is not None)
-    folded = (markup.table(one, _MOST_ROWS, one.n_found is not None) for one in tables)
-    return [markup.figures(part), _plots(part, kinds), *folded]
+    kinds = [kind for kind in part.plots if has_plots and kind not in _leading(part)]
+    tables = (markup.table(one, _MOST_ROWS, one.n_found is not None) for one in _tables(part)[1])
+    return [markup.figures(part), _plots(part, kinds), *tables]
 
 
 def _of_one(parts: dict[str, AnalysisPresenter], has_all_plots: bool = True) -> list[str]:
     body = [html for name, part in parts.items() for html in _finding(name, part)]
     for name, part in parts.items():
-        body += [element("h2", f"{name}: what was found" if name else "What was found"), *_found(part)]
+        body += [element("h2", f"{name}: main results" if name else "Main results"), *_found(part)]
     for name, part in parts.items():
         body += [
             element("h2", f"{name}: in detail" if name else "In detail"),

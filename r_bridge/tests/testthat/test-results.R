@@ -42,6 +42,55 @@ test_that("plots show the engine's data", {
   expect_error(plot(replications$forward_u, "cells"), "Only a GMDR model", class = "pyfut_input_error")
 })
 
+test_that("every kind of plot draws, and an unknown option is an error", {
+  withr::local_pdf(NULL)
+  map <- data.frame(marker = paste0("snp", 1:6), chr = rep(1:3, 2), cM = rep(c(5, 60), each = 3))
+  mapped <- scan_loci(trait ~ age, first, map = map, kinship = FALSE, permutations = 0)
+  for (kind in c("manhattan", "qq", "heatmap", "network")) {
+    expect_no_warning(print(plot(mapped, kind)))
+  }
+  expect_equal(plot(fits$scan, "manhattan")$data$y, fits$scan$profile$strengths)
+  expect_no_warning(print(plot(fits$gmdr, "information")))
+  first$died <- as.integer(first$age > 30)
+  first$years <- exp(first$trait / 4)
+  expect_no_warning(print(plot(forward_u(first, "years", event = "died", permutations = 0), "survival")))
+  expect_identical(plot(fits$scan, title = "Pairs")$labels$title, "Pairs")
+  expect_error(plot(fits$scan, colour = "red"), "no option `colour`", class = "pyfut_input_error")
+  expect_error(plot(fits$scan, size = c(3, 3)), "ggsave")
+})
+
+test_that("any two factors are shown from the data, also under a formula that R computes", {
+  fit <- quick(exp(trait) ~ 1, first)
+  shown <- plot(fit, factors = c("snp5", "site"), data = first)$data
+  means <- tapply(exp(first$trait), first[c("snp5", "site")], mean)
+  large <- shown[shown$size > 10 & !shown$pooled, ]
+  expect_gt(nrow(large), 3)
+  expect_equal(large$value, means[cbind(large$level_0, large$level_1) + 1])
+})
+
+test_that("coef, fitted and residuals are those of lm and glm", {
+  first$high <- as.integer(first$trait > stats::median(first$trait))
+  fit <- stepwise(high ~ 1, first)
+  same <- stats::glm(stats::reformulate(fit$terms, "high"), stats::binomial, first)
+  expect_equal(coef(fit), coef(same)[-1], tolerance = 1e-6)
+  expect_equal(unname(predict(fit, first, type = "response")), unname(fitted(same)), tolerance = 1e-6)
+  expect_equal(unname(residuals(fit, first)), unname(residuals(same, "response")), tolerance = 1e-6)
+  fit <- quick(exp(trait) ~ log(age), first)
+  null <- stats::lm(exp(trait) ~ log(age), first)
+  expect_equal(unname(fitted(fit, first)), unname(fitted(null)) + predict(fit, first)$mean)
+  expect_named(coef(fits$gmdr), vapply(fits$gmdr$groups, `[[`, "", "label"))
+  expect_identical(unname(coef(fits$scan)[1]), fits$scan$loci[[1]]$effect)
+  expect_error(residuals(fit), "Give the subjects")
+})
+
+test_that("a result has every field of the JSON", {
+  json <- reticulate::import("json", convert = FALSE)
+  for (fit in everything) {
+    expect_identical(names(fit), names(reticulate::py_to_r(json$loads(attr(fit, "json")))))
+  }
+  expect_type(fits$scan$confirmed_factors, "character")
+})
+
 test_that("JSON crosses exactly, and lists of one stay lists", {
   pyfut <- reticulate::import("pyfut")
   files <- tempfile(c("r", "python"), fileext = ".json")
