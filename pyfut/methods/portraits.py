@@ -4,10 +4,11 @@ Searches work on scores, and on calls of which the missing were drawn. A figure 
 were observed, and keeps the own effects of the exposures that it shows.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations
+from math import prod
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,7 +18,8 @@ from pyfut.methods.model import Model
 from pyfut.results import groups
 from pyfut.results.pictures import Baseline, Portrait, PortraitCell
 from pyfut.results.pooling import FEWEST, Pooling, subjects_in
-from pyfut.results.records import Group, Pair
+from pyfut.results.records import Factor, Group, Pair
+from pyfut.scoring.links import IDENTITY, Link
 
 Fitted = TypeVar("Fitted", bound=Model)
 _MOST_PAIRED, _MOST_EXACT, _MOST_CELLS = 4, 20, 480
@@ -48,14 +50,14 @@ def picture_fields(
     within = [numbers[:2], *(pair for pair in listed if {*pair} <= {*numbers})][:_MOST_EXACT]
     tables: dict[frozenset[int], _Table] = {}
     for pair in (*within, *listed, *map(list, combinations(numbers[:_MOST_PAIRED], 2))):
-        n_cells = np.prod(list(map(factors.n_levels, pair)))
+        n_cells = prod(map(factors.n_levels, pair))
         if len(pair) == 2 and n_cells <= _MOST_CELLS and frozenset(pair) not in tables:
             tables[frozenset(pair)] = painter.cells(pair)
     grouped = numbers[: len(model[0].levels)]
     whole = painter.observed(
         grouped, groups.classify(model, factors.codes(grouped)), [group.levels for group in model]
     )
-    exact = [whole, *(table for table in tables.values() if table.numbers in within)]
+    exact = [*(table for table in tables.values() if table.numbers in within), whole]
     pooling = pooling.extended([table.group_of for table in exact])
     return {
         "baseline": painter.baseline(numbers, pooling),
@@ -66,11 +68,12 @@ def picture_fields(
     }
 
 
-def pair_portrait(cohort: Cohort, pair: list[int]) -> Portrait:
-    """Of any two factors, on its own."""
+def pair_fields(cohort: Cohort, pair: list[int]) -> dict[str, Any]:
+    """The fields for the figure of any two factors, on its own."""
     painter = _Painter(cohort)
     table = painter.cells(pair)
-    return painter.portrait(table, Pooling(cohort.subjects.individuals, [], [table.group_of]))
+    pooling = Pooling(cohort.subjects.individuals, [], [table.group_of])
+    return {"baseline": painter.baseline([], pooling), "pair_portraits": [painter.portrait(table, pooling)]}
 
 
 def factor_numbers(cohort: Cohort, names: set[str]) -> dict[str, int]:
@@ -81,26 +84,24 @@ def factor_numbers(cohort: Cohort, names: set[str]) -> dict[str, int]:
 
 def with_intercept(regression: Fitted, cohort: Cohort, numbers: Sequence[int]) -> Fitted:
     """For a model whose predictions lie on the link scale."""
-    assert regression.baseline is not None
+    if regression.baseline is None or not regression.has_trait_scale:
+        return regression
     predicted = regression.predictions(cohort.factors.codes(numbers))
     intercept = shift_to_mean(cohort.null.family.link, predicted, regression.baseline.mean)
     return replace(regression, baseline=replace(regression.baseline, intercept=intercept))
 
 
-def shift_to_mean(link: Any, predictors: np.ndarray, mean: float) -> float:
+def shift_to_mean(link: Link, predictors: np.ndarray, mean: float) -> float:
     """What must be added to some linear predictors for their means to average `mean`."""
     shift = float(link.predictor(mean) - np.median(predictors))
     for _ in range(_SWEEPS):
         means = link.mean(predictors + shift)
         if abs(excess := means.mean() - mean) <= 1e-12 * np.abs(means).max():
             break
-        shift -= float(np.clip(excess / link.slope(means).mean(), *_reach(link)))
+        step = float(excess / link.slope(means).mean())
+        # Newton's steps overshoot where a link is flat.
+        shift -= step if link is IDENTITY else float(np.clip(step, -2, 2))
     return shift
-
-
-def _reach(link: Any) -> tuple[float, float]:
-    """Newton's steps overshoot where a link is flat."""
-    return (-np.inf, np.inf) if link.name == "identity" else (-2, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +111,11 @@ class _Painter:
     @cached_property
     def _residuals(self) -> np.ndarray:
         null = self.cohort.trait.null
-        return null.scores if np.ndim(null.target) else null.response - null.fitted
+        return null.scores if np.ndim(null.target) else null.residuals
+
+    @cached_property
+    def _record(self) -> Callable[[int], Factor]:
+        return cache(self.cohort.factors.record)
 
     @cached_property
     def _mean(self) -> float:
@@ -119,7 +124,10 @@ class _Painter:
     @cached_property
     def _design_effect(self) -> float:
         """How much more a group's mean varies among relatives, or records of one subject."""
-        null = self.cohort.trait.null
+        null, relatedness = self.cohort.trait.null, self.cohort.trait.relatedness
+        # The offspring of one cross are all alike related, and their kinship only stands for the other loci.
+        if list(null.mixed.shares if null.mixed else ()) == ["kinship"] and not relatedness.has_relatives:
+            return 1.0
         return max(1.0, null.variance_ratio * null.scores.var() / self._residuals.var())
 
     @cached_property
@@ -129,7 +137,10 @@ class _Painter:
         names, effects = [factor.name for factor in exposures.factors], np.zeros(exposures.codes.shape)
         if np.ndim(trait.null.target):
             return effects
-        fitted, of_covariates = trait.null.fitted - trait.null.fitted.mean(), 0.0
+        null, fitted = trait.null, trait.null.fitted
+        if null.family.has_baseline:  # What the model takes from the residuals is then no mean.
+            fitted = null.family.residuals(null.response, np.ones(len(fitted))) - null.residuals
+        fitted, of_covariates = fitted - fitted.mean(), 0.0
         # Backfitting, since an exposure may have too many levels to write them out.
         for _ in range(_SWEEPS):
             before = effects.copy()
@@ -164,8 +175,8 @@ class _Painter:
         )
 
     def cells(self, pair: list[int]) -> _Table:
-        (first, second), shape = self.cohort.factors.codes(pair), map(self.cohort.factors.n_levels, pair)
-        rows, columns = shape
+        factors = self.cohort.factors
+        (first, second), (rows, columns) = factors.codes(pair), map(factors.n_levels, pair)
         levels = [[[row], [column]] for row in range(rows) for column in range(columns)]
         return self.observed(pair, first.astype(np.int64) * columns + second, levels)
 
@@ -204,7 +215,7 @@ class _Painter:
             )
             if size
         ]
-        records = list(map(self.cohort.factors.record, table.numbers))
+        records = list(map(self._record, table.numbers))
         return Portrait(factors=records, cells=cells, rounded=pooling is None)
 
 

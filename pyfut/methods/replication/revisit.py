@@ -10,12 +10,11 @@ from pyfut.cohort.cohort import adjust, with_markers
 from pyfut.errors import MatchError, OptionError, suggestion
 from pyfut.execution.blas import serial_blas
 from pyfut.methods.model import Model
-from pyfut.methods.portraits import factor_numbers, pair_portrait, picture_fields, shift_to_mean
+from pyfut.methods.portraits import factor_numbers, pair_fields, shift_to_mean
 from pyfut.methods.replication.matching import Orientation
 from pyfut.methods.replication.options import RefitOptions, ReplicateOptions
 from pyfut.methods.replication.replicate import as_in_discovery, replication_cohort
 from pyfut.readers.assemble import load_once
-from pyfut.results.pooling import Pooling
 
 
 def _asked(model: Model, given: dict[str, Any]) -> ReplicateOptions:
@@ -27,7 +26,8 @@ def _asked(model: Model, given: dict[str, Any]) -> ReplicateOptions:
 def fitted_values(model: Model, options: RefitOptions) -> pd.DataFrame:
     """The covariates are fitted in these subjects, as in a replication, and the model's effects added."""
     if not model.has_trait_scale:
-        raise OptionError("This model's scores are not on the trait's scale. Use `predict` and `scores`.")
+        why = "An earlier pyfut saved this result" if model.baseline is None else "This model predicts scores"
+        raise OptionError(f"{why}, so it has no fitted values on the trait's scale. Use `predict`.")
     asked = _asked(model, options.given | {"max_missing": 1})
     cohort = replication_cohort(model, as_in_discovery(model, asked), Orientation.parse(asked, model))
     factors, null, study = cohort.factors, cohort.trait.null, cohort.variables.study
@@ -70,6 +70,4 @@ def with_pair(model: Any, names: list[str], given: dict[str, Any]) -> Any:
     number_of = factor_numbers(cohort, set(names))
     for name in (name for name in names if name not in number_of):
         raise MatchError(f"`factors` names {name!r}, which does not vary among the subjects analysed.")
-    portrait = pair_portrait(cohort, [number_of[name] for name in names])
-    level = picture_fields(cohort, [], [], Pooling(cohort.subjects.individuals, []))
-    return replace(model, pair_portraits=[portrait], **level)
+    return replace(model, **pair_fields(cohort, [number_of[name] for name in names]))

@@ -20,5 +20,5 @@ def overview(
     paired = set(peaks.tested.pairs.ravel().tolist())
     return {
         "profile": profiler.profile(loci, paired | {*loci.listed.tolist()}),
-        "pair_map": pair_map(profiler.axis, peaks.contenders, rows, n_pairs, paired, run.options.threads),
+        "pair_map": pair_map(profiler, peaks.contenders, rows, n_pairs, paired, run.options.threads),
     }

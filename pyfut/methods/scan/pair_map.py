@@ -12,6 +12,7 @@ from pyfut.inference.term_tests import interaction_tests
 from pyfut.inference.tested_pairs import TestedPairs
 from pyfut.methods.scan.genome import MOST_NAMED, GenomeAxis
 from pyfut.methods.scan.kernels import INTERACTION, PRODUCT
+from pyfut.methods.scan.profile import Profiler
 from pyfut.methods.scan.search import LINKED, pairs_of
 from pyfut.results.pictures import PairMap
 from pyfut.results.pooling import FEWEST
@@ -19,10 +20,11 @@ from pyfut.results.pooling import FEWEST
 _BINS, _MOST_CELLS, _MOST_RETESTED = 100, 1_500, 200
 # A cell that outshines all but so many by chance gets the full test.
 _BY_CHANCE = 10
+_SCREENED = 10_000
 
 
 def pair_map(
-    axis: GenomeAxis,
+    profiler: Profiler,
     tested: TestedPairs,
     rows: np.ndarray,
     n_pairs: int,
@@ -30,7 +32,7 @@ def pair_map(
     threads: int | None,
 ) -> PairMap:
     """From the unlinked pairs that were `tested` in full, and the screen's `rows` for the others."""
-    factors = tested.cohort.factors
+    factors, axis = tested.cohort.factors, profiler.axis
     bin_of, sizes = _bins(factors, axis)
 
     def cells_of(pairs: np.ndarray) -> np.ndarray:
@@ -40,7 +42,7 @@ def pair_map(
         return np.sort(pairs) @ [len(factors), 1]
 
     rows = rows[(rows[:, LINKED] == 0) & _may_be_shown(factors, pairs_of(rows))]
-    pairs, log_p = pairs_of(rows), _quick_log_p(factors, rows)
+    pairs, log_p = pairs_of(rows), _quick_log_p(factors, rows, profiler.n_components)
     best = _best_of_each(cells_of(pairs), log_p)
     best = best[~np.isin(codes(pairs[best]), codes(tested.pairs))]
     pairs, log_p, bar = pairs[best], log_p[best], log(min(1, _BY_CHANCE / max(n_pairs, 1)))
@@ -53,6 +55,8 @@ def pair_map(
     cells = cells_of(np.vstack([pairs, tested.pairs[is_shown]]))
     log_p = np.minimum(np.append(log_p, tested.log_p[0][is_shown]), 0)
     best = _best_of_each(cells, log_p)
+    # The screen lists no weaker pairs, so those that were tested all the same would stand out.
+    best = best[log_p[best] <= log(_SCREENED / max(n_pairs, 1))]
     best = np.sort(best[best_few(-log_p[best].round(6), _MOST_CELLS)])
     first, second = np.divmod(cells[best], sum(sizes))
     placed = factors.searched if len(factors.searched) <= MOST_NAMED else sorted(named)
@@ -87,12 +91,12 @@ def _may_be_shown(factors: Factors, pairs: np.ndarray) -> np.ndarray:
     return np.asarray(others[pairs].prod(axis=1) >= FEWEST * factors.n_subjects)
 
 
-def _quick_log_p(factors: Factors, rows: np.ndarray) -> np.ndarray:
+def _quick_log_p(factors: Factors, rows: np.ndarray, n_components: int) -> np.ndarray:
     """The better of the product and the cells, which share the error rate unless they are one test."""
     df = (factors.n_present(pairs_of(rows)) - 1).prod(axis=1)
     both = [
-        log_p_values(rows[:, INTERACTION].astype(float), df),
-        log_p_values(rows[:, PRODUCT].astype(float), 1),
+        log_p_values(rows[:, INTERACTION].astype(float), df * n_components),
+        log_p_values(rows[:, PRODUCT].astype(float), n_components),
     ]
     return np.min(both, axis=0) + np.where(df > 1, log(2), 0)
 

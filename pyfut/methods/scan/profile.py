@@ -34,9 +34,13 @@ _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 class Profiler:
-    """Is shown each chromosome's tests while its model is at hand, in any order."""
+    """Is shown each chromosome's tests while its model is at hand, in any order.
 
-    def __init__(self, cohort: Cohort) -> None:
+    The screens' statistics add over `n_components` scores.
+    """
+
+    def __init__(self, cohort: Cohort, n_components: int = 1) -> None:
+        self.n_components = n_components
         self._factors, panel = cohort.factors, cohort.factors.panel
         self.axis = GenomeAxis.of(panel)
         # The test of a marker that sets apart one or two subjects would report their trait.
@@ -54,6 +58,10 @@ class Profiler:
         markers, screen = markers[self._is_shown[markers]], screen[self._is_shown[markers]]
         if not len(markers):
             return
+        if self.n_components > 1:
+            from scipy.special import ndtri_exp
+
+            screen = ndtri_exp(log_p_values(screen, self.n_components) - log(2)) ** 2
         is_kept, is_lead = np.zeros(len(markers), bool), np.isin(markers, leads)
         best = best_few(screen, max(_ALWAYS_TESTED, -(-_BEST * len(markers) // self._is_shown.sum())))
         is_kept[best] = True
@@ -89,8 +97,6 @@ class Profiler:
         statistics[blurred] = np.minimum(self._blurred(blurred), statistics.max())
         ranks = np.concatenate([space(1, len(shown), _RANKS) for space in (np.geomspace, np.linspace)])
         ranks = np.unique(ranks.round().astype(int))
-        ranges = pd.DataFrame({"x": positions[rest], "y": statistics[rest]}).groupby(self._stretch_of[rest])
-        ends = [_strengths(ranges["y"].agg(end).to_numpy()).round(1) for end in ("min", "max")]
         usable, has_three = (
             np.flatnonzero(factors.panel.usable),
             (factors.n_present(shown) == 3).mean() >= 0.5,
@@ -102,7 +108,7 @@ class Profiler:
             chromosomes=self.axis.chromosomes,
             positions=positions[kept].round(3).tolist(),
             strengths=_strengths(statistics[kept]).tolist(),
-            bands=np.column_stack([ranges["x"].median().round(3), *ends]).tolist(),
+            bands=self._bands(rest) if len(rest) else [],
             places={factors.name(marker): float(positions[marker].round(3)) for marker in placed},
             threshold=float(loci.log_tests[0] - log(level)) / log(10),
             n_tests=len(shown),
@@ -112,6 +118,12 @@ class Profiler:
             if len(shown) >= FEWEST_MARKERS_FOR_INFLATION
             else None,
         )
+
+    def _bands(self, markers: np.ndarray) -> list[list[float]]:
+        table = pd.DataFrame({"x": self.axis.positions[markers], "y": self._statistics[markers]})
+        ranges = table.groupby(self._stretch_of[markers])
+        ends = [_strengths(ranges["y"].agg(end).to_numpy()).round(1) for end in ("min", "max")]
+        return np.column_stack([ranges["x"].median().round(3), *ends]).tolist()
 
     def _blurred(self, markers: np.ndarray) -> np.ndarray:
         """Two markers may differ in one subject, so each sum is rounded to two of a subject's deviations.
