@@ -35,6 +35,7 @@ _R_SPELLINGS = {
 }
 _R_PHRASES = {"a Series indexed by ID": "a vector named by ID", "the DataFrame": "the data frame"}
 _LARGEST_R_INTEGER = 2**31 - 1
+_OF_FORMULA = ("trait", "event", "covariates", "strata")
 _TRUTH = ("model", "causal_markers", "covariates", "environment", "files")
 
 
@@ -118,9 +119,7 @@ def _tables(fit: list[str]) -> dict[str, Any]:
 
 def _plot(fit: list[str], kind: str | None = None, **options: Any) -> dict[str, Any]:
     """With `data`, a formula's trait and covariates come as values."""
-    computed = {
-        name: options.pop(name) for name in ("trait", "covariates") if {name, "data"} <= options.keys()
-    }
+    computed = {name: options.pop(name) for name in _OF_FORMULA if {name, "data"} <= options.keys()}
     data = _rebuilt(fit).plotted(PlotOptions(kind, **options), **computed)
     layers = {name: frame_to_r(layer) for name, layer in data.layers.items()}
     return asdict(data) | {"rows": frame_to_r(data.rows), "layers": layers}

@@ -46,6 +46,7 @@ def _decimals(values: Iterable[float]) -> int:
 def group_table(result: Grouped, discovery: Sequence[Group] = ()) -> Exhibit:
     places = _decimals(group.mean for group in result.groups)
     trait_places = max(places, _decimals(group.trait_mean for group in result.groups))
+    share = "Cases" if result.case else "Events" if result.event else None
     earlier = {group.label: group.mean for group in discovery}
     cells = result.group_portrait.cells if result.group_portrait else []
     observed = {str(cell.levels): cell.size for cell in cells}
@@ -59,9 +60,9 @@ def group_table(result: Grouped, discovery: Sequence[Group] = ()) -> Exhibit:
             "Group": group.label,
             "Size": f"{group.size:,}",
             "Observed": f"{observed.get(str(group.levels), 0):,}" if has_drawn else "",
-            "Cases" if result.case else "Trait": (
-                f"{group.trait_mean:.1%}" if result.case else f"{group.trait_mean:z,.{trait_places}f}"
-            ),
+            share or "Trait": f"{group.trait_mean:.1%}"
+            if share
+            else f"{group.trait_mean:z,.{trait_places}f}",
             "Score": ("~" if group.pooled else "") + score(group.mean),
             "95% interval": ""
             if group.ci_low is None
@@ -77,6 +78,8 @@ def group_table(result: Grouped, discovery: Sequence[Group] = ()) -> Exhibit:
         if result.scores_lack_exposures:
             expected = f"what the {'covariates and the ' * bool(result.covariates)}exposures predict"
         note += f" The score is the trait less {expected}."
+    elif result.event or result.levels:
+        note += f" A higher score means {'earlier events' if result.event else 'higher grades'}."
     if has_drawn:
         note += " Observed counts the subjects who have every call; the others' were drawn."
     if any(group.pooled for group in result.groups):

@@ -1,7 +1,7 @@
 # R values to the engine and back; pyfut/bridge/values.py is the other half. reticulate's own
 # conversion loses NA and names, so only plain numeric arrays, text without NA and lists cross.
 
-per_subject_options <- c("trait", "folds", "strata", "clusters")
+per_subject_options <- c("trait", "event", "folds", "strata", "clusters")
 column_options <- c("traits", "covariates", "environment")
 
 pack_arguments <- function(arguments) {
