@@ -50,23 +50,23 @@ class Model(Grouped, ABC):
     @property
     def has_trait_scale(self) -> bool:
         """Whether its predictions can be had in the trait's own unit."""
-        return self.baseline is not None and (self.has_residual_scores or self.family == "score")
+        return self.trait_level is not None and (self.has_residual_scores or self.family == "score")
 
     @property
     def predicts_on_link_scale(self) -> bool:
-        return self.baseline is not None and self.baseline.intercept is not None
+        return self.trait_level is not None and self.trait_level.intercept is not None
 
     def responses(self, codes: np.ndarray) -> np.ndarray:
         """The trait that it expects of each subject, at the average of the covariates."""
-        assert self.baseline is not None
+        assert self.trait_level is not None
         predicted = self.predictions(codes)
         if self.predicts_on_link_scale:
-            return family_named(self.family).link.mean(predicted + self.baseline.intercept)
+            return family_named(self.family).link.mean(predicted + self.trait_level.intercept)
         if not self.predicts_beyond_groups:
             predicted -= np.average(groups.expected(self.groups), weights=[one.size for one in self.groups])
-        for name, effects in self.baseline.exposures.items():
+        for name, effects in self.trait_level.exposures.items():
             predicted += np.append(effects, 0)[codes[self.factors.index(name)]]
-        return self.within_range(predicted + self.baseline.mean)
+        return self.within_range(predicted + self.trait_level.mean)
 
     def within_range(self, means: np.ndarray) -> np.ndarray:
         """Effects that add can take a risk or a count beyond its range."""

@@ -5,23 +5,20 @@ were observed, and keeps the own effects of the exposures that it shows.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import combinations
 from math import prod
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from pyfut.cohort.cohort import Cohort
-from pyfut.methods.model import Model
 from pyfut.results import groups
-from pyfut.results.pictures import Baseline, Portrait, PortraitCell
+from pyfut.results.pictures import Portrait, PortraitCell, TraitLevel
 from pyfut.results.pooling import FEWEST, Pooling, subjects_in
 from pyfut.results.records import Factor, Group, Pair
-from pyfut.scoring.links import IDENTITY, Link
 
-Fitted = TypeVar("Fitted", bound=Model)
 _MOST_PAIRED, _MOST_EXACT, _MOST_CELLS = 4, 20, 480
 _SWEEPS, _SETTLED = 100, 1e-6
 # A rough sum is a multiple of so many standard deviations, or cases.
@@ -43,7 +40,7 @@ def picture_fields(
     """The fields for a model's figures. Its `pooling` allows for those of the `pairs` that lie within it."""
     factors, painter, numbers = cohort.factors, _Painter(cohort), list(numbers)
     if not numbers:
-        return {"baseline": painter.baseline(numbers, pooling)}
+        return {"trait_level": painter.trait_level(numbers, pooling)}
     named = {name for pair in pairs for name in pair.factors}
     number_of = factor_numbers(cohort, named)
     listed = [[number_of[name] for name in pair.factors] for pair in pairs]
@@ -60,7 +57,7 @@ def picture_fields(
     exact = [*(table for table in tables.values() if table.numbers in within), whole]
     pooling = pooling.extended([table.group_of for table in exact])
     return {
-        "baseline": painter.baseline(numbers, pooling),
+        "trait_level": painter.trait_level(numbers, pooling),
         "group_portrait": painter.portrait(whole, pooling),
         "pair_portraits": [
             painter.portrait(table, pooling if table in exact else None) for table in tables.values()
@@ -73,35 +70,16 @@ def pair_fields(cohort: Cohort, pair: list[int]) -> dict[str, Any]:
     painter = _Painter(cohort)
     table = painter.cells(pair)
     pooling = Pooling(cohort.subjects.individuals, [], [table.group_of])
-    return {"baseline": painter.baseline([], pooling), "pair_portraits": [painter.portrait(table, pooling)]}
+    return {
+        "trait_level": painter.trait_level([], pooling),
+        "pair_portraits": [painter.portrait(table, pooling)],
+    }
 
 
 def factor_numbers(cohort: Cohort, names: set[str]) -> dict[str, int]:
     factors, markers = cohort.factors, cohort.factors.panel.markers.names
     found = [number for number, name in enumerate(markers) if name in names] if names else []
     return {factors.name(number): number for number in (*found, *range(len(markers), len(factors)))}
-
-
-def with_intercept(regression: Fitted, cohort: Cohort, numbers: Sequence[int]) -> Fitted:
-    """For a model whose predictions lie on the link scale."""
-    if regression.baseline is None or not regression.has_trait_scale:
-        return regression
-    predicted = regression.predictions(cohort.factors.codes(numbers))
-    intercept = shift_to_mean(cohort.null.family.link, predicted, regression.baseline.mean)
-    return replace(regression, baseline=replace(regression.baseline, intercept=intercept))
-
-
-def shift_to_mean(link: Link, predictors: np.ndarray, mean: float) -> float:
-    """What must be added to some linear predictors for their means to average `mean`."""
-    shift = float(link.predictor(mean) - np.median(predictors))
-    for _ in range(_SWEEPS):
-        means = link.mean(predictors + shift)
-        if abs(excess := means.mean() - mean) <= 1e-12 * np.abs(means).max():
-            break
-        step = float(excess / link.slope(means).mean())
-        # Newton's steps overshoot where a link is flat.
-        shift -= step if link is IDENTITY else float(np.clip(step, -2, 2))
-    return shift
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,9 +134,9 @@ class _Painter:
         first = len(self.cohort.factors.panel)
         return {number: self._exposure_effects[number - first] for number in numbers if number >= first}
 
-    def baseline(self, numbers: Sequence[int], pooling: Pooling) -> Baseline:
+    def trait_level(self, numbers: Sequence[int], pooling: Pooling) -> TraitLevel:
         factors = self.cohort.factors
-        return Baseline(
+        return TraitLevel(
             mean=self._mean,
             exposures={
                 factors.name(number): _means(

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from pyfut.options.kinds import first_or_chosen
-from pyfut.results.pictures import Baseline, Portrait
+from pyfut.results.pictures import Portrait, TraitLevel
 from pyfut.results.records import Factor, Group, LeftOut, Null, Record, divide
 from pyfut.results.survival import SurvivalCurve
 from pyfut.scoring.families.catalogue import FAMILIES, family_named
@@ -117,14 +117,14 @@ class Grouped(Analysis):
         r_squared: The share of the scores' variance that the model explains.
         pair_cells: The cells of the model's first two factors, or of its only one.
         group_portrait, pair_portraits: The groups, and each pair that the result names, as figures show
-            them. These and the `baseline` are lacking in a result of format version 1.
+            them. These and the `trait_level` are lacking in a result of format version 1.
         survival_curves: Of the groups that are large enough, where the trait is a time.
     """
 
     r_squared: float
     groups: list[Group]
     pair_cells: list[Group]
-    baseline: Baseline | None = None
+    trait_level: TraitLevel | None = None
     group_portrait: Portrait | None = None
     pair_portraits: list[Portrait] = field(default_factory=list)
     survival_curves: list[SurvivalCurve] = field(default_factory=list)
@@ -134,10 +134,10 @@ class Grouped(Analysis):
         yield "groups", divide(self.groups, self.factor_details)
         yield "pair_cells", divide(self.pair_cells, self.factor_details[:2])
         yield "pair_portraits", all(len(portrait.factors) == 2 for portrait in self.pair_portraits)
-        yield "baseline", self.baseline is not None or not (self.group_portrait or self.pair_portraits)
+        yield "trait_level", self.trait_level is not None or not (self.group_portrait or self.pair_portraits)
         sizes = {factor.name: len(factor.labels) for factor in self.factor_details}
-        for name, effects in self.baseline.exposures.items() if self.baseline else ():
-            yield "baseline", len(effects) == sizes.get(name)
+        for name, effects in self.trait_level.exposures.items() if self.trait_level else ():
+            yield "trait_level", len(effects) == sizes.get(name)
 
     @property
     def scores_lack_exposures(self) -> bool:

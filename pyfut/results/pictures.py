@@ -42,7 +42,7 @@ class Portrait(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Baseline(Record):
+class TraitLevel(Record):
     """What takes a model's predictions to the trait's own scale, at the average of the covariates.
 
     Attributes:
@@ -60,16 +60,16 @@ class Baseline(Record):
 class Earlier(Record):
     """What a replication keeps of the first cohort, to show beside its own."""
 
-    baseline: Baseline
+    trait_level: TraitLevel
     group_portrait: Portrait | None
     pair_portraits: list[Portrait]
 
     @classmethod
     def of(cls, model: Any) -> "Earlier | None":
-        if model.baseline is None:
+        if model.trait_level is None:
             return None
         within = [portrait for portrait in model.pair_portraits if {*portrait.names} <= {*model.factors}]
-        return cls(baseline=model.baseline, group_portrait=model.group_portrait, pair_portraits=within)
+        return cls(trait_level=model.trait_level, group_portrait=model.group_portrait, pair_portraits=within)
 
 
 @dataclass(frozen=True, kw_only=True)

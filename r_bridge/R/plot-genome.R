@@ -73,7 +73,7 @@ paint_graph <- function(edges, data) {
     ) +
     ggplot2::geom_point(data = layers$nodes, size = if (nrow(layers$arcs) > 0) 1 else 2.5) +
     ggplot2::geom_text(placed, layers$labels, size = 3, lineheight = 0.9) +
-    ggplot2::geom_label(ggplot2::aes(label = .data$label), layers$texts, size = 2.5) +
+    ggplot2::geom_label(ggplot2::aes(label = .data$label), layers$texts, size = 2.5, fill = "white") +
     grade_scales(edges) +
     ggplot2::coord_fixed(xlim = c(-reach, reach), ylim = c(-1.25, 1.25), clip = "off") +
     ggplot2::theme_void() +

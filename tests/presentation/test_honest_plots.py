@@ -124,7 +124,7 @@ def test_a_missing_call_does_not_give_its_subject_away(is_binary):
     frame.loc[0, "trait"] = 1 if is_binary else 14
     fit = pyfut.gmdr(frame, "trait", model=["snp1", "snp2"], permutations=0)
     for portrait in (fit.group_portrait, *fit.pair_portraits):
-        sums = sum(cell.size * (cell.mean + fit.baseline.mean) for cell in portrait.cells)
+        sums = sum(cell.size * (cell.mean + fit.trait_level.mean) for cell in portrait.cells)
         assert abs(frame.trait.sum() - sums - frame.trait[0]) > 0.2
         assert sum(cell.pooled for cell in portrait.cells) == 1
 

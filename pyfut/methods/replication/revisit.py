@@ -9,8 +9,9 @@ import pandas as pd
 from pyfut.cohort.cohort import adjust, with_markers
 from pyfut.errors import MatchError, OptionError, suggestion
 from pyfut.execution.blas import serial_blas
+from pyfut.methods.intercept import shift_to_mean
 from pyfut.methods.model import Model
-from pyfut.methods.portraits import factor_numbers, pair_fields, shift_to_mean
+from pyfut.methods.portraits import factor_numbers, pair_fields
 from pyfut.methods.replication.matching import Orientation
 from pyfut.methods.replication.options import RefitOptions, ReplicateOptions
 from pyfut.methods.replication.replicate import as_in_discovery, replication_cohort
@@ -26,7 +27,11 @@ def _asked(model: Model, given: dict[str, Any]) -> ReplicateOptions:
 def fitted_values(model: Model, options: RefitOptions) -> pd.DataFrame:
     """The covariates are fitted in these subjects, as in a replication, and the model's effects added."""
     if not model.has_trait_scale:
-        why = "An earlier pyfut saved this result" if model.baseline is None else "This model predicts scores"
+        why = (
+            "An earlier pyfut saved this result"
+            if model.trait_level is None
+            else "This model predicts scores"
+        )
         raise OptionError(f"{why}, so it has no fitted values on the trait's scale. Use `predict`.")
     asked = _asked(model, options.given | {"max_missing": 1})
     cohort = replication_cohort(model, as_in_discovery(model, asked), Orientation.parse(asked, model))

@@ -11,7 +11,7 @@ import pandas as pd
 
 from pyfut.errors import InputError, OptionError, counted, listing, suggestion
 from pyfut.options.kinds import first_or_chosen
-from pyfut.presentation.plots.panels import Panel, Recorded
+from pyfut.presentation.plots.facets import Facet, Recorded
 from pyfut.presentation.wording import p_text, place_text
 from pyfut.results.base import Analysis, Grouped
 from pyfut.results.records import Factor
@@ -81,29 +81,29 @@ def groups_of_cohorts(result: Grouped, cohorts: dict[str, Recorded], scale: str 
     if not result.factors:
         raise NothingToPlot("The model is empty, so it has no groups to plot.")
     on_trait = _is_on_trait(result, scale)
-    panels = {name: cohort.group_panel(result, on_trait) for name, cohort in cohorts.items()}
-    every = sorted(next(iter(panels.values())).portrait.cells, key=lambda cell: -cell.size)
+    facets = {name: cohort.group_facet(result, on_trait) for name, cohort in cohorts.items()}
+    every = sorted(next(iter(facets.values())).portrait.cells, key=lambda cell: -cell.size)
     shown = sorted(every[:MOST_GROUPS], key=lambda cell: np.inf if cell.mean is None else -cell.mean)
     factors = result.factor_details[: len(shown[0].levels)]
     labels = {str(group.levels): group.label for group in next(iter(cohorts.values())).groups}
-    size_of = [{str(cell.levels): cell.size for cell in panel.portrait.cells} for panel in panels.values()]
+    size_of = [{str(cell.levels): cell.size for cell in facet.portrait.cells} for facet in facets.values()]
     table = pd.DataFrame({"key": [str(cell.levels) for cell in shown], "position": range(len(shown))})
     table["label"] = table["key"].map(labels)
     table["sizes"] = [" / ".join(f"{size.get(key, 0):,}" for size in size_of) for key in table["key"]]
     occurring = [{level for cell in every for level in cell.levels[at]} for at in range(len(factors))]
     for at, factor in enumerate(factors):
         table[f"level_{at}"] = [_levels_text(factor, cell.levels[at], occurring[at]) for cell in shown]
-    points = _points(panels)
+    points = _points(facets)
     rows = points.assign(key=points.pop("levels").map(str)).merge(table, on="key").drop(columns="key")
     return PlotData(
         "groups",
         rows,
-        f"{_axis_name(result, panels, on_trait)} (95%\N{NO-BREAK SPACE}interval)",
+        f"{_axis_name(result, facets, on_trait)} (95%\N{NO-BREAK SPACE}interval)",
         factors=factors,
         limits=_limits(rows),
         reference=points["offset"][0],
         note=f"The {len(shown)} largest of {len(every):,} groups" if len(shown) < len(every) else "",
-        remark=_remark(result, panels),
+        remark=_remark(result, facets),
     )
 
 
@@ -116,14 +116,14 @@ def interaction_in_cohorts(
         raise NothingToPlot(
             "An interaction plot needs a model of two or more factors, or `factors` and `data`."
         )
-    found = {name: cohort.pair_panel(result, on_trait, names) for name, cohort in cohorts.items()}
-    if not (panels := {name: panel for name, panel in found.items() if panel and panel.portrait.cells}):
+    found = {name: cohort.pair_facet(result, on_trait, names) for name, cohort in cohorts.items()}
+    if not (facets := {name: facet for name, facet in found.items() if facet and facet.portrait.cells}):
         held = listing(" x ".join(portrait.names) for portrait in result.pair_portraits)
         raise NothingToPlot(
             f"This result holds no means for {' x '.join(names)}{f' (it has {held})' if held else ''}. "
             "Give `data`, and leave out `scale`, to show any two factors."
         )
-    rows, details = _points(panels), next(iter(panels.values())).portrait.factors
+    rows, details = _points(facets), next(iter(facets.values())).portrait.factors
     levels = np.array(rows.pop("levels").tolist())[..., 0].T
     present = [np.unique(row, return_inverse=True) for row in levels]
     order, factors = sorted((0, 1), key=lambda at: -len(present[at][0])), []
@@ -140,13 +140,13 @@ def interaction_in_cohorts(
         "interaction",
         rows,
         factors[0].name + place_text(factors[0]),
-        _axis_name(result, panels, on_trait),
+        _axis_name(result, facets, on_trait),
         factors,
         (low - step * (n_lines + 0.3), high),
         layers={"ticks": pd.DataFrame({"y": round_numbers(low, high)})},
-        note="(means rounded for privacy)" * any(panel.portrait.rounded for panel in panels.values()),
+        note="(means rounded for privacy)" * any(facet.portrait.rounded for facet in facets.values()),
         legend_title=factors[1].name + place_text(factors[1]),
-        remark=_remark(result, panels),
+        remark=_remark(result, facets),
     )
 
 
@@ -155,35 +155,35 @@ def _is_on_trait(result: Grouped, scale: str | None) -> bool:
     return first_or_chosen("scale", scale, scales) == "trait"
 
 
-def _axis_name(result: Grouped, panels: dict[str, Panel], on_trait: bool) -> str:
+def _axis_name(result: Grouped, facets: dict[str, Facet], on_trait: bool) -> str:
     if not on_trait:
         direction = " (higher: earlier events)" if result.event else " (higher grades)" * bool(result.levels)
         return f"Mean score for {result.trait}{direction}"
     name = f"Share of cases ({result.trait})" if result.case else f"Mean {result.trait}"
     name += ", rank-normal" if result.provenance["options"].get("rank_normal") else ""
-    return name + (", adjusted" if all(panel.is_adjusted for panel in panels.values()) else "")
+    return name + (", adjusted" if all(facet.is_adjusted for facet in facets.values()) else "")
 
 
-def _remark(result: Grouped, panels: dict[str, Panel]) -> str:
-    cells = [cell for panel in panels.values() for cell in panel.portrait.cells]
+def _remark(result: Grouped, facets: dict[str, Facet]) -> str:
+    cells = [cell for facet in facets.values() for cell in facet.portrait.cells]
     remarks = {
         _ON_DRAWN_CALLS: _counts_drawn_calls(result)
-        and not all(panel.is_observed for panel in panels.values()),
+        and not all(facet.is_observed for facet in facets.values()),
         "A group of one or two subjects has no mean.": any(cell.mean is None for cell in cells),
         "Hollow points are blended with other groups, for privacy.": any(
             cell.pooled and cell.mean is not None for cell in cells
         ),
-        "Exact means need the data.": any(one.portrait.rounded for one in panels.values()),
+        "Exact means need the data.": any(one.portrait.rounded for one in facets.values()),
     }
     return " ".join(text for text, applies in remarks.items() if applies)
 
 
-def _points(panels: dict[str, Panel]) -> pd.DataFrame:
+def _points(facets: dict[str, Facet]) -> pd.DataFrame:
     """A row for each cell of each cohort. `offset` was added to its figures."""
     every = pd.DataFrame(
-        {**cell, "series": name, "offset": panel.offset}
-        for name, panel in panels.items()
-        for cell in panel.portrait.cells
+        {**cell, "series": name, "offset": facet.offset}
+        for name, facet in facets.items()
+        for cell in facet.portrait.cells
     )
     rows = every[["series", "levels", "size", "pooled", "offset"]].copy()
     for column, own in (("value", "mean"), ("low", "ci_low"), ("high", "ci_high")):

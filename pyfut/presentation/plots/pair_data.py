@@ -79,7 +79,7 @@ def heat_map(result: ScanFindings) -> PlotData:
     if (held := result.pair_map) is None:
         raise (
             lacking("map of its pairs' tests")
-            if result.baseline is None
+            if result.trait_level is None
             else NothingToPlot("No map was kept.")
         )
     if not held.strengths:

@@ -23,7 +23,7 @@ def require_p_values(result: ScanFindings) -> None:
 
 def _profile(result: ScanFindings) -> MarkerProfile:
     require_p_values(result)
-    if result.profile is None and result.baseline is None:
+    if result.profile is None and result.trait_level is None:
         raise lacking("profile of its markers' tests")
     if result.profile is None:
         raise NothingToPlot("This result keeps no profile of its markers' tests.")

@@ -8,7 +8,7 @@ from pyfut.methods.replication.result import ReplicationFindings
 from pyfut.presentation.display import Exhibit, group_table, variance_explained
 from pyfut.presentation.plots import data
 from pyfut.presentation.plots.data import PlotData, groups_of_cohorts, interaction_in_cohorts
-from pyfut.presentation.plots.panels import Recorded
+from pyfut.presentation.plots.facets import Recorded
 from pyfut.presentation.presenters.base import AnalysisPresenter, Answer
 from pyfut.presentation.presenters.pairs import (
     interaction_answer,

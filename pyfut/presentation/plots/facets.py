@@ -10,7 +10,7 @@ from pyfut.results.pictures import Earlier, Portrait, PortraitCell
 from pyfut.results.records import Group
 
 
-class Panel(NamedTuple):
+class Facet(NamedTuple):
     """`offset` takes the portrait's figures to the scale that is drawn."""
 
     portrait: Portrait
@@ -30,34 +30,34 @@ class Recorded(NamedTuple):
     def of(cls, result: Grouped) -> "Recorded":
         return cls(result.groups, result.pair_cells, result)
 
-    def group_panel(self, result: Grouped, on_trait: bool) -> Panel:
+    def group_facet(self, result: Grouped, on_trait: bool) -> Facet:
         portraits = [self.pictures.group_portrait] if self.pictures and self.pictures.group_portrait else []
         return self._portrayed(result, on_trait, portraits) or self._searched(result, on_trait, self.groups)
 
-    def pair_panel(self, result: Grouped, on_trait: bool, names: list[str]) -> Panel | None:
+    def pair_facet(self, result: Grouped, on_trait: bool, names: list[str]) -> Facet | None:
         """With its factors in the order of the `names`."""
         portraits = self.pictures.pair_portraits if self.pictures else []
-        panel = self._portrayed(result, on_trait, [one for one in portraits if {*one.names} == {*names}])
-        if panel is None and {*names} == {*result.factors[:2]}:
-            panel = self._searched(result, on_trait, self.pair_cells)
-        if panel is None or panel.portrait.names == names:
-            return panel
-        cells = [replace(cell, levels=cell.levels[::-1]) for cell in panel.portrait.cells]
-        return panel._replace(
-            portrait=replace(panel.portrait, factors=panel.portrait.factors[::-1], cells=cells)
+        facet = self._portrayed(result, on_trait, [one for one in portraits if {*one.names} == {*names}])
+        if facet is None and {*names} == {*result.factors[:2]}:
+            facet = self._searched(result, on_trait, self.pair_cells)
+        if facet is None or facet.portrait.names == names:
+            return facet
+        cells = [replace(cell, levels=cell.levels[::-1]) for cell in facet.portrait.cells]
+        return facet._replace(
+            portrait=replace(facet.portrait, factors=facet.portrait.factors[::-1], cells=cells)
         )
 
-    def _portrayed(self, result: Grouped, on_trait: bool, portraits: list[Portrait]) -> Panel | None:
+    def _portrayed(self, result: Grouped, on_trait: bool, portraits: list[Portrait]) -> Facet | None:
         if not (portraits and portraits[0].cells) or on_trait != result.has_residual_scores:
             return None
-        assert self.pictures and self.pictures.baseline
+        assert self.pictures and self.pictures.trait_level
         # A scan adjusts for the exposures that a figure does not show.
         is_adjusted = result.is_adjusted or (
             result.scores_lack_exposures and not {*result.environment} <= {*portraits[0].names}
         )
-        return Panel(portraits[0], self.pictures.baseline.mean if on_trait else 0.0, True, is_adjusted)
+        return Facet(portraits[0], self.pictures.trait_level.mean if on_trait else 0.0, True, is_adjusted)
 
-    def _searched(self, result: Grouped, on_trait: bool, groups: list[Group]) -> Panel:
+    def _searched(self, result: Grouped, on_trait: bool, groups: list[Group]) -> Facet:
         factors = result.factor_details[: len(groups[0].levels)] if groups else []
         expected = [cell.trait_mean - cell.mean for cell in self.pair_cells]
         offset = np.average(expected, weights=[cell.size for cell in self.pair_cells]) if on_trait else 0.0
@@ -69,7 +69,7 @@ class Recorded(NamedTuple):
             _cell(group, group.trait_mean - group.mean - offset if is_plain else 0.0) for group in groups
         ]
         portrait = Portrait(factors=factors, cells=cells, rounded=False)
-        return Panel(portrait, float(offset), False, result.is_adjusted and not is_plain)
+        return Facet(portrait, float(offset), False, result.is_adjusted and not is_plain)
 
 
 def _cell(group: Group, shift: float) -> PortraitCell:
