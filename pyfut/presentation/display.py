@@ -13,6 +13,7 @@ _WORD_COLUMNS = (
     *("Factor", "Kind", "Levels", "Counted allele", "Chromosome", "Chromosomes", "Adds on", "Locus"),
     *("Trait name", "Confirmed"),
 )
+_FEW_FACTORS = 8
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,9 @@ def factor_table(factors: list[Factor]) -> Exhibit:
         }
         for factor in factors
     ]
-    return Exhibit("The model's factors", rows, summary_rows=0)
+    return Exhibit(
+        "The model's factors", rows, summary_rows=0, n_found=0 if len(rows) > _FEW_FACTORS else None
+    )
 
 
 def variance_explained(

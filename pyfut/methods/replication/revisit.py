@@ -20,7 +20,8 @@ from pyfut.readers.assemble import load_once
 
 def _asked(model: Model, given: dict[str, Any]) -> ReplicateOptions:
     """A kinship is slow to fit, and moves no mean but through the axes of ancestry."""
-    return ReplicateOptions(**({} if model.ancestry_axes else {"kinship": False}) | given)
+    quicker: dict[str, Any] = {} if model.ancestry_axes else {"kinship": False}
+    return ReplicateOptions(**quicker | given)
 
 
 @serial_blas()

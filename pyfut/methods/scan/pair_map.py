@@ -61,7 +61,7 @@ def pair_map(
     first, second = np.divmod(cells[best], sum(sizes))
     placed = factors.searched if len(factors.searched) <= MOST_NAMED else sorted(named)
     return PairMap(
-        blocks=[one.name for one in (*axis.chromosomes, *factors.exposures.factors)],
+        blocks=[one.name for one in axis.chromosomes] + [one.name for one in factors.exposures.factors],
         sizes=sizes,
         bins={factors.name(number): int(bin_of[number]) for number in placed},
         first=first.tolist(),

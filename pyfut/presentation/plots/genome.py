@@ -1,5 +1,7 @@
 """Figures of a whole search: the Manhattan and QQ plots, the heat map, and graphs of pairs."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -37,7 +39,7 @@ def manhattan(data: PlotData) -> Figure:
     style.finish(axes := figure.subplots(), data.x_label, data.y_label)
     for shade, colour in enumerate(_SHADES):
         points, bars = (table[table["shade"] == shade] for table in (data.rows, bands))
-        look = {"color": colour, "rasterized": not is_sparse}
+        look: dict[str, Any] = {"color": colour, "rasterized": not is_sparse}
         axes.vlines(bars["x"], bars["low"], bars["high"], lw=1.6, capstyle="round", **look)
         axes.plot(
             points["x"], points["y"], "o", ms=4 if is_sparse else 2.4, mew=0, clip_on=not is_sparse, **look

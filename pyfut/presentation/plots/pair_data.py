@@ -140,7 +140,7 @@ def network(result: ScanFindings) -> PlotData:
     strengths = np.array([-log10(pair.unadjusted_p_value or 1) for pair in pairs])
     widths = 0.9 + 2.1 * np.sqrt(strengths / max(strengths.max(), 5))
     rows = pd.concat(
-        _chord(*(turns[name] for name in pair.factors), is_curved=True).assign(
+        _chord(turns[pair.factors[0]], turns[pair.factors[1]], is_curved=True).assign(
             edge=at, width=width, **_graded(pair)
         )
         for at, (pair, width) in enumerate(zip(pairs, widths, strict=True))
@@ -188,7 +188,10 @@ def _graph(
         across=0.5 - np.sign(outside["x"].round(1)) / 2,
         up=0.5 - outside["y"] / 2,
     )
-    rims = [(_on_circle(np.linspace(*ends, _STEPS)) * 1.04).assign(arc=at) for at, ends in enumerate(arcs)]
+    rims = [
+        (_on_circle(np.linspace(ends[0], ends[1], _STEPS)) * 1.04).assign(arc=at)
+        for at, ends in enumerate(arcs)
+    ]
     nothing = pd.DataFrame({"x": [], "y": [], "arc": [], "label": []})
     layers = {"nodes": nodes, "labels": outside, "arcs": pd.concat(rims or [nothing], ignore_index=True)}
     layers["texts"] = nothing if texts is None else texts

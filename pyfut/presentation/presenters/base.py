@@ -187,6 +187,8 @@ class AnalysisPresenter(SummaryPresenter[ShownAnalysis]):
         return self.result.notes
 
     def inflation_remark(self, inflation: float) -> str:
+        if self.result.heritability and inflation <= 1 / _HIGH_INFLATION:
+            return "; a kinship that holds the markers lowers it"
         remark = "; relatives or ancestry can raise it and make p-values too small, as can many true loci"
         if self.result.relatedness in ("kinship", "unrelated"):
             remark = "; relatedness was allowed for, so this points to many true loci"

@@ -53,6 +53,12 @@ class ScanPresenter(AnalysisPresenter[ScanFindings]):
             f"The wider search for any association falls short on its own (p = {p_text(result.p_value)})."
         )
 
+    def grounds(self, names: str, evidence: str) -> str:
+        grounds, best = super().grounds(names, evidence), next(iter(self.result.loci), None)
+        if best and is_significant(best.p_value) and not is_significant(self.result.p_value):
+            grounds += f" Adjusted for single markers alone, {best.marker} has p = {p_text(best.p_value)}."
+        return grounds
+
     def interaction(self) -> Answer:
         result = self.result
         answer, grounds = interaction_answer(result, f", adjusted for {counted(result.n_pairs, 'pair')}")
@@ -93,7 +99,7 @@ class ScanPresenter(AnalysisPresenter[ScanFindings]):
         ]
         n_loci = sum(is_significant(locus.p_value) for locus in result.loci)
         on_loci = (
-            "Each is given the stronger ones near it. p is adjusted for the search, and q is the "
+            "Each is given the stronger ones near it. p is adjusted for all markers, and q is the "
             "false discovery rate."
         )
         return [

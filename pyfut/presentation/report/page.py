@@ -24,7 +24,7 @@ _MOST_ROWS, _ROWS_LEADING = 1_000, 20
 _DOTS_AN_INCH = 200
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _STYLE = """
-body { font-family: system-ui, sans-serif; color: #222; background: white; max-width: 56em;
+body { font-family: system-ui, sans-serif; color: #222; background: white; max-width: 66em;
   margin: 2.5em auto; padding: 0 1.2em }
 h1 { font-size: 1.8em; line-height: 1.2; margin-bottom: .3em }
 h2 { font-size: 1.35em; margin-top: 2em; border-bottom: 1px solid #ccc }
@@ -41,7 +41,7 @@ _CAPTIONS = {
     "Lines are parallel where their effects add on this scale.",
     "cells": "Each cell's sums of positive and of negative scores. A white cell is empty.",
     "pairs": "The pairs with most evidence of interaction, best first.",
-    "manhattan": "Each marker's trend test. The dashed line marks 0.05, adjusted for the search.",
+    "manhattan": "Each marker's trend test. The dashed line marks 0.05, adjusted for all markers.",
     "qq": "The markers' trend tests against chance. The band holds 95% of independent tests without effect.",
     "heatmap": "The evidence of interaction between each two parts of the genome.",
     "network": "The pairs with most evidence of interaction. Each line joins a pair's factors.",
