@@ -30,16 +30,16 @@ class Folds(NamedTuple):
     def from_labels(cls, labels: np.ndarray) -> "Folds":
         order, bounds = np.argsort(labels, kind="stable"), np.append(0, np.cumsum(np.bincount(labels)))
         mixed = order[np.argsort(np.arange(len(order)) - bounds[labels[order]], kind="stable")]
-        labels, order, bounds, mixed = (values.astype(np.uint32) for values in (labels, order, bounds, mixed))
-        return cls(labels, order, bounds, mixed, bool((labels[1:] >= labels[:-1]).all()))
+        arrays = (values.astype(np.uint32) for values in (labels, order, bounds, mixed))
+        return cls._make([*arrays, bool((labels[1:] >= labels[:-1]).all())])
 
     @classmethod
-    def single(cls, n_subjects: int, label: int = 0) -> "Folds":
-        """Everyone in one fold, after `label` empty ones."""
-        everyone, bounds = np.arange(n_subjects, dtype=np.uint32), [0] * (label + 1) + [n_subjects]
-        return cls(
-            np.full(n_subjects, label, np.uint32), everyone, np.array(bounds, np.uint32), everyone, True
-        )
+    def single(cls, n_subjects: int) -> "Folds":
+        everyone, bounds = np.arange(n_subjects, dtype=np.uint32), np.array([0, n_subjects], np.uint32)
+        return cls(np.zeros(n_subjects, np.uint32), everyone, bounds, everyone, True)
+
+    def with_empty_fold(self) -> "Folds":
+        return self._replace(bounds=np.append(self.bounds, self.bounds[-1]))
 
     @property
     def size(self) -> int:
