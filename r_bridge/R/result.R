@@ -2,9 +2,9 @@
 # rebuilds a result from that text.
 new_result <- function(answer, formula = NULL) {
   fields <- answer$fields
-  text_fields <- c("factors", "confirmed_factors", "covariates", "environment", "notes", "note_codes", "terms")
+  text_fields <- c("factors", "confirmed_factors", "covariates", "environment", "notes", "note_codes")
   is_text <- function(value) !is.null(value) && !any(vapply(value, is.list, NA))
-  text_fields <- names(Filter(is_text, fields[intersect(c(text_fields, "traits"), names(fields))]))
+  text_fields <- names(Filter(is_text, fields[intersect(c(text_fields, "terms", "traits"), names(fields))]))
   fields[text_fields] <- lapply(fields[text_fields], as.character)
   if (fields$method == "traits") {
     of_one <- function(own, json) {

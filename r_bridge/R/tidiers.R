@@ -33,8 +33,8 @@ group_columns <- c(term = "label", n = "size", estimate = "mean", interval_colum
 #' `glance()` gives one row for the result. Intervals and standard errors take no account of the search.
 #' With several traits, both stack the traits' own, and `glance()` adds `adj.p.value`.
 #'
-#' `coef()` gives a model's estimates by name: a regression's coefficients, a scan's loci and the products of its
-#' significant pairs, or else each group's mean score. With several traits it gives a list of those.
+#' `coef()` gives a model's estimates by name: a regression's coefficients, a scan's loci and the products of
+#' its significant pairs, or else each group's mean score. With several traits it gives a list of those.
 #'
 #' @param x,object A result.
 #' @param ... Not used.
