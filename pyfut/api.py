@@ -16,7 +16,7 @@ from pyfut.methods.forward_u.result import ForwardUFindings
 from pyfut.methods.gmdr.options import GMDROptions
 from pyfut.methods.gmdr.result import GMDRFindings
 from pyfut.methods.model import Model
-from pyfut.methods.replication.options import PredictOptions, ReplicateOptions
+from pyfut.methods.replication.options import PredictOptions, RefitOptions, ReplicateOptions
 from pyfut.methods.replication.result import ReplicationFindings
 from pyfut.methods.scan.options import ScanOptions
 from pyfut.methods.scan.result import ScanFindings
@@ -25,7 +25,7 @@ from pyfut.methods.stepwise.result import StepwiseFindings
 from pyfut.methods.traits.result import TraitsFindings
 from pyfut.options.declaration import method_taking, taking
 from pyfut.presentation.options import PlotOptions, ReportOptions
-from pyfut.presentation.plots.data import plot_data
+from pyfut.presentation.plots.data import PlotData, plot_data
 from pyfut.presentation.presenters.base import Presenter
 from pyfut.presentation.presenters.forward_u import ForwardUPresenter
 from pyfut.presentation.presenters.gmdr import GMDRPresenter
@@ -73,8 +73,16 @@ class Result(Stored):
         """A matplotlib figure, by default the method's main one."""
         from pyfut.presentation.plots.drawing import draw
 
-        own = {name: value for name, value in options.given.items() if name not in ("title", "size")}
-        return draw(plot_data(self, self.presenter.plots, **own), options.title, options.size)
+        return draw(self.plotted(options), options.title, options.size)
+
+    def plotted(self, options: PlotOptions, **variables: Any) -> PlotData:
+        """What `plot` draws. R gives the `variables` that a formula computed."""
+        result: Result = self
+        if options.data is not None:
+            from pyfut.methods.replication.revisit import with_pair
+
+            result = with_pair(self, options.pair, options.reading | variables)
+        return plot_data(result, self.presenter.plots, **options.of_kind)
 
 
 class Reported(Result):
@@ -113,10 +121,17 @@ class ReplicationResult(
 class ModelResult(AnalysisResult, Model):
     @method_taking(PredictOptions)
     def predict(self, options: PredictOptions) -> pd.DataFrame:
-        """Each subject's group and its mean score: missing where a factor is, or the group is new."""
+        """Each subject's group, mean score and expected trait; missing where the model cannot say."""
         from pyfut.methods.replication.predict import predict
 
         return predict(self, options)
+
+    @method_taking(RefitOptions)
+    def fitted(self, options: RefitOptions) -> pd.DataFrame:
+        """Each subject's trait, fitted value and residual, with the covariates fitted in these data."""
+        from pyfut.methods.replication.revisit import fitted_values
+
+        return fitted_values(self, options)
 
     @method_taking(ReplicateOptions)
     def replicate(self, options: ReplicateOptions) -> ReplicationResult | Any:

@@ -106,10 +106,12 @@ def find_loci(
     top: int,
     threads: int | None,
     also: Callable[[Regression, np.ndarray], Any] | None = None,
+    watch: Callable[[Regression, np.ndarray, np.ndarray, np.ndarray], None] = lambda *_: None,
 ) -> Loci:
     """Loci are chosen among the `tags`, which stand for all markers, and each chromosome's best.
 
-    `also` is called with each chromosome's regression and markers, while that model is at hand.
+    `also` is called with each chromosome's regression and markers, while that model is at hand. `watch`
+    gets their trends in the screen too, and the loci.
     """
     from scipy.special import chdtri
 
@@ -133,6 +135,7 @@ def find_loci(
         pool = best_few(strengths[markers].astype(np.float32), max(pool_size, n_best, 32))
         pool = np.sort(pool[np.isin(markers[pool], tags) | (np.arange(len(pool)) < n_best + _UNTAGGED)])
         leading, leads = _selected(panel, null.regression, markers[pool], screen[:, pool], entry)
+        watch(null.regression, markers, screen[0], leads)
         sequence = (
             marker_tests(factors, null.regression, leads[[at]], leads[:at]) for at in range(len(leads))
         )

@@ -20,12 +20,13 @@ from pyfut.inference.permutation import Shared, null_distribution, p_value
 from pyfut.inference.single_markers import SingleMarkers, inflation_factor
 from pyfut.inference.tail_fit import FEWEST_COUNTED, USUAL_BENDS, tail_p_values
 from pyfut.inference.tails import SIGNIFICANT
+from pyfut.methods.portraits import picture_fields
 from pyfut.notices import Note
 from pyfut.results import groups
 from pyfut.results.base import Analysis
 from pyfut.results.pooling import Pooling
 from pyfut.results.provenance import digest, provenance
-from pyfut.results.records import Group, LeftOut, Null, without_p_values
+from pyfut.results.records import Group, LeftOut, Null, Pair, without_p_values
 
 Findings = TypeVar("Findings", bound=Analysis)
 
@@ -129,6 +130,7 @@ class Run:
         pooling: Pooling,
         inflation: float | None,
         notes: Sequence[Note] = (),
+        pairs: Sequence[Pair] = (),
     ) -> dict[str, Any]:
         """What a result takes from the cohort, and from its model's factors and groups."""
         cohort, trait, panel = self.cohort, self.cohort.trait, self.cohort.factors.panel
@@ -139,6 +141,8 @@ class Run:
             "trait": trait.name,
             "family": trait.null.family.name,
             "case": trait.null.case,
+            "event": None if cohort.variables.event is None else str(cohort.variables.event.name),
+            "levels": trait.null.levels,
             "covariates": list(trait.covariates),
             "environment": [factor.name for factor in cohort.factors.exposures.factors],
             "n_samples": cohort.factors.n_subjects,
@@ -149,6 +153,10 @@ class Run:
             "r_squared": groups.explained_by(model, codes, cohort.null.scores),
             "groups": model,
             "pair_cells": groups.cells(cohort.null, pooling, factors[:2], codes[:2]),
+            "survival_curves": groups.survival_curves(
+                cohort.null, cohort.subjects.individuals, pooling, model, codes
+            ),
+            **picture_fields(cohort, numbers, model, pooling, pairs),
             "inflation": inflation,
             **self._on_relatedness(),
             "left_out": LeftOut(
@@ -189,6 +197,8 @@ class Run:
             "relatedness": trait.relatedness.finding,
             "random_effects": shares,
             "heritability": shares["kinship"] if has_kinship else None,
+            "variance_estimator": trait.null.mixed
+            and ("reml" if trait.null.mixed.covariance.is_exact else "moments"),
             "ancestry_axes": len(trait.relatedness.axes),
         }
 

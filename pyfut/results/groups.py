@@ -69,7 +69,7 @@ def summarise(
         # The positive scores of a group may be a single subject's.
         magnitudes = np.rint(magnitudes / (step := _MAGNITUDE_STEP * scores.std() or 1.0)) * step
     magnitudes, means, degrees = np.maximum(magnitudes, abs(sums)), sums / present, np.maximum(sizes - 1, 1)
-    margins = _t_quantile(degrees.astype(int)) * np.sqrt(null.variance_ratio * squares / degrees / present)
+    margins = t_quantile(degrees.astype(int)) * np.sqrt(null.variance_ratio * squares / degrees / present)
     # Rounding must not decide the label of a group that pooling leaves on the threshold.
     is_high = means + is_pooled * 1e-9 * scores.std() >= (threshold or 0)
     is_pooled |= total(response != null.response) > 0
@@ -167,7 +167,7 @@ def explained_by(model: Sequence[Group], codes: np.ndarray, scores: np.ndarray) 
     return explained(scores[group_of >= 0], expected(model)[group_of[group_of >= 0]])
 
 
-def _t_quantile(degrees: np.ndarray) -> np.ndarray:
+def t_quantile(degrees: np.ndarray) -> np.ndarray:
     """Student's 97.5% point to four figures, by its Cornish-Fisher series: SciPy is slow to import."""
     terms = [
         (79 * Z_95**9 + 776 * Z_95**7 + 1482 * Z_95**5 - 1920 * Z_95**3 - 945 * Z_95) / 92160,

@@ -18,6 +18,7 @@ from pyfut.readers.options import Reading, ReadOptions
 from pyfut.readers.selection import as_list
 from pyfut.results.tsv import tsv_text
 from pyfut.shell.arguments import COMMANDS
+from pyfut.shell.options import Drawing
 from pyfut.shell.outputs import Outputs, say_notes, unused_path
 from pyfut.simulation.simulate import simulate_study
 
@@ -159,6 +160,9 @@ def _report(given: dict[str, Any]) -> None:
         given["report"] = unused_path(Path(given["fit"]).expanduser().with_suffix(".html"))
     outputs = Outputs.take("report", given)
     outputs.check_choices(result)
+    outputs.drawing = {name: given[name] for name in Drawing.declared.keys() & given.keys()}
+    if outputs.drawing and "plot" not in outputs.paths:
+        raise OptionError(f"{flag(min(outputs.drawing))} is for a figure, so give --plot FILE too.")
     text = "\n\n\n".join(summary(each.shown(), notes=False) for each in (result, *replication))
     outputs.deliver(result, text, partial(result.report, replication=replication))
 

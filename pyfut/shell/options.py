@@ -1,7 +1,8 @@
 """The options that only the command line has."""
 
-from pyfut.options.declaration import Options, option
+from pyfut.options.declaration import Options, option, redeclared
 from pyfut.options.kinds import FILE, NAMES, SWITCH, TEXT, Names
+from pyfut.presentation.options import PlotOptions
 
 
 class Exporting(Options, section="output"):
@@ -24,7 +25,15 @@ class Listing(Options, section="output"):
     out: str | None = option(FILE, "write the table here, in place of standard output")
 
 
-class FromSaved(Exporting, section="output"):
+class Drawing(Options, section="output"):
+    scale: str | None = redeclared(PlotOptions, "scale")
+    order: int | None = redeclared(PlotOptions, "order")
+    factors: Names | None = redeclared(PlotOptions, "factors")
+    data: str | None = option(FILE, "the subjects, to show any two --factors")
+    pheno: Names | None = redeclared(PlotOptions, "pheno")
+
+
+class FromSaved(Exporting, Drawing, section="output"):
     out: str | None = option(FILE, "the HTML file to write; if none, one named after FIT")
     replication: Names | None = option(
         NAMES._replace(word="FILES"), "saved replications of the fit, to report with it"

@@ -33,6 +33,7 @@ class Outputs:
     as_json: bool
     table: str | None
     kind: str | None
+    drawing: dict[str, Any] = field(default_factory=dict)
     _failures: list[str] = field(default_factory=list)
 
     @classmethod
@@ -69,7 +70,7 @@ class Outputs:
             print(saved if self.as_json else text, flush=True)
         finally:
             self.write("tsv", lambda draft: result.to_tsv(draft, self.table))
-            self.write("plot", lambda draft: result.plot(self.kind).savefig(draft, dpi=300))
+            self.write("plot", lambda draft: result.plot(self.kind, **self.drawing).savefig(draft, dpi=300))
             if write_report:
                 self.write("report", write_report)
         self.finish()

@@ -14,16 +14,18 @@ analyse <- function(request, arguments) {
 #' @param trait A column name, one value per subject, or a formula.
 #' @param ... Further options, by name; see the section below.
 #' @param formula `trait ~ covariates`, or `trait ~ 1` for none. Terms such as `log(y)`, `factor(site)`,
-#'   `poly(age, 2)` and `sex:age` work as in [lm()]. `cbind(a, b) ~ age` gives several traits.
+#'   `poly(age, 2)` and `sex:age` work as in [lm()]. `cbind(a, b) ~ age` gives several traits, and
+#'   `Surv(time, status) ~ age + strata(site)` a time to an event.
 #' @param traits In place of `trait`: names or patterns, or a matrix or data frame of values. Each trait is
 #'   analysed on its own, and the [result][pyfut_result] holds theirs as `results`.
 #' @param markers Names, patterns such as `"rs*"`, or column positions. By default, all genotype columns.
 #' @param covariates Columns to adjust for: their names, or a data frame of values.
 #' @param environment Columns to search beside the markers: their names, or a data frame of values.
-#' @param family `"gaussian"`, `"binomial"`, `"poisson"`, `"negbin"`, `"gamma"`, `"zip"`, or `"score"` for a
-#'   ready-made score. By default binomial for a trait with two values, and otherwise gaussian. As in [glm()],
-#'   `poisson` and `poisson()` work too.
-#' @param engine `"r"` fits the null model with [glm()], MASS or pscl.
+#' @param family `"gaussian"`, `"binomial"`, `"poisson"`, `"negbin"`, `"gamma"`, `"zip"`, `"cox"`,
+#'   `"ordinal"`, or `"score"` for a ready-made score. By default cox with an `event`, binomial for a trait
+#'   with two values, ordinal for an ordered factor, and otherwise gaussian. As in [glm()], `poisson` and
+#'   `poisson()` work too.
+#' @param engine `"r"` fits the null model with [glm()], MASS, pscl or survival.
 #' @param folds A count, a column name, or one label per subject.
 #' @param repeats The number of fold draws over which the cross-validation curve is averaged.
 #' @param max_steps The most splits that the model may have.
@@ -31,15 +33,21 @@ analyse <- function(request, arguments) {
 #' @param seed The same input and seed give the same result. R's own random state is neither used nor changed.
 #'
 #' @section Further options:
-#' * `strata`: a column name or one label per subject. Scores are shuffled within strata.
+#' * `event`: where the trait is a time, a column name or one value per subject that says whether it ended in
+#'   the event.
+#' * `levels`: the grades of an ordinal trait, from the lowest.
+#' * `strata`: a column name or one label per subject. Scores are shuffled within strata, and each has its own
+#'   baseline hazard.
 #' * `clusters`: the same, or up to four columns. Families, cages or other clusters are random effects.
 #' * `kinship`: by default pyfut judges from the genotypes whether the subjects are related. Give a matrix,
 #'   its file or genome-wide genotypes, or `FALSE` to take them as unrelated.
 #' * `categorical`: the names of numeric covariates or exposures to take as levels.
 #' * `pcs`: the number of genotype principal components to adjust for.
 #' * `rank_normal`: replace the trait by the normal scores of its ranks.
+#' * `target_by`: for [gmdr()], [forward_u()] and [scores()], a covariate by which to multiply the score.
 #' * `bins`: the number of quantile bins for a continuous environment variable.
 #' * `max_missing`: the missing share above which a marker is dropped.
+#' * `max_hours`: the estimated hours on one core beyond which a search is refused.
 #' * `early_stop`: end the permutations once this many have reached the observed statistic.
 #' * `threads`, `memory` (such as `"8G"`), and `checkpoint`, a file from which a killed run resumes.
 #' * `pheno`, `map` and the other options of [read_study()].
@@ -142,7 +150,7 @@ stepwise <- function(data = NULL, trait = NULL, ..., formula = NULL, traits = NU
 #' Each subject's trait less what the intercept and the covariates predict: what the searches work on.
 #'
 #' @inheritParams forward_u
-#' @param ... `rank_normal`, `pcs`, `kinship`, `categorical`, and the options of [read_study()].
+#' @param ... `rank_normal`, `pcs`, `kinship`, `categorical`, and the other options of [forward_u()].
 #' @return A numeric vector in the order of the data, named by ID if there are IDs, and `NA` where the trait
 #'   or a covariate is. The attributes `family` and `notes` say what was fitted. With `traits`, a matrix.
 #' @examples

@@ -7,7 +7,7 @@
 #' @param fit A result.
 #' @param path The file.
 #' @param table As in [as.data.frame.pyfut_result()].
-#' @param replication The result of [replicate_fit()] on `fit`, to report with it.
+#' @param replication The result of [replicate_fit()] on `fit`, or a list of them, to report with it.
 #' @param title By default the method and the trait.
 #' @return `load_fit()` gives the result; the others give `path`, invisibly.
 #' @examples
@@ -33,11 +33,12 @@ report <- function(fit, path, replication = NULL, title = NULL) {
   if (inherits(fit, "pyfut_power")) {
     abort("A power estimate has no report. Use plot() and as.data.frame().")
   }
+  each <- if (inherits(replication, "pyfut_result")) list(replication) else replication
   write_result(
     "report", fit, path,
     title = title, command = command_of(fit),
-    replication = if (!is.null(replication)) saved_form(replication),
-    replication_command = if (!is.null(replication)) command_of(replication)
+    replication = lapply(each, saved_form),
+    replication_command = if (length(each) > 0) command_of(each[[1]])
   )
 }
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pyfut
-from pyfut.results.groups import _t_quantile
+from pyfut.results.groups import t_quantile
 from pyfut.scoring.shuffling import Shuffler
 from tests.methods import literal, studies
 
@@ -107,7 +107,7 @@ def test_groups_describe_their_subjects():
         )
     assert fit.r_squared == pytest.approx(sum(g.size * g.mean**2 for g in fit.groups) / (scores @ scores))
     degrees = np.arange(2, 200)
-    assert _t_quantile(degrees) == pytest.approx(stats.t.ppf(0.975, degrees), rel=2e-4)
+    assert t_quantile(degrees) == pytest.approx(stats.t.ppf(0.975, degrees), rel=2e-4)
 
 
 def test_repeats_average_the_curve_over_fold_draws():

@@ -78,7 +78,7 @@ def test_fit_replicate_predict_and_report(shell):
     status, out, _ = shell("replicate fit.json second.bed --pheno second.phe --out again.json")
     assert status == 0 and "Replicated?   Yes." in out
     table = pd.read_csv(io.StringIO(shell("predict fit.json second")[1]), sep="\t")
-    assert list(table) == ["id", "group", "mean"] and len(table) == 800
+    assert list(table) == ["id", "group", "mean", "response"] and len(table) == 800
     Path("fit.html").write_text("mine")
     assert shell("report fit.json --replication again.json")[0] == 0
     assert Path("fit.html").read_text() == "mine"

@@ -14,6 +14,7 @@ from pyfut.inference.permutation import TIE, Shared, p_value, shared_passes
 from pyfut.methods.combinations import Space, rough_seconds
 from pyfut.methods.disclosure import pooling_of
 from pyfut.methods.gmdr.accuracy import FACTORS, NO_ACCURACY, PLAIN_TEST, TEST, TRAIN, UNCLASSIFIED
+from pyfut.methods.gmdr.information import information_gains
 from pyfut.methods.gmdr.options import HIGHEST_ORDER, GMDROptions
 from pyfut.methods.gmdr.result import FoldWinner, GMDRFindings, OrderModel, RankedModel
 from pyfut.methods.gmdr.search import (
@@ -84,6 +85,7 @@ def fit_gmdr(options: GMDROptions) -> GMDRFindings:
         test_accuracy=chosen.test_accuracy,
         n_folds=search.folds.size,
         n_combinations=n_combinations,
+        information=information_gains(run.cohort, [numbers, *winners]),
     )
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from pyfut.methods.model import Model
 from pyfut.results.base import Grouped, frame
+from pyfut.results.pictures import InformationGains
 from pyfut.results.records import Factor, Group, Record, divide
 
 if TYPE_CHECKING:
@@ -69,6 +70,7 @@ class GMDRFindings(Model):
     test_accuracy: float
     n_folds: int
     n_combinations: int
+    information: InformationGains | None = None
 
     table_makers: ClassVar = {
         "models": lambda fit: frame(fit.models, without=["factor_details", "folds", "cells", "top"]),

@@ -1,6 +1,6 @@
 """The options of `replicate` and `predict`."""
 
-from pyfut.cohort.options import PermutationOptions, Targeted
+from pyfut.cohort.options import Explained, PermutationOptions, Targeted
 from pyfut.options.declaration import Options, option, redeclared
 from pyfut.options.kinds import NAMES, Columns, Names
 from pyfut.readers.options import Reading, Selection
@@ -25,3 +25,7 @@ class PredictOptions(Reading, Orienting):
     )
 
     remedies = _MARKERS_ARE_FIXED
+
+
+class RefitOptions(Explained, PredictOptions):
+    covariates: Columns | None = redeclared(PermutationOptions, "covariates", help="if none, the fit's")

@@ -41,4 +41,6 @@ def predict(model: Model, options: PredictOptions) -> pd.DataFrame:
     table = table.reindex(group_of).reset_index(drop=True)
     if model.predicts_beyond_groups:
         table["prediction"] = model.predictions(codes)
+    if model.has_trait_scale:
+        table["response"] = model.responses(codes)
     return table if study.ids is None else table.set_axis(pd.Index(study.ids, name="id"))

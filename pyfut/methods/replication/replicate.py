@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pyfut.cohort.cohort import Cohort, adjust, with_markers
-from pyfut.errors import MatchError, OptionError
+from pyfut.errors import MatchError, OptionError, listing
 from pyfut.execution.blas import serial_blas
 from pyfut.methods.disclosure import pair_contrasts, pooling_of
 from pyfut.methods.fixed_tests import FixedTest
@@ -21,10 +21,12 @@ from pyfut.options.kinds import VALUES, name_list
 from pyfut.readers.assemble import load_once
 from pyfut.readers.options import Selection
 from pyfut.results import groups
+from pyfut.results.pictures import Earlier
 from pyfut.results.pooling import Pooling
 from pyfut.results.records import Group
+from pyfut.scoring.grades import have_same_order
 from pyfut.scoring.null_model import NullModel
-from pyfut.scoring.response import plainly_case
+from pyfut.scoring.status import plainly_case
 from pyfut.study import Study
 
 
@@ -34,8 +36,8 @@ class _Narrowed(ReplicateOptions, Selection):
 
 @serial_blas()
 def replicate(model: Model, asked: ReplicateOptions) -> ReplicationFindings:
-    orientation, options = Orientation.parse(asked, model), _as_in_discovery(model, asked)
-    cohort = _cohort(model, options, orientation)
+    orientation, options = Orientation.parse(asked, model), as_in_discovery(model, asked)
+    cohort = replication_cohort(model, options, orientation)
     run = Run("replicate", cohort, options, {"model": model.provenance["data_digest"]})
     factors, null = cohort.factors, cohort.null
     names = list(map(factors.name, range(len(factors))))
@@ -52,7 +54,8 @@ def replicate(model: Model, asked: ReplicateOptions) -> ReplicationFindings:
     association, interaction = model.test_fixed(test), replicated_interaction(run, model, numbers, centred)
     contrasts = [*test.contrasts, *pair_contrasts(factors, numbers, interaction["pairs"])]
     pooling = pooling_of(cohort, numbers, [group_of], contrasts)
-    shared = run.fields(numbers, model.groups, pooling, None, [on_contrasts] if model.found_pairs else [])
+    notes = [on_contrasts] if model.found_pairs else []
+    shared = run.fields(numbers, model.groups, pooling, None, notes, interaction["pairs"])
     shared |= {"factor_details": model.factor_details, "groups": _groups_here(model, null, pooling, group_of)}
     shared["r_squared"] = groups.explained(null.scores[known], predicted[known])
     findings = ReplicationFindings(
@@ -64,12 +67,13 @@ def replicate(model: Model, asked: ReplicateOptions) -> ReplicationFindings:
         discovery_n_samples=model.n_samples,
         discovery_groups=model.groups,
         discovery_pair_cells=model.pair_cells,
+        discovery=Earlier.of(model),
     )
     return run.published(findings)
 
 
-def _as_in_discovery(model: Model, asked: ReplicateOptions) -> _Narrowed:
-    """The fit's options where no others were given, for the model's factors alone."""
+def as_in_discovery(model: Model, asked: ReplicateOptions, markers: list[str] | None = None) -> _Narrowed:
+    """The fit's options where no others were given, for the model's `markers` alone by default."""
     recorded = model.provenance["options"]
     inherited = {name: recorded.get(name) for name, one in asked.declared.items() if one.inherited}
     for name in inherited.keys() - asked.given.keys():
@@ -92,7 +96,9 @@ def _as_in_discovery(model: Model, asked: ReplicateOptions) -> _Narrowed:
             for name in name_list(given["categorical"])
             if name not in {*model.environment} - {*environment}
         ]
-    return _Narrowed(**given, markers=marker_names(model.factor_details, source))
+    return _Narrowed(
+        **given, markers=marker_names(model.factor_details, source) if markers is None else markers
+    )
 
 
 def _with_sex_chromosomes(study: Study, model: Model) -> Study:
@@ -104,10 +110,20 @@ def _with_sex_chromosomes(study: Study, model: Model) -> Study:
     return replace(study, markers=replace(study.markers, chromosomes=chromosomes))
 
 
-def _cohort(model: Model, options: _Narrowed, orientation: Orientation) -> Cohort:
+def replication_cohort(model: Model, options: _Narrowed, orientation: Orientation) -> Cohort:
     exposures = [factor for factor in model.factor_details if factor.kind != "marker"]
-    adjusted = adjust(options, isolates_markers=model.isolates_markers, known_environment=exposures)
+    adjusted = adjust(
+        options,
+        isolates_markers=model.isolates_markers,
+        known_environment=exposures,
+        known_levels=model.levels,
+    )
     _check_case(model.case, adjusted.trait.null.case)
+    if not have_same_order(model.levels or [], adjusted.trait.null.levels or []):
+        raise MatchError(
+            f"The model's grades are, from the lowest, {listing(model.levels or [], 12)}, and these data "
+            "would order them otherwise. List this cohort's in `levels`, in the model's order."
+        )
     study, on_alleles = orientation.applied(
         model.factor_details,
         adjusted.variables.study,

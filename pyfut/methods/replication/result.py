@@ -7,6 +7,7 @@ from typing import ClassVar
 import pandas as pd
 
 from pyfut.results.base import Grouped, frame
+from pyfut.results.pictures import Earlier
 from pyfut.results.records import Group, Pair, divide
 
 
@@ -33,6 +34,7 @@ class ReplicationFindings(Grouped):
     discovery_n_samples: int
     discovery_groups: list[Group]
     discovery_pair_cells: list[Group]
+    discovery: Earlier | None = None
     scale: str
     interacting: str | None
     interaction_p_value: float | None

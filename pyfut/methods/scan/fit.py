@@ -22,8 +22,10 @@ from pyfut.methods.scan.association import Association, assess, permutation_test
 from pyfut.methods.scan.complete import marker_columns, marker_rows, pair_rows
 from pyfut.methods.scan.model import fit_model
 from pyfut.methods.scan.options import ScanOptions
+from pyfut.methods.scan.overview import overview
 from pyfut.methods.scan.peaks import Peaks, find_peaks, pair_records
 from pyfut.methods.scan.plan import PairCounts, Plan, count_pairs
+from pyfut.methods.scan.profile import Profiler
 from pyfut.methods.scan.result import Locus, MarkerTest, ScanFindings
 from pyfut.methods.scan.screen import screen_pairs
 from pyfut.notices import Note
@@ -37,7 +39,9 @@ def fit_scan(options: ScanOptions) -> ScanFindings:
     cohort, plan = run.cohort, Plan.of(run.cohort, options)
 
     tabulate = partial(marker_columns, cohort) if options.all_markers and not run.is_withheld else None
-    loci = find_loci(cohort, plan.tags, options.top, options.threads, tabulate)
+    loci = find_loci(
+        cohort, plan.tags, options.top, options.threads, tabulate, (profiler := Profiler(cohort)).watch
+    )
     plan, columns = plan.given(loci), genotype_columns(cohort.factors, loci.listed)
     null = cohort.trait.null.given(columns, cohort.trait.relatedness.has_relatives)
 
@@ -52,6 +56,7 @@ def fit_scan(options: ScanOptions) -> ScanFindings:
 
     run, loci = _with_true_effects(run, loci, null)
     findings = _findings(run, plan, loci, unlinked, linked, counts, association, significance)
+    findings = replace(findings, **overview(run, profiler, loci, unlinked, rows, findings.n_pairs))
     if tabulate:
         write_tsv(marker_rows(cohort.factors, loci.extras), options.all_markers or "", findings.sources)
     if options.all_pairs and not run.is_withheld:
@@ -121,7 +126,9 @@ def _findings(
 
     main_effects = loci.significant.tolist() if is_confirmed else association.numbers
     model = fit_model(run.cohort, main_effects, held, reported)
-    shared = run.fields(model.numbers, model.groups, model.pooling, run.inflation(), _notes(plan))
+    shared = run.fields(
+        model.numbers, model.groups, model.pooling, run.inflation(), _notes(plan), pairs + linked_pairs
+    )
     shared |= {"r_squared": model.r_squared, "pair_cells": model.pair_cells}
     return ScanFindings(
         **shared,

@@ -31,6 +31,7 @@ class Peaks(NamedTuple):
     tested: TestedPairs
     proxies: list[np.ndarray]
     log_q: np.ndarray
+    contenders: TestedPairs
 
 
 def find_peaks(
@@ -64,7 +65,7 @@ def find_peaks(
     for values in (peaks.log_p[-1], np.where(is_exposed, peaks.log_p[0], np.inf)):
         is_listed[np.argsort(values)[:1]] |= bool(np.isfinite(values).any())
     order = order[is_listed[order]]
-    return Peaks(peaks.take(order), [proxies[row] for row in order], log_q[order])
+    return Peaks(peaks.take(order), [proxies[row] for row in order], log_q[order], contenders.tested)
 
 
 def _independent(

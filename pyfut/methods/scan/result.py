@@ -9,6 +9,7 @@ import numpy as np
 
 from pyfut.methods.model import Model
 from pyfut.results.base import Grouped, frame
+from pyfut.results.pictures import MarkerProfile, PairMap
 from pyfut.results.records import Factor, Pair, Record
 
 if TYPE_CHECKING:
@@ -92,6 +93,8 @@ class ScanFindings(Model):
     loci: list[Locus]
     terms: list[ModelTerm]
     relatedness_corrected: bool
+    profile: MarkerProfile | None = None
+    pair_map: PairMap | None = None
 
     isolates_markers = True
     table_makers: ClassVar = {

@@ -9,6 +9,7 @@ from pyfut.errors import LimitError, OptionError, counted
 from pyfut.execution.blas import serial_blas
 from pyfut.execution.progress import Forecast
 from pyfut.methods.disclosure import pooling_of
+from pyfut.methods.intercept import with_intercept
 from pyfut.methods.run import Run, permutation_fields
 from pyfut.methods.stepwise.options import StepwiseOptions
 from pyfut.methods.stepwise.result import Coefficient, StepwiseFindings
@@ -64,7 +65,7 @@ def fit_stepwise(options: StepwiseOptions) -> StepwiseFindings:
         groups.explained(null.response - null.fitted, fitted - null.fitted) if columns else 0.0
     )
     significance = permutation_fields("fall in AIC", path.aic_drop, permuted)
-    return StepwiseFindings(
+    findings = StepwiseFindings(
         **shared,
         **significance,
         confirmed_factors=run.confirmed(numbers, significance["p_value"]),
@@ -73,6 +74,7 @@ def fit_stepwise(options: StepwiseOptions) -> StepwiseFindings:
         aic_path=[path.start_aic, *path.aics],
         coefficients=[_coefficient(row, [records[column] for column in row.term]) for row in estimates],
     )
+    return with_intercept(findings, run.cohort, numbers)
 
 
 def _forecast(problem: StepProblem, null: NullModel, options: StepwiseOptions) -> Forecast:
@@ -111,7 +113,7 @@ def _problem(cohort: Cohort, options: StepwiseOptions) -> StepProblem:
     if not family.is_glm:
         raise OptionError(
             f'Stepwise regression fits generalised linear models, and `family="{family.name}"` is not one. '
-            'Use another, such as `family="negbin"`, or pass its scores with `family="score"`.'
+            'Use a scan or another family, or pass its scores with `family="score"`.'
         )
     if len(numbers) > MAX_FACTORS:
         raise LimitError(
