@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import families, interfaces, peers, reading, scaling, searches
+from benchmarks import families, figures, interfaces, peers, reading, scaling, searches
 from benchmarks.bench import ROOT, Bench
 from benchmarks.timing import Row
 
@@ -24,6 +24,7 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
         interfaces.start_up,
         interfaces.interfaces,
         reading.readers,
+        figures.figures,
     )
 }
 PAGE = ROOT / "docs" / "speed.md"

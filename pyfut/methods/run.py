@@ -20,12 +20,13 @@ from pyfut.inference.permutation import Shared, null_distribution, p_value
 from pyfut.inference.single_markers import SingleMarkers, inflation_factor
 from pyfut.inference.tail_fit import FEWEST_COUNTED, USUAL_BENDS, tail_p_values
 from pyfut.inference.tails import SIGNIFICANT
+from pyfut.methods.portraits import picture_fields
 from pyfut.notices import Note
 from pyfut.results import groups
 from pyfut.results.base import Analysis
 from pyfut.results.pooling import Pooling
 from pyfut.results.provenance import digest, provenance
-from pyfut.results.records import Group, LeftOut, Null, without_p_values
+from pyfut.results.records import Group, LeftOut, Null, Pair, without_p_values
 
 Findings = TypeVar("Findings", bound=Analysis)
 
@@ -129,6 +130,7 @@ class Run:
         pooling: Pooling,
         inflation: float | None,
         notes: Sequence[Note] = (),
+        pairs: Sequence[Pair] = (),
     ) -> dict[str, Any]:
         """What a result takes from the cohort, and from its model's factors and groups."""
         cohort, trait, panel = self.cohort, self.cohort.trait, self.cohort.factors.panel
@@ -154,6 +156,7 @@ class Run:
             "survival_curves": groups.survival_curves(
                 cohort.null, cohort.subjects.individuals, pooling, model, codes
             ),
+            **picture_fields(cohort, numbers, model, pooling, pairs),
             "inflation": inflation,
             **self._on_relatedness(),
             "left_out": LeftOut(
@@ -194,6 +197,8 @@ class Run:
             "relatedness": trait.relatedness.finding,
             "random_effects": shares,
             "heritability": shares["kinship"] if has_kinship else None,
+            "variance_estimator": trait.null.mixed
+            and ("reml" if trait.null.mixed.covariance.is_exact else "moments"),
             "ancestry_axes": len(trait.relatedness.axes),
         }
 

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from pyfut.options.kinds import first_or_chosen
+from pyfut.results.pictures import Portrait, TraitLevel
 from pyfut.results.records import Factor, Group, LeftOut, Null, Record, divide
 from pyfut.results.survival import SurvivalCurve
 from pyfut.scoring.families.catalogue import FAMILIES, family_named
@@ -56,6 +57,7 @@ class Analysis(Stored):
         relatedness: "kinship" if one was fitted. Else "unrelated" if the genotypes show that, "unknown" if
             they cannot, "ignored" under `kinship=False`, or "withheld".
         random_effects: Each one's share of the variance; the kinship's is the `heritability`.
+        variance_estimator: Of a mixed model: "reml" or "moments".
         ancestry_axes: How many the genotypes show.
         notes: What was read, matched, recoded, drawn and dropped; `note_codes` gives each one's kind.
         provenance: Versions, options, input names, and a digest of the data.
@@ -82,6 +84,7 @@ class Analysis(Stored):
     relatedness: str
     random_effects: dict[str, float]
     heritability: float | None
+    variance_estimator: str | None = None
     ancestry_axes: int
     left_out: LeftOut
     notes: list[str]
@@ -113,18 +116,33 @@ class Grouped(Analysis):
     Attributes:
         r_squared: The share of the scores' variance that the model explains.
         pair_cells: The cells of the model's first two factors, or of its only one.
+        group_portrait, pair_portraits: The groups, and each pair that the result names, as figures show
+            them. These and the `trait_level` are lacking in a result of format version 1.
         survival_curves: Of the groups that are large enough, where the trait is a time.
     """
 
     r_squared: float
     groups: list[Group]
     pair_cells: list[Group]
+    trait_level: TraitLevel | None = None
+    group_portrait: Portrait | None = None
+    pair_portraits: list[Portrait] = field(default_factory=list)
     survival_curves: list[SurvivalCurve] = field(default_factory=list)
 
     def agreements(self) -> Iterator[tuple[str, bool]]:
         yield from super().agreements()
         yield "groups", divide(self.groups, self.factor_details)
         yield "pair_cells", divide(self.pair_cells, self.factor_details[:2])
+        yield "pair_portraits", all(len(portrait.factors) == 2 for portrait in self.pair_portraits)
+        yield "trait_level", self.trait_level is not None or not (self.group_portrait or self.pair_portraits)
+        sizes = {factor.name: len(factor.labels) for factor in self.factor_details}
+        for name, effects in self.trait_level.exposures.items() if self.trait_level else ():
+            yield "trait_level", len(effects) == sizes.get(name)
+
+    @property
+    def scores_lack_exposures(self) -> bool:
+        """Whether the null model took out their own effects, as a scan's and its replication's do."""
+        return bool(self.environment) and "scan" in (self.method, getattr(self, "replicates", None))
 
     def group_table(self) -> pd.DataFrame:
         return frame(self.groups, without=["levels"])

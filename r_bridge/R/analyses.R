@@ -44,8 +44,10 @@ analyse <- function(request, arguments) {
 #' * `categorical`: the names of numeric covariates or exposures to take as levels.
 #' * `pcs`: the number of genotype principal components to adjust for.
 #' * `rank_normal`: replace the trait by the normal scores of its ranks.
+#' * `target_by`: for [gmdr()], [forward_u()] and [scores()], a covariate by which to multiply the score.
 #' * `bins`: the number of quantile bins for a continuous environment variable.
 #' * `max_missing`: the missing share above which a marker is dropped.
+#' * `max_hours`: the estimated hours on one core beyond which a search is refused.
 #' * `early_stop`: end the permutations once this many have reached the observed statistic.
 #' * `threads`, `memory` (such as `"8G"`), and `checkpoint`, a file from which a killed run resumes.
 #' * `pheno`, `map` and the other options of [read_study()].
@@ -148,7 +150,7 @@ stepwise <- function(data = NULL, trait = NULL, ..., formula = NULL, traits = NU
 #' Each subject's trait less what the intercept and the covariates predict: what the searches work on.
 #'
 #' @inheritParams forward_u
-#' @param ... `rank_normal`, `pcs`, `kinship`, `categorical`, and the options of [read_study()].
+#' @param ... `rank_normal`, `pcs`, `kinship`, `categorical`, and the other options of [forward_u()].
 #' @return A numeric vector in the order of the data, named by ID if there are IDs, and `NA` where the trait
 #'   or a covariate is. The attributes `family` and `notes` say what was fitted. With `traits`, a matrix.
 #' @examples
