@@ -60,6 +60,22 @@ COMMANDS = {
         ("fit", "data"),
         ("pyfut.methods.replication.options:ReplicateOptions", _SAVING, _REPORTING),
     ),
+    "qc": Command(
+        "check call rates, frequencies, Hardy-Weinberg equilibrium, duplicates and relatives",
+        ("data",),
+        ("pyfut.methods.qc.options:QCOptions", _SAVING, _REPORTING),
+    ),
+    "effects": Command(
+        "estimate the effects of some factors, or those of a saved --fit, alone and together",
+        ("data",),
+        ("pyfut.methods.effects.options:SavedFitEffectsOptions", _SAVING, _REPORTING),
+        ("trait", "factors"),
+    ),
+    "meta": Command(
+        "pool saved effects or replications, with fixed and random effects",
+        ("results",),
+        ("pyfut.methods.meta.options:MetaOptions", _SAVING, _REPORTING),
+    ),
     "predict": Command(
         "give each subject's group under a saved model",
         ("fit", "data"),
@@ -85,9 +101,10 @@ COMMANDS = {
 _POSITIONALS = {
     "data": "a genotype file or a table of traits and markers; or several, of the same subjects",
     "fit": "a result that --out saved",
+    "results": "two or more files that effects or replicate saved with --out",
 }
 _ALIASES = {("report", "out"): ["--report"], ("predict", "out"): ["--tsv"], ("scores", "out"): ["--tsv"]}
-_IN_PLACE_OF = {"trait": "traits"}
+_IN_PLACE_OF = {"trait": ("traits", "fit"), "factors": ("fit",)}
 _NEEDS = {"table": "tsv", "kind": "plot"}
 _EXAMPLES = """examples:
   pyfut demo
@@ -95,6 +112,8 @@ _EXAMPLES = """examples:
   pyfut forward-u study.csv --trait ftnd --out fit.json
   pyfut scan cohort.bed --pheno cohort.phe --traits 'lipid_*' --tsv traits.tsv
   pyfut replicate fit.json second.csv
+  pyfut effects study.csv --trait asthma --factors rs1,smoke --out first.json
+  pyfut meta first.json second.json --plot forest.png
 
 'pyfut COMMAND --help' lists a command's options."""
 
@@ -145,7 +164,7 @@ def _add_options(parser: ArgumentParser, name: str) -> None:
     needed = [f"{flag(key)} {declared[key].kind.word}" for key in command.required]
     parser.usage = " ".join(["pyfut", name, *map(str.upper, command.positionals), *needed, "[options]"])
     for positional in command.positionals:
-        count = "+" if positional == "data" else None
+        count = None if positional == "fit" else "+"
         parser.add_argument(
             positional, nargs=count, metavar=positional.upper(), help=_POSITIONALS[positional]
         )
@@ -207,7 +226,7 @@ def _mistake(command: Command, given: dict[str, Any], unknown: list[str]) -> str
     if unknown:
         return f"{unknown[0]!r} belongs to no option. Write a list with commas and no spaces, as in sex,age."
     for name in command.required:
-        if not given.keys() & {name, _IN_PLACE_OF.get(name)}:
+        if not given.keys() & {name, *_IN_PLACE_OF.get(name, ())}:
             return f"give {flag(name)}: {declared[name].help}."
     for name, one in declared.items():
         if one.flag and name in given and one.flag.name in given:

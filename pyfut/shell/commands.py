@@ -22,6 +22,7 @@ from pyfut.shell.outputs import Outputs, say_notes, unused_path
 from pyfut.simulation.simulate import simulate_study
 
 _SECONDS_TO_CONNECT = 10
+_ONLY_WITH_A_FIT = ("independent", "flip", "keep")
 
 
 def execute(command: str, given: dict[str, Any]) -> None:
@@ -31,10 +32,12 @@ def execute(command: str, given: dict[str, Any]) -> None:
 def _analyse(command: str, given: dict[str, Any]) -> None:
     files = [file for name in COMMANDS[command].positionals for file in as_list(given[name])]
     line = command_line(command, files, given, COMMANDS[command].declared(slice(1)))
+    for name in () if "fit" in given or command != "effects" else given.keys() & _ONLY_WITH_A_FIT:
+        raise OptionError(f"{flag(name)} is about the model of a saved fit. Give --fit too.")
     outputs = Outputs.take(command, given)
     model = api.as_model(api.load(given.pop("fit"))) if "fit" in given else None
     outputs.check_choices(api.RESULTS[command], "traits" in given or isinstance(model, api.TraitsResult))
-    analysis = model.replicate if model else getattr(api, command.replace("-", "_"))
+    analysis = getattr(model or api, command.replace("-", "_"))
     with _saying_notes() as say_new, _connected(given) as options:
         result = analysis(**options)
     say_new(result.notes)
@@ -75,7 +78,7 @@ def _saying_notes_on_error() -> Iterator[None]:
 def _connected(given: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """The options with a Dask client in place of its scheduler's address."""
     with _connect(given["executor"]) if "executor" in given else nullcontext() as client:
-        yield given | {"executor": client}
+        yield given | {"executor": client} if client else given
 
 
 def _connect(address: str) -> Any:

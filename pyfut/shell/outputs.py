@@ -106,7 +106,7 @@ def unused_path(wanted: Path) -> Path:
 def _possible_inputs(declared: dict[str, Option], options: dict[str, Any]) -> list[Path]:
     """Every word that may name a file, and the files that go with a PLINK one."""
     files = [name for name, one in declared.items() if one.kind.is_file or one.kind.may_name_file]
-    may_be_read = {"data", "fit", *files} - set(_WRITTEN_BY_THE_RUN)
+    may_be_read = {"data", "fit", "results", *files} - set(_WRITTEN_BY_THE_RUN)
     values = [value for name, value in options.items() if name in may_be_read]
     words = [word for value in values for word in (value if isinstance(value, list) else [value])]
     words += [word.rpartition("#")[0] for word in words]  # book.xlsx#sheet

@@ -1,0 +1,1 @@
+"""The sizes of given factors' effects, alone and together."""
