@@ -5,13 +5,13 @@
 #'
 #' @inheritParams forward_u
 #' @param data As in [forward_u()], without a formula.
-#' @param trait Case status, so that equilibrium is tested in controls: a column name or one value per subject.
+#' @param trait Case status, so that equilibrium is tested in controls: a column name, or values.
 #' @param ... `threads`, and the options of [read_study()].
 #' @param min_call_rate Markers and subjects with a lower one are flagged.
 #' @param min_p_value Markers with a lower one, for equilibrium or for missing calls by status, are flagged.
 #' @param skip_relatives Do not look for duplicates and close relatives.
-#' @return A [result][pyfut_result] with the tables `markers`, `subjects` and `relatives`. `failed_markers` and
-#'   `failed_subjects` suit the options `exclude` and `exclude_subjects`.
+#' @return A [result][pyfut_result] with the tables `markers`, `subjects` and `relatives`.
+#'   `failed_markers` and `failed_subjects` suit the options `exclude` and `exclude_subjects`.
 #' @examples
 #' checked <- qc(simulate_study(missing = 0.04))
 #' checked
@@ -34,13 +34,13 @@ qc <- function(data = NULL, trait = NULL, ..., markers = NULL, min_call_rate = 0
 #' @param factors The names of up to four markers and exposures.
 #' @param coding `"additive"`, `"genotypes"`, `"dominant"` or `"recessive"` for the markers, or one for each
 #'   factor. `"levels"` gives each level of a number its own term.
-#' @param reference A level for each factor, a named vector for some, or `"lowest"` for the cell of lowest risk
-#'   or mean.
+#' @param reference A level for each factor, a named vector for some, or `"lowest"` for the cell of lowest
+#'   risk or mean.
 #' @param object The result of [forward_u()], [gmdr()], [scan_loci()] or [stepwise()].
 #' @param independent Whether these subjects played no part in choosing the model. If not, the estimates are
 #'   labelled as flattered.
-#' @return A [result][pyfut_result] with `cells`, `terms`, `within` and, for ratios, `reri`. `tidy()` gives the
-#'   terms.
+#' @return A [result][pyfut_result] with `cells`, `terms`, `within` and, for ratios, `reri`. `tidy()` gives
+#'   the terms.
 #' @examples
 #' cohort <- simulate_study(distribution = "binary", exposure = 0.4)
 #' sizes <- estimate_effects(trait ~ 1, data = cohort, factors = c("snp1", "exposure"), coding = "dominant")
@@ -49,8 +49,8 @@ qc <- function(data = NULL, trait = NULL, ..., markers = NULL, min_call_rate = 0
 #' fit <- gmdr(trait ~ 1, data = cohort, orders = 2, permutations = 0)
 #' as.data.frame(effects(fit, cohort))
 #' @export
-estimate_effects <- function(data = NULL, trait = NULL, ..., formula = NULL, factors = NULL, covariates = NULL,
-                             family = NULL, coding = "additive", reference = NULL) {
+estimate_effects <- function(data = NULL, trait = NULL, ..., formula = NULL, factors = NULL,
+                             covariates = NULL, family = NULL, coding = "additive", reference = NULL) {
   arguments <- analysis_arguments(with_named_reference(own_arguments(...)))
   arguments$exclude <- list(...)[["exclude"]] # Nothing is searched, so a formula need keep nothing out.
   new_result(ask("effects", arguments), attr(arguments, "formula"))
@@ -123,7 +123,8 @@ tidy.pyfut_meta <- function(x, ...) {
   record_frame(x$terms, c(
     term_columns,
     random.estimate = "random_estimate", random.std.error = "random_std_error",
-    random.p.value = "random_p_value", i.squared = "i_squared", heterogeneity.p.value = "heterogeneity_p_value"
+    random.p.value = "random_p_value", i.squared = "i_squared",
+    heterogeneity.p.value = "heterogeneity_p_value"
   ))
 }
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 import pyfut
-from pyfut.methods.effects.result import Estimate
+from pyfut.methods.effects.result import EffectSize
 from validation.trials import Figures, Replicate
 
 
-def _covers(found: Estimate | None, truth: float) -> float | None:
+def _covers(found: EffectSize | None, truth: float) -> float | None:
     if found is None or found.ci_low is None or found.ci_high is None:
         return None
     return found.ci_low <= truth <= found.ci_high

@@ -8,7 +8,7 @@ import numpy as np
 
 from pyfut.cohort.environment import label_of
 from pyfut.errors import MatchError, OptionError, counted, listing
-from pyfut.methods.effects.result import Coding
+from pyfut.methods.effects.result import FactorCoding
 from pyfut.results.records import Factor
 
 LOWEST = "lowest"
@@ -51,7 +51,7 @@ class Scheme:
             )
         return names[text]
 
-    def against(self, reference: int) -> Coding:
+    def against(self, reference: int) -> FactorCoding:
         name, labels, level_of = self.factor.name, self.labels, self.level_of
         terms, values = [name], []
         if self.coding == "additive" and self.factor.kind == "marker":
@@ -68,7 +68,7 @@ class Scheme:
             terms = [f"{name}[{labels[level]}]" for level in others] if len(others) > 1 else terms
             contrasts = [f"{labels[level]} against {labels[reference]}" for level in others]
             values = (level_of[:, None] == others).astype(float).tolist()
-        return Coding(
+        return FactorCoding(
             factor=name,
             labels=labels,
             level_of=level_of.tolist(),
@@ -135,7 +135,7 @@ def _typed(level: Any) -> str:
 
 def _spellings(factor: Factor) -> dict[str, int]:
     """A genotype may have its alleles in either order, with or without the slash."""
-    names = {}
+    names: dict[str, int] = {}
     for level, label in enumerate(factor.labels):
         alleles = label.casefold().split("/") if factor.kind == "marker" else [label.casefold()]
         names |= {gap.join(some): level for gap in ("", "/") for some in (alleles, alleles[::-1])}

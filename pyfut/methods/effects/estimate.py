@@ -18,9 +18,9 @@ from pyfut.methods.effects.regression import Estimates, Regressor, ratio
 from pyfut.methods.effects.result import (
     DIFFERENCE,
     Cell,
-    Coding,
     EffectsFindings,
     Excess,
+    FactorCoding,
     HighRisk,
     Term,
     Within,
@@ -65,7 +65,7 @@ def estimate_effects(asked: EffectsOptions, model: Model | None = None) -> Effec
         cells=list(map(sizing.cell, np.ndindex(table.sizes.shape))),
         within=[one for at in range(len(table.names)) for one in sizing.within(at)],
         additivity=[one for _, some in additivity for one in some],
-        high_risk=model and _high_risk(model, sizing, is_selected),
+        high_risk=None if model is None else _high_risk(model, sizing, is_selected),
     )
     return run.published(findings)
 
@@ -129,7 +129,7 @@ class _Sizing:
         return min(usable, key=lambda place: (self.of_cells.of(self._step(place, largest)) or (0,))[0])
 
     @cached_property
-    def codings(self) -> list[Coding]:
+    def codings(self) -> list[FactorCoding]:
         return [
             scheme.against(level) for scheme, level in zip(self.table.schemes, self.reference, strict=True)
         ]
@@ -301,6 +301,7 @@ def _shared(run: Run, sizing: _Sizing, asked: EffectsOptions, model: Model | Non
         del options["environment"]
     n_incomplete = fields["left_out"].incomplete_subjects - table.n_withheld
     return {name: value for name, value in fields.items() if name in Analysis.__dataclass_fields__} | {
+        "covariates": [name for name in fields["covariates"] if name not in table.names],
         "permutations": 0,
         "null": None,
         "left_out": replace(fields["left_out"], incomplete_subjects=n_incomplete),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyfut.cohort.cohort import Cohort
+from pyfut.errors import ModelError
 from pyfut.methods.effects.regression import Regressor, wald
 from pyfut.methods.effects.result import DIFFERENCE, HighRisk
 from pyfut.results.groups import cell_numbers
@@ -36,7 +37,10 @@ def risk_effect(
     n_low, n_high, _ = np.bincount(labels, minlength=3).tolist()
     if min(n_low, n_high) < FEWEST:
         return None
-    fit = regressor.fit(np.array([labels == HIGH, labels == NEITHER], float))
+    try:
+        fit = regressor.fit(np.array([labels == HIGH, labels == NEITHER], float))
+    except ModelError:  # The search stands without it.
+        return None
     found = regressor.allowing_for_spread(fit).estimates(fit).of(np.array([1.0, 0.0]))
     if found and is_rounded:
         step = 2 ** np.floor(np.log2(found[1] / 8))

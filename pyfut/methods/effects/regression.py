@@ -54,7 +54,7 @@ class Estimates:
 
 
 def wald(found: tuple[float, float] | None, as_ratio: bool, df: float = np.inf) -> dict[str, Any]:
-    """The fields of an `Estimate`, from a value and its standard error."""
+    """The fields of an `EffectSize`, from a value and its standard error."""
     from scipy.special import stdtr, stdtrit
 
     if found is None:
@@ -148,6 +148,8 @@ class Regressor:
             raise ModelError(
                 "The regression on the `factors` did not converge. Try fewer, or a coarser `coding`."
             )
+        if not family.ends(y) and np.abs(y - mean).max() < _DECIDED * y.std():
+            raise ModelError("The `factors` fully explain the trait. Is it derived from them?")
         is_decided = np.isin(y, list(family.ends(y).values())) & (
             np.abs(family.residuals(y, mean)) < _DECIDED
         )

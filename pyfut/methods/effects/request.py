@@ -66,10 +66,9 @@ def _tabulation(names: list[str], markers: list[str], given: dict[str, Any]) -> 
         raise OptionError(
             f"`factors` must be from 1 to {MOST_FACTORS} different names, not {listing(names)}."
         )
-    given = {"environment": [name for name in names if name not in markers]} | given
-    return Tabulation(
-        names, TableOptions(**given | {"factors": names, "markers": markers, "permutations": 0})
-    )
+    defaults: dict[str, Any] = {"environment": [name for name in names if name not in markers]}
+    fixed: dict[str, Any] = {"factors": names, "markers": markers, "permutations": 0}
+    return Tabulation(names, TableOptions(**defaults | given | fixed))
 
 
 def _spelt(name: str, study: Study, may_be_given: bool) -> str:

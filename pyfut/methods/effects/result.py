@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import pandas as pd
 
@@ -14,7 +14,7 @@ DIFFERENCE = "difference"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Estimate(Record):
+class EffectSize(Record):
     """With its 95% interval. All is None where the data give no finite value."""
 
     estimate: float | None
@@ -27,7 +27,7 @@ class Estimate(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Cell(Estimate):
+class Cell(EffectSize):
     """Subjects with one level of each factor. Its `estimate` is in the result's `measure`.
 
     Attributes:
@@ -43,7 +43,7 @@ class Cell(Estimate):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Term(Estimate):
+class Term(EffectSize):
     """A coefficient, on the link scale. `ratio` is its exponential, unless it is a difference."""
 
     term: str
@@ -53,7 +53,7 @@ class Term(Estimate):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Within(Estimate):
+class Within(EffectSize):
     """One factor's effect, in the result's `measure`, where the others have the levels that are `given`."""
 
     factor: str
@@ -63,7 +63,7 @@ class Within(Estimate):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Excess(Estimate):
+class Excess(EffectSize):
     """How far a cell's ratio exceeds the sum of two factors' own: "reri", "attributable_share" or
     "synergy_index". The `std_error` is the delta method's, and that of the index's logarithm.
     """
@@ -74,7 +74,7 @@ class Excess(Estimate):
 
 
 @dataclass(frozen=True, kw_only=True)
-class HighRisk(Estimate):
+class HighRisk(EffectSize):
     """GMDR's high-risk subjects against its low-risk ones.
 
     Attributes:
@@ -88,7 +88,7 @@ class HighRisk(Estimate):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Coding(Record):
+class FactorCoding(Record):
     """How a factor enters the cells and the terms.
 
     Attributes:
@@ -111,13 +111,13 @@ class Coding(Record):
         yield "values", len(self.values) in (0, len(self.level_of))
 
 
-def term_places(codings: list[Coding]) -> list[tuple[int, ...]]:
+def term_places(codings: list[FactorCoding]) -> list[tuple[int, ...]]:
     """For each term, each factor's column counted from 1, or 0 without it. The order is that of R's a * b."""
     places = product(*(range(len(coding.terms) + 1) for coding in codings))
     return sorted(places, key=lambda at: (sum(map(bool, at)), [*map(bool, at[::-1])], at[::-1]))[1:]
 
 
-def term_words(codings: list[Coding], place: tuple[int, ...]) -> dict[str, str]:
+def term_words(codings: list[FactorCoding], place: tuple[int, ...]) -> dict[str, Any]:
     held = [(coding, at - 1) for coding, at in zip(codings, place, strict=True) if at]
     return {
         "term": ":".join(coding.terms[at] for coding, at in held),
@@ -146,7 +146,7 @@ class EffectsFindings(Analysis):
 
     measure: str
     selected: bool
-    codings: list[Coding]
+    codings: list[FactorCoding]
     cells: list[Cell]
     terms: list[Term]
     covariance: list[list[float]]

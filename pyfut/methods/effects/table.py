@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from math import prod
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -84,7 +85,7 @@ class Tabulation:
 
     def _narrowed(self, variables: Variables) -> Variables:
         study = variables.study
-        calls = study.genotypes.read(np.arange(study.n_markers)) if study.n_markers else []
+        calls: Any = study.genotypes.read(np.arange(study.n_markers)) if study.n_markers else []
         variables = replace(variables, environment=variables.environment.filter(self.names))
         for name in (name for name in self.names if name in variables.covariates):
             variables = replace(variables, covariates=variables.covariates.drop(columns=name))
@@ -196,7 +197,7 @@ class Tabulation:
         if n_withheld := int((~is_kept).sum()):
             unit = "record" if variables.study.has_repeats else "subject"
             text = (
-                f"{counted(n_withheld, unit)} in a cell or a covariate's level of one or two left out, "
+                f"We left out {counted(n_withheld, unit)} in a cell or a covariate's level of one or two, "
                 "since the figures would give their trait away."
             )
             self.notes.append(Note(text, "too-few"))

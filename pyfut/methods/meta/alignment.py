@@ -12,7 +12,7 @@ from math import prod
 import numpy as np
 
 from pyfut.errors import MatchError, listing
-from pyfut.methods.effects.result import Coding, EffectsFindings, term_places
+from pyfut.methods.effects.result import EffectsFindings, FactorCoding, term_places
 from pyfut.methods.replication.matching import Orientation, letters_settle
 from pyfut.methods.replication.result import ReplicationFindings
 from pyfut.notices import Note
@@ -28,7 +28,7 @@ class TermSet:
     """One regression. `estimates` have an axis for each factor, by `term_places`, and NaN where unknown."""
 
     factors: list[Factor]
-    codings: list[Coding]
+    codings: list[FactorCoding]
     estimates: np.ndarray
     covariance: np.ndarray
 
@@ -54,7 +54,7 @@ def term_sets(result: Poolable) -> Iterator[TermSet]:
         yield TermSet(factors, list(map(_trend, factors)), estimates, np.diag(variances))
 
 
-def _trend(factor: Factor) -> Coding:
+def _trend(factor: Factor) -> FactorCoding:
     """As a pair's product takes it: per allele, per unit of a number, or per step of a label."""
     values, contrast = list(map(float, range(len(factor.labels)))), "per level"
     if factor.kind == "marker":
@@ -62,7 +62,7 @@ def _trend(factor: Factor) -> Coding:
     elif factor.kind == "binned" or (factor.kind == "ordered" and _are_numbers(factor.labels)):
         values, contrast = list(map(float, factor.labels)) if factor.kind != "binned" else [], "per unit"
         values = [value - values[0] for value in values] if len(values) == 2 else []
-    return Coding(
+    return FactorCoding(
         factor=factor.name,
         labels=factor.labels,
         level_of=list(range(len(factor.labels))),
@@ -114,11 +114,13 @@ def recoded(own: TermSet, target: TermSet, swapped: dict[str, bool]) -> tuple[np
     return values.reshape(target.estimates.shape), variances.reshape(target.estimates.shape)
 
 
-def _change(factor: Factor, wanted: Coding, other: Factor, given: Coding, swapped: bool) -> np.ndarray:
+def _change(
+    factor: Factor, wanted: FactorCoding, other: Factor, given: FactorCoding, swapped: bool
+) -> np.ndarray:
     """From the coefficients of 1 and the given columns to those wanted; NaN for one that they lack."""
     unlike = MatchError(
         f"{factor.name!r} is coded as {listing(wanted.contrasts)} in the first and as "
-        f"{listing(given.contrasts)} in this one, which cannot be pooled. Estimate both with the same "
+        f"{listing(given.contrasts)} in this one, which cannot be pooled. EffectSize both with the same "
         "`coding`, `reference` and levels, as the effects of one fit are."
     )
     if not (wanted.values and given.values):

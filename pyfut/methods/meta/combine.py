@@ -12,7 +12,7 @@ from pyfut.methods.effects.result import DIFFERENCE, EffectsFindings, term_place
 from pyfut.methods.meta.alignment import Poolable, TermSet, is_swapped, recoded, term_sets
 from pyfut.methods.meta.options import MetaOptions
 from pyfut.methods.meta.pooling import pool
-from pyfut.methods.meta.result import Contribution, MetaFindings, PooledTerm
+from pyfut.methods.meta.result import MetaFindings, PooledTerm, StudyEstimate
 from pyfut.methods.replication.matching import Orientation
 from pyfut.methods.replication.replicate import check_trait
 from pyfut.notices import Note
@@ -34,7 +34,7 @@ def combine(options: MetaOptions, load: Callable[[Path], Any]) -> MetaFindings:
     targets = next(iter(sets.values()))
     factors = list({factor.name: factor for target in targets for factor in target.factors}.values())
     _check_markers_named(options, list(studies), [one.name for one in factors if one.kind == "marker"])
-    aligned = {}
+    aligned, said_of = {}, dict[Note, list[str]]()
     for label, result in studies.items():
         flip, keep = (
             _meant_for(label, given) * (result is not first) for given in (options.flip, options.keep)
@@ -46,7 +46,9 @@ def combine(options: MetaOptions, load: Callable[[Path], Any]) -> MetaFindings:
         except MatchError as error:
             text = str(error).replace("the model", "the first").replace("Name it", f"Name {label}:MARKER")
             raise MatchError(f"Study {label!r} does not match the first. {text}") from None
-        notes += [Note(f"{label}: {note}", note.code) for note in on_alleles if result is not first]
+        for note in on_alleles * (result is not first):
+            said_of.setdefault(note, []).append(label)
+    notes += [Note(f"{listing(labels, 12)}: {note}", note.code) for note, labels in said_of.items()]
     measure, terms = measure_of(family_named(first.family)), []
     for at, target in enumerate(targets):
         for place in term_places(target.codings):
@@ -157,13 +159,13 @@ def _pooled(
 ) -> PooledTerm:
     """`found` has each study's estimate and variance."""
     has, weights = ~np.isnan(found[:, 0]), np.zeros((len(found), 2))
-    fields = wald(None, False) | {"std_error": None}
+    fields: dict[str, Any] = wald(None, False) | {"std_error": None}
     if has.any():
         fields, tau_squared = pool(found[has, 0], found[has, 1], options.between)
         weights[has] = 1 / (found[has, 1:] + [0, tau_squared])
         weights /= weights.sum(axis=0)
     contributions = [
-        Contribution(
+        StudyEstimate(
             study=label,
             n_samples=result.n_samples,
             estimate=float(found[at, 0]) if has[at] else None,

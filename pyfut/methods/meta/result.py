@@ -12,7 +12,7 @@ from pyfut.results.records import Factor, Record
 
 
 @dataclass(frozen=True, kw_only=True)
-class Contribution(Record):
+class StudyEstimate(Record):
     """One study's estimate of a term, as the first study codes it, and its shares of the two weights."""
 
     study: str
@@ -47,7 +47,7 @@ class PooledTerm(Term):
     heterogeneity_p_value: float | None = None
     i_squared: float | None = None
     tau_squared: float | None = None
-    studies: list[Contribution]
+    studies: list[StudyEstimate]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

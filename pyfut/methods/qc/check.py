@@ -12,15 +12,16 @@ from pyfut.errors import InputError
 from pyfut.execution import Runner, spans
 from pyfut.execution.blas import serial_blas
 from pyfut.inference.tails import log_p_values
-from pyfut.methods.qc.counts import NOT_AUTOSOMES, TESTED, TYPABLE, Tally, groups_on, share
+from pyfut.methods.qc.counts import NOT_AUTOSOMES, TESTED, TYPABLE, CallCounts, groups_on, share
 from pyfut.methods.qc.options import QCOptions
-from pyfut.methods.qc.population import Population
+from pyfut.methods.qc.population import Genotyped
 from pyfut.methods.qc.relatives import FIRST_DEGREE, Relatives, find_relatives
 from pyfut.methods.qc.result import MarkerQuality, QCFindings, RelatedPair, SubjectQuality
 from pyfut.notices import Note
 from pyfut.readers.quality import imputation_quality
 from pyfut.readers.variables import gather
 from pyfut.results.provenance import digest, provenance
+from pyfut.results.records import Record
 from pyfut.study import Study
 
 _BLOCK_CALLS, _MOST_IN_BLOCK = 4_000_000, 60_000
@@ -32,7 +33,7 @@ _WIDESPREAD = 0.05
 @serial_blas()
 def check_quality(options: QCOptions) -> QCFindings:
     variables = gather(options, options.trait)
-    population = Population(variables)
+    population = Genotyped(variables)
     study = population.study
     if not study.n_markers:
         raise InputError("There is no marker to check. Check `markers`, and that genotypes are 0/1/2 or AG.")
@@ -69,7 +70,7 @@ def check_quality(options: QCOptions) -> QCFindings:
     )
 
 
-def _count(population: Population, threads: int | None) -> tuple[Tally, np.ndarray, np.ndarray]:
+def _count(population: Genotyped, threads: int | None) -> tuple[CallCounts, np.ndarray, np.ndarray]:
     """Also gives the imputed markers' quality and frequency, and what `_by_subject` does for all."""
     study = population.study
     counts, imputed = np.empty((study.n_markers, 6, 4), np.int32), np.full((2, study.n_markers), np.nan)
@@ -79,7 +80,7 @@ def _count(population: Population, threads: int | None) -> tuple[Tally, np.ndarr
             study.genotypes.load(np.arange(start, stop)),
             study.markers.chromosomes[start:stop],
         )
-        counts[start:stop] = (tally := Tally.of(loaded.calls, chromosomes, population)).counts
+        counts[start:stop] = (tally := CallCounts.of(loaded.calls, chromosomes, population)).counts
         if loaded.expected is not None:
             rows = np.flatnonzero((np.abs(loaded.expected - loaded.calls) > 0).any(axis=1))
             some = loaded.take(rows, axis=0)
@@ -90,7 +91,7 @@ def _count(population: Population, threads: int | None) -> tuple[Tally, np.ndarr
     with Runner(threads) as runner:
         chunks = spans(study.n_markers, size)
         totals = runner.reduce("counting calls", count_block, None, chunks, study.n_markers, _added)
-    return Tally(counts), imputed, totals
+    return CallCounts(counts), imputed, totals
 
 
 def _added(parts: list[np.ndarray]) -> np.ndarray:
@@ -98,7 +99,7 @@ def _added(parts: list[np.ndarray]) -> np.ndarray:
 
 
 def _by_subject(
-    calls: np.ndarray, chromosomes: np.ndarray, frequencies: np.ndarray, population: Population
+    calls: np.ndarray, chromosomes: np.ndarray, frequencies: np.ndarray, population: Genotyped
 ) -> np.ndarray:
     """Calls that could be made and were; and on the autosomes, calls, heterozygotes and those expected."""
 
@@ -119,7 +120,7 @@ def _by_subject(
 
 
 def _marker_columns(
-    population: Population, tally: Tally, imputed: np.ndarray, options: QCOptions
+    population: Genotyped, tally: CallCounts, imputed: np.ndarray, options: QCOptions
 ) -> dict[str, np.ndarray]:
     markers, (info, from_dosages) = population.study.markers, imputed
     frequencies = np.where(np.isnan(info), tally.frequencies, from_dosages)
@@ -149,7 +150,7 @@ def _marker_columns(
     }
 
 
-def _segregation(population: Population, counts: np.ndarray) -> np.ndarray:
+def _segregation(population: Genotyped, counts: np.ndarray) -> np.ndarray:
     """Distortion is often real, so it is no ground for a flag."""
     if population.mating == "outbred" or not population.is_cross:
         return np.full(len(counts), np.nan)
@@ -166,7 +167,7 @@ def _segregation(population: Population, counts: np.ndarray) -> np.ndarray:
 
 
 def _subject_columns(
-    population: Population,
+    population: Genotyped,
     names: np.ndarray,
     totals: np.ndarray,
     relatives: Relatives | None,
@@ -219,11 +220,13 @@ def _pair_columns(study: Study, names: np.ndarray, relatives: Relatives) -> dict
 def _families(study: Study) -> np.ndarray:
     """None where the ID is absent, or only repeats the subject's."""
     ids: Any = np.full(study.n_samples, "0") if study.family_ids is None else study.family_ids
-    return _known(np.where((ids == "0") | np.array_equal(ids, study.ids), "", ids))
+    return _known(
+        np.where((ids == "0") | (study.ids is not None and np.array_equal(ids, study.ids)), "", ids)
+    )
 
 
 def _notes(
-    population: Population, markers: dict[str, np.ndarray], relatives: Relatives | None, options: QCOptions
+    population: Genotyped, markers: dict[str, np.ndarray], relatives: Relatives | None, options: QCOptions
 ) -> Iterator[Note]:
     trait, p_values = population.variables.trait, markers["hwe_p_value"][np.isfinite(markers["hwe_p_value"])]
     if trait is not None and np.isnan(population.status).all():
@@ -253,7 +256,11 @@ def _notes(
 
 
 def _known(texts: np.ndarray) -> np.ndarray:
-    return np.where(texts == "", None, texts)
+    return _none_where(texts == "", texts)
+
+
+def _none_where(is_absent: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return np.where(is_absent, np.array(None), values)
 
 
 def _flags(failures: dict[str, np.ndarray]) -> np.ndarray:
@@ -264,10 +271,10 @@ def _flags(failures: dict[str, np.ndarray]) -> np.ndarray:
     return np.array(texts, object)[sum(failed << at for at, failed in enumerate(failures.values()))]
 
 
-def _records(kind: type, columns: dict[str, np.ndarray]) -> list[Any]:
+def _records(kind: type[Record], columns: dict[str, np.ndarray]) -> list[Any]:
     """NaN becomes None. Filled as pickle fills them, a million records take a third of the time."""
     lists = (
-        (np.where(np.isnan(column), None, column) if column.dtype == float else column).tolist()
+        (_none_where(np.isnan(column), column) if column.dtype == float else column).tolist()
         for column in columns.values()
     )
     records: list[Any] = []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyfut.methods.qc.kernels import exact_tails
-from pyfut.methods.qc.population import Population
+from pyfut.methods.qc.population import Genotyped
 from pyfut.study.sex import FEMALE, MALE
 
 TYPABLE, DIPLOID, HAPLOID, TESTED, CASES, CONTROLS = range(6)
@@ -24,7 +24,7 @@ def ones(words: np.ndarray) -> np.ndarray:
     return np.bitwise_count(words).sum(axis=-1, dtype=np.int32)
 
 
-def groups_on(chromosome: str, population: Population) -> np.ndarray:
+def groups_on(chromosome: str, population: Genotyped) -> np.ndarray:
     """Who can have a call, the founders with two copies and with one, and those who are compared."""
     everyone, founders, tested = np.ones_like(population.founders), population.founders, population.tested[0]
     typable, haploid = everyone, ~everyone
@@ -39,13 +39,13 @@ def groups_on(chromosome: str, population: Population) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Tally:
+class CallCounts:
     """`counts` are by marker, group, and 0, 1 or 2 copies or no call."""
 
     counts: np.ndarray
 
     @classmethod
-    def of(cls, calls: np.ndarray, chromosomes: np.ndarray, population: Population) -> "Tally":
+    def of(cls, calls: np.ndarray, chromosomes: np.ndarray, population: Genotyped) -> "CallCounts":
         planes = [bits(calls == 1), bits(calls == 2), bits(calls < 0)]
         counts = np.empty((len(calls), CONTROLS + 1, 4), np.int32)
         kinds = np.where(np.isin(chromosomes, NOT_AUTOSOMES), chromosomes, "")

@@ -6,9 +6,9 @@ import numpy as np
 
 from pyfut.cohort.cohort import Cohort
 from pyfut.inference.tails import SIGNIFICANT
-from pyfut.methods.qc.counts import DIPLOID, Tally, hardy_weinberg
+from pyfut.methods.qc.counts import DIPLOID, CallCounts, hardy_weinberg
 from pyfut.methods.qc.options import LEAST_CALL_RATE, LEAST_P_VALUE
-from pyfut.methods.qc.population import Population
+from pyfut.methods.qc.population import Genotyped
 from pyfut.notices import Note
 
 _WIDESPREAD, _FEWEST_COMPARED = 0.05, 100
@@ -19,9 +19,9 @@ def quality_notes(cohort: Cohort, numbers: Sequence[int]) -> list[Note]:
     markers = np.array(sorted(number for number in numbers if cohort.factors.is_marker(number)), int)
     if not len(markers):
         return []
-    population = Population(cohort.variables)
+    population = Genotyped(cohort.variables)
     described, calls = population.study.markers.take(markers), population.study.genotypes.read(markers)
-    tally = Tally.of(calls, described.chromosomes, population)
+    tally = CallCounts.of(calls, described.chromosomes, population)
     rates, in_equilibrium, alike = tally.call_rates, tally.equilibrium_p_values(), tally.missing_p_values()
     departs = (in_equilibrium < LEAST_P_VALUE) & ~cohort.factors.is_uncertain(markers)
     if departs.any():
@@ -44,7 +44,7 @@ def quality_notes(cohort: Cohort, numbers: Sequence[int]) -> list[Note]:
     return notes
 
 
-def _other_causes(population: Population, in_founders: np.ndarray) -> str:
+def _other_causes(population: Genotyped, in_founders: np.ndarray) -> str:
     if hardy_weinberg(in_founders[None])[0] > SIGNIFICANT:
         return ", though not with the cases included, as happens at a strong locus of a common trait"
     failing = hardy_weinberg(population.sample_counts) < LEAST_P_VALUE

@@ -19,7 +19,7 @@ _MISSED_HOMOZYGOTES = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Population:
+class Genotyped:
     """A study's subjects, each once. Its arrays have a value for each."""
 
     variables: Variables
@@ -49,7 +49,7 @@ class Population:
     def founders(self) -> np.ndarray:
         """Those for whom no parent is named; everyone, if that is nobody."""
         parents, everyone = self.study.parents, np.ones(self.study.n_samples, bool)
-        founders = everyone if parents is None else np.isin(parents, ["0", ""]).all(axis=1)
+        founders = everyone if parents is None else np.asarray(np.isin(parents, ["0", ""]).all(axis=1))
         return founders if founders.any() else everyone
 
     @cached_property

@@ -11,7 +11,7 @@ import numpy as np
 from pyfut.cohort.background import FEWEST_FOR_KINSHIP
 from pyfut.execution import Runner
 from pyfut.methods.qc.counts import bits, ones, share
-from pyfut.methods.qc.population import COMMON, Population
+from pyfut.methods.qc.population import COMMON, Genotyped
 from pyfut.study import blocks
 
 FIRST_DEGREE, SECOND_DEGREE = 2**-2.5, 2**-3.5
@@ -37,7 +37,7 @@ class Relatives(NamedTuple):
         return self.concordance >= _SAME
 
 
-def find_relatives(population: Population, threads: int | None) -> Relatives | None:
+def find_relatives(population: Genotyped, threads: int | None) -> Relatives | None:
     """None if the markers are too few to tell even a duplicate from chance."""
     calls = _common_calls(population)
     if len(calls) < _FEWEST_MARKERS or (n_subjects := calls.shape[1]) < 2:
@@ -71,7 +71,7 @@ def find_relatives(population: Population, threads: int | None) -> Relatives | N
     return Relatives(found[:, :2].astype(int), kinship, found[:, 3], found[:, 4], len(calls), least)
 
 
-def _common_calls(population: Population) -> np.ndarray:
+def _common_calls(population: Genotyped) -> np.ndarray:
     study, chosen = population.background.study, population.background.spread(_MOST_MARKERS)
     parts = [np.empty((0, study.n_samples), np.int8)]
     for block in blocks(len(chosen), study.n_samples // 8):

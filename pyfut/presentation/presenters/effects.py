@@ -9,7 +9,7 @@ import pandas as pd
 
 from pyfut.errors import counted
 from pyfut.methods.effects.options import SavedFitEffectsOptions
-from pyfut.methods.effects.result import DIFFERENCE, Cell, EffectsFindings, Estimate, HighRisk, Term
+from pyfut.methods.effects.result import DIFFERENCE, Cell, EffectsFindings, EffectSize, HighRisk, Term
 from pyfut.presentation.display import Exhibit
 from pyfut.presentation.plots.data import NothingToPlot, PlotData
 from pyfut.presentation.presenters.base import AnalysisPresenter, Answer
@@ -36,7 +36,7 @@ def interval_text(value: float | None, low: float | None, high: float | None, fr
     return f"{middle} ({first} to {last})" if gap else middle
 
 
-def shown(one: Estimate, from_logs: bool = False) -> str:
+def shown(one: EffectSize, from_logs: bool = False) -> str:
     return interval_text(one.estimate, one.ci_low, one.ci_high, from_logs)
 
 
@@ -90,7 +90,7 @@ def forest(
     )
 
 
-def _row(result: EffectsFindings, words: Sequence[str], size: int, one: Estimate, text: str) -> ForestRow:
+def _row(result: EffectsFindings, words: Sequence[str], size: int, one: EffectSize, text: str) -> ForestRow:
     ends = [one.estimate, one.ci_low, one.ci_high]
     if result.measure != DIFFERENCE:
         ends = [None if end is None else log(max(end, 1e-300)) for end in ends]
@@ -133,7 +133,9 @@ class EffectsPresenter(AnalysisPresenter[EffectsFindings]):
     def _answer(self, p_value: float | None, subject: str, scale: str = "") -> Answer:
         if p_value is None:
             return "Not tested.", "The cells that have subjects do not allow it."
-        grounds = f"{subject}; p = {p_text(p_value)}{scale}, not adjusted for any search."
+        grounds = (
+            f"{subject}; the score test{scale} gives p = {p_text(p_value)}, not adjusted for any search."
+        )
         if self.result.selected:
             return "Not judged.", f"{grounds} These are {CHOSEN}, which flatter it."
         return "Yes." if is_significant(p_value) else "No evidence.", grounds
@@ -145,7 +147,7 @@ class EffectsPresenter(AnalysisPresenter[EffectsFindings]):
     def association(self) -> Answer:
         first, *others = self.result.terms
         return self._answer(
-            self.result.p_value, "For all terms together" if others else self._sized(first, 1)
+            self.result.p_value, "All terms were tested together" if others else self._sized(first, 1)
         )
 
     def interaction(self) -> Answer:
@@ -154,7 +156,9 @@ class EffectsPresenter(AnalysisPresenter[EffectsFindings]):
             return "Not tested.", "There is one factor."
         answer, grounds = self._answer(
             result.interaction_p_value,
-            self._sized(result.terms[-1], 2) if len(result.terms) == 3 else "For the product terms together",
+            self._sized(result.terms[-1], 2)
+            if len(result.terms) == 3
+            else "The product terms were tested together",
             " on the multiplicative scale" * (result.measure != DIFFERENCE),
         )
         if reri := result.reri:

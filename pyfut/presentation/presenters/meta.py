@@ -5,7 +5,7 @@ from typing import ClassVar
 from pyfut.errors import MatchError, listing
 from pyfut.methods.effects.result import DIFFERENCE
 from pyfut.methods.meta.options import MetaOptions
-from pyfut.methods.meta.result import Contribution, MetaFindings, PooledTerm
+from pyfut.methods.meta.result import MetaFindings, PooledTerm, StudyEstimate
 from pyfut.presentation.display import Exhibit, factor_table
 from pyfut.presentation.plots.data import PlotData
 from pyfut.presentation.presenters.base import SummaryPresenter
@@ -17,7 +17,7 @@ _ESTIMATORS = {"reml": "restricted maximum likelihood", "dl": "DerSimonian and L
 Ends = tuple[float | None, float | None, float | None]
 
 
-def _of_study(one: Contribution) -> Ends:
+def _of_study(one: StudyEstimate) -> Ends:
     if one.estimate is None or one.std_error is None:
         return None, None, None
     return one.estimate, one.estimate - Z_95 * one.std_error, one.estimate + Z_95 * one.std_error
@@ -152,5 +152,6 @@ class MetaPresenter(SummaryPresenter[MetaFindings]):
             "effect, and random effects whose variance was estimated by "
             f"{_ESTIMATORS[result.provenance['options']['between']]}. Heterogeneity was tested by Cochran's "
             "Q. The studies were assumed to share no subjects. "
+            f"{'Some also chose the factors, which biases the estimates upwards. ' * bool(result.selected)}"
             f"The analysis used pyfut {result.provenance['pyfut']}."
         )

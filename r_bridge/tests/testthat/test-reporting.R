@@ -1,5 +1,6 @@
 test_that("effects are glm's, from names, a formula or a fit", {
   data <- cohort()
+  data <- data[ave(data$age, data$snp1, data$snp2, FUN = length) > 2, ] # Smaller cells are left out.
   model <- glm(trait ~ snp1 * snp2 + log(age), data = data)
   sizes <- estimate_effects(trait ~ log(age), data, factors = c("snp1", "snp2"), reference = c(snp1 = 0))
   expect_equal(tidy(sizes)$estimate, unname(coef(model)[tidy(sizes)$term]))
