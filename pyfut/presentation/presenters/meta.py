@@ -61,7 +61,7 @@ def forest_plot(result: MetaFindings, term: str | None = None) -> PlotData:
         _heterogeneity(pooled),
         f"* From {CHOSEN}" * bool(result.selected),
     ]
-    return forest(rows, ["Study", "Weight"], result.measure, "\n".join(filter(None, notes)), n_pooled=2)
+    return forest(rows, ["Study", "Weight"], result.measure, ".\n".join(filter(None, notes)), n_pooled=2)
 
 
 class MetaPresenter(SummaryPresenter[MetaFindings]):
