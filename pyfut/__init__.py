@@ -10,7 +10,7 @@ from pyfut.errors import InputError, PyfutError, SetupError
 from pyfut.version import __version__
 
 if TYPE_CHECKING:
-    from pyfut.api import estimate_power, forward_u, gmdr, load, scan, stepwise
+    from pyfut.api import effects, estimate_power, forward_u, gmdr, load, meta, qc, scan, stepwise
     from pyfut.methods.null_scores import scores
     from pyfut.readers.assemble import read
     from pyfut.simulation.simulate import simulate_study
@@ -22,10 +22,13 @@ __all__ = [
     "SetupError",
     "Study",
     "__version__",
+    "effects",
     "estimate_power",
     "forward_u",
     "gmdr",
     "load",
+    "meta",
+    "qc",
     "read",
     "scan",
     "scores",

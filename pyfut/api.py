@@ -11,11 +11,17 @@ import pandas as pd
 
 from pyfut.errors import MatchError, OptionError, listing
 from pyfut.files import PathLike
+from pyfut.methods.effects.options import EffectsOptions, FitEffectsOptions
+from pyfut.methods.effects.result import EffectsFindings
 from pyfut.methods.forward_u.options import ForwardUOptions
 from pyfut.methods.forward_u.result import ForwardUFindings
 from pyfut.methods.gmdr.options import GMDROptions
 from pyfut.methods.gmdr.result import GMDRFindings
+from pyfut.methods.meta.options import MetaOptions
+from pyfut.methods.meta.result import MetaFindings
 from pyfut.methods.model import Model
+from pyfut.methods.qc.options import QCOptions
+from pyfut.methods.qc.result import QCFindings
 from pyfut.methods.replication.options import PredictOptions, ReplicateOptions
 from pyfut.methods.replication.result import ReplicationFindings
 from pyfut.methods.scan.options import ScanOptions
@@ -27,9 +33,12 @@ from pyfut.options.declaration import method_taking, taking
 from pyfut.presentation.options import PlotOptions, ReportOptions
 from pyfut.presentation.plots.data import plot_data
 from pyfut.presentation.presenters.base import Presenter
+from pyfut.presentation.presenters.effects import EffectsPresenter
 from pyfut.presentation.presenters.forward_u import ForwardUPresenter
 from pyfut.presentation.presenters.gmdr import GMDRPresenter
+from pyfut.presentation.presenters.meta import MetaPresenter
 from pyfut.presentation.presenters.power import PowerPresenter
+from pyfut.presentation.presenters.qc import QCPresenter
 from pyfut.presentation.presenters.replication import ReplicationPresenter
 from pyfut.presentation.presenters.scan import ScanPresenter
 from pyfut.presentation.presenters.stepwise import StepwisePresenter
@@ -110,6 +119,10 @@ class ReplicationResult(
         return self.presenter(self, RESULTS[self.replicates].presenter)
 
 
+class EffectsResult(AnalysisResult, EffectsFindings, method="effects", presenter=EffectsPresenter):
+    pass
+
+
 class ModelResult(AnalysisResult, Model):
     @method_taking(PredictOptions)
     def predict(self, options: PredictOptions) -> pd.DataFrame:
@@ -127,6 +140,13 @@ class ModelResult(AnalysisResult, Model):
         from pyfut.methods.replication.replicate import replicate
 
         return _of_each_trait(options, partial(replicate, self), ReplicationResult)
+
+    @method_taking(FitEffectsOptions)
+    def effects(self, options: FitEffectsOptions) -> EffectsResult:
+        """The effects of the model's factors, with the fit's trait, covariates and levels unless given."""
+        from pyfut.methods.effects.estimate import estimate_effects
+
+        return EffectsResult(**vars(estimate_effects(options, self)))
 
     def was_replicated_by(self, other: Any) -> bool:
         return isinstance(other, ReplicationFindings) and other.discovery_groups == self.groups
@@ -162,6 +182,9 @@ class TraitsResult(Reported, TraitsFindings, method="traits", presenter=TraitsPr
         return TraitsResult(
             **vars(analyse_each(options, each, lambda name, own: models[name].replicate(**own.given)))
         )
+
+    def effects(self, *_: Any, **__: Any) -> EffectsResult:
+        raise OptionError("Effects are of one trait. Take its fit from `results`, or name the `factors`.")
 
     def was_replicated_by(self, other: Any) -> bool:
         models = self._models
@@ -240,6 +263,38 @@ def stepwise(options: StepwiseOptions) -> StepwiseResult | Any:
     from pyfut.methods.stepwise.fit import fit_stepwise
 
     return _of_each_trait(options, fit_stepwise, StepwiseResult)
+
+
+@taking(EffectsOptions)
+def effects(options: EffectsOptions) -> EffectsResult:
+    """Estimate the effects of some markers and exposures, alone and together, from observed calls."""
+    from pyfut.methods.effects.estimate import estimate_effects
+
+    return EffectsResult(**vars(estimate_effects(options)))
+
+
+class QCResult(Reported, QCFindings, method="qc", presenter=QCPresenter):
+    pass
+
+
+@taking(QCOptions)
+def qc(options: QCOptions) -> QCResult:
+    """Check call rates, frequencies, Hardy-Weinberg equilibrium, heterozygosity, duplicates and relatives."""
+    from pyfut.methods.qc.check import check_quality
+
+    return QCResult(**vars(check_quality(options)))
+
+
+class MetaResult(Reported, MetaFindings, method="meta", presenter=MetaPresenter):
+    pass
+
+
+@taking(MetaOptions)
+def meta(options: MetaOptions) -> MetaResult:
+    """Pool the terms of several studies' effects, or the products of several replications."""
+    from pyfut.methods.meta.combine import combine
+
+    return MetaResult(**vars(combine(options, load)))
 
 
 class PowerResult(Result, PowerFindings, method="power", presenter=PowerPresenter):

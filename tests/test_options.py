@@ -16,9 +16,15 @@ from tests.methods import studies
 
 FIT = pyfut.load(ROOT / "tests" / "saved" / "v1-scan.json")
 NAMES = ["read", "scores", "scan", "forward_u", "gmdr", "stepwise", "simulate_study", "estimate_power"]
+NAMES += ["qc", "effects", "meta"]
 FUNCTIONS = {name: getattr(pyfut, name) for name in NAMES}
 FUNCTIONS |= {name: getattr(FIT, name) for name in ("replicate", "predict", "plot", "report")}
-IN_R = {"scan": "scan_loci", "read": "read_study", "replicate": "replicate_fit"}
+IN_R = {
+    "scan": "scan_loci",
+    "read": "read_study",
+    "replicate": "replicate_fit",
+    "effects": "estimate_effects",
+}
 
 
 def options_of(function):

@@ -160,6 +160,10 @@ _REQUESTS: dict[str, Callable[..., Any]] = {
     "genotypes": _genotypes,
     "columns": lambda data, names: frame_to_r(gather(ReadOptions(data), covariates=names).covariates),
     "replicate": lambda fit, **arguments: _packed(api.as_model(_rebuilt(fit)).replicate(**arguments)),
+    "fit_effects": lambda fit, **arguments: _packed(api.as_model(_rebuilt(fit)).effects(**arguments)),
+    "meta": lambda results, **arguments: _packed(
+        api.meta([_rebuilt(one) if isinstance(one, list) else one for one in results], **arguments)
+    ),
     "predict": lambda fit, **arguments: frame_to_r(api.as_model(_rebuilt(fit)).predict(**arguments)),
     "text": lambda fit: str(_rebuilt(fit)),
     "tables": _tables,

@@ -1,6 +1,6 @@
 """The steps that come before any search: read, drop, adjust, encode."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -28,6 +28,7 @@ from pyfut.notices import Note, say
 from pyfut.options.kinds import name_list
 from pyfut.readers.variables import gather
 from pyfut.results.records import Factor
+from pyfut.scoring.grades import in_order
 from pyfut.scoring.null_model import NullModel
 from pyfut.study import Variables
 
@@ -91,6 +92,8 @@ def adjust(
     repeats: int = 1,
     isolates_markers: bool = False,
     known_environment: Sequence[Factor] = (),
+    known_levels: Sequence[str] | None = None,
+    narrowing: Callable[[Variables], Variables] = lambda variables: variables,
 ) -> Adjusted:
     """Choose the subjects and fit the null model.
 
@@ -99,6 +102,8 @@ def adjust(
         isolates_markers: Take all that is not tested out of the noise: the environment factors' own
             effects, many true loci, and gross outliers.
         known_environment: A fitted model's factors, whose levels and cut points are kept.
+        known_levels: Its trait's grades, whose order is kept.
+        narrowing: Changes the columns before the complete subjects are chosen.
     """
     if options.trait is None:
         raise OptionError("Name the `trait`, or give its values.")
@@ -107,10 +112,11 @@ def adjust(
     columns = options.trait, options.covariates, options.environment
     kinship = options.kinship if options.asks_for_kinship else None
     variables = _with_categories(
-        gather(options, *columns, labels, _clusterings(options.clusters), kinship), options
+        gather(options, *columns, labels, _clusterings(options.clusters), kinship, options.event), options
     )
     if known_environment:
         variables = without_new_levels(variables, known_environment)
+    variables = narrowing(variables)
     background = Background(variables.background())
     subjects = choose_subjects(variables, background, options, n_folds, repeats)
     flanking = FlankingMarkers(background.study)
@@ -121,6 +127,8 @@ def adjust(
     covariates, on_covariates = _covariates(variables, background, subjects, options)
     assert variables.trait is not None
     values = pd.Series(variables.trait.array[subjects.rows], name=variables.trait.name)
+    if levels := name_list(options.levels) or known_levels:
+        values = in_order(values, levels, are_required=options.levels is not None)
     curves = exposure_curves(exposures.factors, exposed, covariates)
     judge = partial(
         judge_relatedness, variables, background, subjects, options=options, for_power=isolates_markers
@@ -135,6 +143,7 @@ def adjust(
         isolates_markers,
         judge,
         n_markers_judged(background, options),
+        None if variables.event is None else variables.event.iloc[subjects.rows],
     )
     notes = [*variables.study.notes, *subjects.notes, *on_exposures, *on_covariates, *trait.notes]
     return Adjusted(variables, subjects, exposures, trait, notes)

@@ -31,7 +31,7 @@ MOST_LEVELS = 1_000
 MOST_FOLDS = 100
 MOST_CLUSTERINGS = 4
 _MOST_PERMUTATIONS = 100_000_000
-_FAMILY_NAMES = f"{', '.join(FAMILIES)}; if none, binomial for two values and otherwise gaussian"
+_FAMILY_NAMES = f"{', '.join(FAMILIES)}; if none, the one that the trait's values suggest"
 
 
 def _clusters(name: str, value: Any) -> Any:
@@ -84,6 +84,10 @@ class Explained(Source, section="trait", kw_only=False):
 class NullModelOptions(Explained, Reading, Threaded, section="trait"):
     covariates: Columns | None = option(COLUMNS, "columns to adjust for", inherited=True)
     family: str | None = option(choice(FAMILIES), _FAMILY_NAMES)
+    event: str | Values | None = option(
+        COLUMN, "the column that says whether each time ended in the event, for cox", inherited=True
+    )
+    levels: Names | None = option(NAMES, "the grades of an ordinal trait, from the lowest")
     engine: str = option(choice(("python", "r")), "python or r, to fit the null model", "python")
     rank_normal: bool = option(
         SWITCH, "replace the trait by the normal scores of its ranks", False, inherited=True
@@ -98,6 +102,13 @@ class NullModelOptions(Explained, Reading, Threaded, section="trait"):
         flag=Flag("no_kinship", "", "take the subjects as unrelated"),
     )
     pcs: int = option(whole(0, 100), "genotype principal components to adjust for", 0, inherited=True)
+
+    @property
+    def trait_family(self) -> str | None:
+        """The `family`, or else the one that other options imply."""
+        return self.family or (
+            "cox" if self.event is not None else None if self.levels is None else "ordinal"
+        )
 
     @property
     def asks_for_kinship(self) -> bool:

@@ -20,6 +20,7 @@ from pyfut.inference.permutation import Shared, null_distribution, p_value
 from pyfut.inference.single_markers import SingleMarkers, inflation_factor
 from pyfut.inference.tail_fit import FEWEST_COUNTED, USUAL_BENDS, tail_p_values
 from pyfut.inference.tails import SIGNIFICANT
+from pyfut.methods.qc.flags import quality_notes
 from pyfut.notices import Note
 from pyfut.results import groups
 from pyfut.results.base import Analysis
@@ -134,11 +135,14 @@ class Run:
         cohort, trait, panel = self.cohort, self.cohort.trait, self.cohort.factors.panel
         factors, codes = [cohort.factors.record(number) for number in numbers], cohort.factors.codes(numbers)
         notes = [*cohort.notes, *panel.notes(self.options.max_missing), *self._on_left_out(), *notes]
+        notes += quality_notes(cohort, numbers)
         return {
             "method": self.method,
             "trait": trait.name,
             "family": trait.null.family.name,
             "case": trait.null.case,
+            "event": None if cohort.variables.event is None else str(cohort.variables.event.name),
+            "levels": trait.null.levels,
             "covariates": list(trait.covariates),
             "environment": [factor.name for factor in cohort.factors.exposures.factors],
             "n_samples": cohort.factors.n_subjects,
@@ -149,6 +153,9 @@ class Run:
             "r_squared": groups.explained_by(model, codes, cohort.null.scores),
             "groups": model,
             "pair_cells": groups.cells(cohort.null, pooling, factors[:2], codes[:2]),
+            "survival_curves": groups.survival_curves(
+                cohort.null, cohort.subjects.individuals, pooling, model, codes
+            ),
             "inflation": inflation,
             **self._on_relatedness(),
             "left_out": LeftOut(

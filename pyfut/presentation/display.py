@@ -11,7 +11,7 @@ from pyfut.results.records import Factor, Group
 _WORD_COLUMNS = (
     *("Group", "Split", "Factors", "Pair", "Contrast", "Marker", "Coding", "Term", "Risk"),
     *("Factor", "Kind", "Levels", "Counted allele", "Chromosome", "Chromosomes", "Adds on", "Locus"),
-    *("Trait name", "Confirmed"),
+    *("Trait name", "Confirmed", "Study", "Flags"),
 )
 
 
@@ -42,6 +42,7 @@ def _decimals(values: Iterable[float]) -> int:
 def group_table(result: Grouped, discovery: Sequence[Group] = ()) -> Exhibit:
     places = _decimals(group.mean for group in result.groups)
     trait_places = max(places, _decimals(group.trait_mean for group in result.groups))
+    share = "Cases" if result.case else "Events" if result.event else None
     earlier = {group.label: group.mean for group in discovery}
 
     def score(value: float | None) -> str:
@@ -51,9 +52,9 @@ def group_table(result: Grouped, discovery: Sequence[Group] = ()) -> Exhibit:
         return {
             "Group": group.label,
             "Size": f"{group.size:,}",
-            "Cases" if result.case else "Trait": (
-                f"{group.trait_mean:.1%}" if result.case else f"{group.trait_mean:z,.{trait_places}f}"
-            ),
+            share or "Trait": f"{group.trait_mean:.1%}"
+            if share
+            else f"{group.trait_mean:z,.{trait_places}f}",
             "Score": ("~" if group.pooled else "") + score(group.mean),
             "95% interval": ""
             if group.ci_low is None
@@ -67,6 +68,8 @@ def group_table(result: Grouped, discovery: Sequence[Group] = ()) -> Exhibit:
     if result.has_residual_scores:
         expected = "what the covariates predict" if result.covariates else "its mean"
         note += f" The score is the trait less {expected}."
+    elif result.event or result.levels:
+        note += f" A higher score means {'earlier events' if result.event else 'higher grades'}."
     if any(group.pooled for group in result.groups):
         note += (
             " Means marked ~ are blended with others, so that none of one or two subjects can be worked out."

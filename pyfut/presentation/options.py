@@ -33,6 +33,7 @@ class PlotOptions(_Drawn):
     size: tuple[float, float] | None = option(Kind(_inches, None), "the width and height in inches")
     scale: str | None = option(TEXT, "trait or score, for groups and interaction")
     order: int | None = option(whole(1, 1_000), "a searched order other than the best, for cells")
+    term: str | None = option(TEXT, "a term other than the leading one, for forest")
 
 
 class _Written(Options, kw_only=False):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pyfut.options.kinds import first_or_chosen
 from pyfut.results.records import Factor, Group, LeftOut, Null, Record, divide
+from pyfut.results.survival import SurvivalCurve
 from pyfut.scoring.families.catalogue import FAMILIES, family_named
 
 FORMAT_VERSION = 2
@@ -43,6 +44,7 @@ class Analysis(Stored):
     """The fields of every analysis of a study.
 
     Attributes:
+        event, levels: The status column of a time, and the grades of an ordinal trait from the lowest.
         n_samples: The rows analysed, of which each of the `n_subjects` may have several.
         factors: The names in the chosen model; `factor_details` describes each.
         confirmed_factors: Those that are significant given the others, the search allowed for.
@@ -62,6 +64,8 @@ class Analysis(Stored):
     trait: str
     family: str
     case: str | None
+    event: str | None = None
+    levels: list[str] | None = None
     covariates: list[str]
     environment: list[str]
     n_samples: int
@@ -98,7 +102,8 @@ class Analysis(Stored):
     @property
     def has_residual_scores(self) -> bool:
         """Whether a score is the trait less its fitted value."""
-        return bool(family_named(self.family).regression) and not self.provenance["options"].get("target_by")
+        family, target_by = family_named(self.family), self.provenance["options"].get("target_by")
+        return bool(family.regression) and not family.has_baseline and not target_by
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -108,11 +113,13 @@ class Grouped(Analysis):
     Attributes:
         r_squared: The share of the scores' variance that the model explains.
         pair_cells: The cells of the model's first two factors, or of its only one.
+        survival_curves: Of the groups that are large enough, where the trait is a time.
     """
 
     r_squared: float
     groups: list[Group]
     pair_cells: list[Group]
+    survival_curves: list[SurvivalCurve] = field(default_factory=list)
 
     def agreements(self) -> Iterator[tuple[str, bool]]:
         yield from super().agreements()

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
@@ -11,6 +12,8 @@ from pyfut.files import PathLike, atomic_output
 from pyfut.results.base import FORMAT_VERSION, Analysis, Stored
 from pyfut.results.migrations import migrated
 from pyfut.results.records import Record
+
+_types_of = cache(get_type_hints)
 
 
 def to_json(result: Stored) -> str:
@@ -53,23 +56,23 @@ def from_json(text: str | bytes, origin: str, classes: Mapping[str, type]) -> An
 
 def _rebuild(value: Any, kind: Any, classes: Mapping[str, type]) -> Any:
     """Turn JSON into the declared type, or raise TypeError or ValueError."""
-    container, members = get_origin(kind), get_args(kind)
-    if kind is Any:
+    if kind is Any or type(value) is kind or (type(kind) is UnionType and type(value) in kind.__args__):
         return value
+    container, members = get_origin(kind), get_args(kind)
     if kind is Analysis and issubclass(own := classes[value["method"]], Analysis):
         return _rebuild(migrated(value), own, classes)
     if container is UnionType:
-        return _rebuild(value, type(value) if type(value) in members else members[0], classes)
+        return _rebuild(value, members[0], classes)
     if container is list and isinstance(value, list):
         return [_rebuild(item, members[0], classes) for item in value]
     if container is dict:
         return {name: _rebuild(item, members[1], classes) for name, item in value.items()}
     if container is None and issubclass(kind, Record):
-        types = get_type_hints(kind)
+        types = _types_of(kind)
         record = kind(**{name: _rebuild(item, types[name], classes) for name, item in value.items()})
         for name in (name for name, agrees in record.agreements() if not agrees):
             raise ValueError(f"its {name!r} does not fit the rest")
         return record
-    if type(value) is kind or (kind is float and type(value) is int):
-        return None if value is None else kind(value)
+    if kind is float and type(value) is int:
+        return float(value)
     raise TypeError(f"{str(value)[:40]!r} is not of the right type")

@@ -14,16 +14,18 @@ analyse <- function(request, arguments) {
 #' @param trait A column name, one value per subject, or a formula.
 #' @param ... Further options, by name; see the section below.
 #' @param formula `trait ~ covariates`, or `trait ~ 1` for none. Terms such as `log(y)`, `factor(site)`,
-#'   `poly(age, 2)` and `sex:age` work as in [lm()]. `cbind(a, b) ~ age` gives several traits.
+#'   `poly(age, 2)` and `sex:age` work as in [lm()]. `cbind(a, b) ~ age` gives several traits, and
+#'   `Surv(time, status) ~ age + strata(site)` a time to an event.
 #' @param traits In place of `trait`: names or patterns, or a matrix or data frame of values. Each trait is
 #'   analysed on its own, and the [result][pyfut_result] holds theirs as `results`.
 #' @param markers Names, patterns such as `"rs*"`, or column positions. By default, all genotype columns.
 #' @param covariates Columns to adjust for: their names, or a data frame of values.
 #' @param environment Columns to search beside the markers: their names, or a data frame of values.
-#' @param family `"gaussian"`, `"binomial"`, `"poisson"`, `"negbin"`, `"gamma"`, `"zip"`, or `"score"` for a
-#'   ready-made score. By default binomial for a trait with two values, and otherwise gaussian. As in [glm()],
-#'   `poisson` and `poisson()` work too.
-#' @param engine `"r"` fits the null model with [glm()], MASS or pscl.
+#' @param family `"gaussian"`, `"binomial"`, `"poisson"`, `"negbin"`, `"gamma"`, `"zip"`, `"cox"`,
+#'   `"ordinal"`, or `"score"` for a ready-made score. By default cox with an `event`, binomial for a trait
+#'   with two values, ordinal for an ordered factor, and otherwise gaussian. As in [glm()], `poisson` and
+#'   `poisson()` work too.
+#' @param engine `"r"` fits the null model with [glm()], MASS, pscl or survival.
 #' @param folds A count, a column name, or one label per subject.
 #' @param repeats The number of fold draws over which the cross-validation curve is averaged.
 #' @param max_steps The most splits that the model may have.
@@ -31,7 +33,11 @@ analyse <- function(request, arguments) {
 #' @param seed The same input and seed give the same result. R's own random state is neither used nor changed.
 #'
 #' @section Further options:
-#' * `strata`: a column name or one label per subject. Scores are shuffled within strata.
+#' * `event`: where the trait is a time, a column name or one value per subject that says whether it ended in
+#'   the event.
+#' * `levels`: the grades of an ordinal trait, from the lowest.
+#' * `strata`: a column name or one label per subject. Scores are shuffled within strata, and each has its own
+#'   baseline hazard.
 #' * `clusters`: the same, or up to four columns. Families, cages or other clusters are random effects.
 #' * `kinship`: by default pyfut judges from the genotypes whether the subjects are related. Give a matrix,
 #'   its file or genome-wide genotypes, or `FALSE` to take them as unrelated.
@@ -181,23 +187,28 @@ scores <- function(data = NULL, trait = NULL, ..., formula = NULL, traits = NULL
 #' @export
 replicate_fit <- function(fit, data = NULL, trait = NULL, ..., formula = NULL, traits = NULL, flip = NULL,
                           keep = NULL) {
-  arguments <- own_arguments(...)
+  with_fit("replicate", fit, own_arguments(...), parent.frame())
+}
+
+# Ask about a fit in some data, with the fit's formula unless there is another.
+with_fit <- function(request, fit, arguments, caller) {
+  given <- arguments
   arguments$fit <- saved_form(fit)
   inherited <- attr(fit, "formula")
-  if (!is.null(inherited) && is.null(trait) && is.null(formula)) {
+  if (!is.null(inherited) && is.null(given[["trait"]]) && is.null(given[["formula"]])) {
     # Only constants may come from the workspace: its vectors are the first cohort's.
-    environment(inherited) <- without_vectors(all.vars(inherited), parent.frame())
+    environment(inherited) <- without_vectors(all.vars(inherited), caller)
     if (!is.null(arguments[["covariates"]])) inherited[[3]] <- 1
-    arguments$formula <- with_traits(inherited, traits)
+    arguments$formula <- with_traits(inherited, given[["traits"]])
     arguments$traits <- NULL
   }
-  is_formula <- vapply(list(data, trait, formula), inherits, NA, "formula")
+  is_formula <- vapply(given[c("data", "trait", "formula")], inherits, NA, "formula")
   arguments <- analysis_arguments(arguments)
-  arguments$exclude <- list(...)[["exclude"]] # Nothing is searched, so a formula need keep nothing out.
+  arguments$exclude <- given[["exclude"]] # Nothing is searched, so a formula need keep nothing out.
   if (is.null(arguments[["covariates"]]) && any(is_formula)) {
     arguments$covariates <- character()
   }
-  new_result(ask("replicate", arguments), attr(arguments, "formula"))
+  new_result(ask(request, arguments), attr(arguments, "formula"))
 }
 
 without_vectors <- function(names, parent) {

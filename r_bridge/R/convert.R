@@ -1,7 +1,7 @@
 # R values to the engine and back; pyfut/bridge/values.py is the other half. reticulate's own
 # conversion loses NA and names, so only plain numeric arrays, text without NA and lists cross.
 
-per_subject_options <- c("trait", "folds", "strata", "clusters")
+per_subject_options <- c("trait", "event", "folds", "strata", "clusters")
 column_options <- c("traits", "covariates", "environment")
 
 pack_arguments <- function(arguments) {
@@ -161,7 +161,7 @@ pack_frame <- function(frame) {
 flat_columns <- function(frame) {
   columns <- as.list(frame)
   columns <- columns[vapply(columns, is.atomic, NA)]
-  is_wide <- lengths(columns, use.names = FALSE) > nrow(frame)
+  is_wide <- lengths(lapply(columns, unclass), use.names = FALSE) > nrow(frame) # Surv counts its rows.
   if (!any(is_wide)) {
     return(columns)
   }

@@ -47,22 +47,27 @@ command_of <- function(fit) {
   name <- switch(method,
     scan = "scan_loci",
     replicate = "replicate_fit",
+    effects = "estimate_effects",
     chartr("-", "_", method)
   )
   options <- fit$provenance$options
+  if (method == "meta") {
+    return(meta_command(options))
+  }
   defaults <- formals(name)
   is_default <- vapply(names(options), function(option) {
     option %in% names(defaults) && isTRUE(all.equal(options[[option]], defaults[[option]]))
   }, NA)
-  from_data <- c("ids", "marker_names", if (name == "replicate_fit") c("model", "markers"))
+  from_data <- c("ids", "marker_names", "fit", if (name == "replicate_fit") c("model", "markers"))
   options <- options[!is_default & lengths(options) > 0 & !names(options) %in% from_data]
   is_values <- vapply(options, identical, NA, "<values>")
   options[is_values] <- lapply(names(options)[is_values], as.name)
   trait <- attr(fit, "formula")
   if (is.null(trait)) trait <- fit[["trait"]] else options$covariates <- NULL
-  if (is.null(trait)) options <- c(list(traits = fit$traits), options)
+  if (is.null(trait) && method != "qc") options <- c(list(traits = fit$traits), options)
   data <- if (length(fit$provenance$inputs) > 0) fit$provenance$inputs[[1]] else quote(data)
-  model <- if (name == "replicate_fit") quote(fit)
+  if (!is.null(fit$provenance$options[["fit"]])) name <- "effects"
+  model <- if (name %in% c("replicate_fit", "effects")) quote(fit)
   deparse1(as.call(c(as.name(name), model, data, trait = trait, options)), "\n", 80, control = "niceNames")
 }
 

@@ -2,8 +2,9 @@
 # rebuilds a result from that text.
 new_result <- function(answer, formula = NULL) {
   fields <- answer$fields
-  text_fields <- c("factors", "covariates", "environment", "notes", "note_codes", "terms", "traits")
-  text_fields <- intersect(text_fields, names(fields))
+  text_fields <- c("factors", "covariates", "environment", "notes", "note_codes", "traits", "studies")
+  text_fields <- c(text_fields, "failed_markers", "failed_subjects")
+  text_fields <- intersect(c(text_fields, if (fields$method == "stepwise") "terms"), names(fields))
   fields[text_fields] <- lapply(fields[text_fields], as.character)
   if (fields$method == "traits") {
     of_one <- function(own, json) {

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from validation.rows import Outcome
 from validation.studies import (
     calibration,
+    effects,
+    families,
     head_to_head,
     li,
     lou,
@@ -63,6 +65,9 @@ STUDIES = {
     "null-tail": Study(
         "calibration", "Small p-values from the fitted tail", tail_estimates.against_permutations
     ),
+    "null-families": Study("calibration", "Times to an event, and grades", families.times_and_grades),
+    "null-few-events": Study("calibration", "The pair test with few events", families.few_events),
+    "effects-coverage": Study("calibration", "The intervals of effects", effects.coverage),
     "power-li": Study("power", "Power in Li's scenarios", power.on_li_scenarios, needs_r=True),
     "power-checkerboard": Study("power", "Power without main effects", power.on_checkerboard),
     "power-other": Study("power", "Power under other models", power.on_other_models),

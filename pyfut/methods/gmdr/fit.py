@@ -13,6 +13,7 @@ from pyfut.execution.progress import Forecast
 from pyfut.inference.permutation import TIE, Shared, p_value, shared_passes
 from pyfut.methods.combinations import Space, rough_seconds
 from pyfut.methods.disclosure import pooling_of
+from pyfut.methods.effects.high_risk import held_out_risk
 from pyfut.methods.gmdr.accuracy import FACTORS, NO_ACCURACY, PLAIN_TEST, TEST, TRAIN, UNCLASSIFIED
 from pyfut.methods.gmdr.options import HIGHEST_ORDER, GMDROptions
 from pyfut.methods.gmdr.result import FoldWinner, GMDRFindings, OrderModel, RankedModel
@@ -72,6 +73,7 @@ def fit_gmdr(options: GMDROptions) -> GMDRFindings:
         for index, (order, ranking) in enumerate(zip(search.orders, rankings, strict=True))
     ]
     chosen = models[best]
+    fold_winners = [_numbers(record, chosen.order) for record in rankings[best, :-1, 0]]
     significance = permutation_fields("best test accuracy", chosen.test_accuracy, null)
     return GMDRFindings(
         confirmed_factors=run.confirmed(
@@ -84,6 +86,7 @@ def fit_gmdr(options: GMDROptions) -> GMDRFindings:
         test_accuracy=chosen.test_accuracy,
         n_folds=search.folds.size,
         n_combinations=n_combinations,
+        high_risk=held_out_risk(run.cohort, fold_winners, threshold),
     )
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 
+from pyfut.methods.effects.result import HighRisk
 from pyfut.methods.model import Model
 from pyfut.results.base import Grouped, frame
 from pyfut.results.records import Factor, Group, Record, divide
@@ -69,6 +70,7 @@ class GMDRFindings(Model):
     test_accuracy: float
     n_folds: int
     n_combinations: int
+    high_risk: HighRisk | None = None
 
     table_makers: ClassVar = {
         "models": lambda fit: frame(fit.models, without=["factor_details", "folds", "cells", "top"]),

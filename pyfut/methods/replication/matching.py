@@ -12,7 +12,7 @@ from pyfut.methods.replication.options import Orienting
 from pyfut.notices import Note
 from pyfut.options.kinds import name_list
 from pyfut.results.records import Factor
-from pyfut.study import Markers, Study
+from pyfut.study import Study
 
 _COMPLEMENT = {"A": "T", "T": "A", "C": "G", "G": "C"}
 # Standard errors by which two frequencies must differ to suggest a swap: p = 0.001.
@@ -67,16 +67,17 @@ class Orientation:
         )
         for factor in (factor for factor in factors if factor.kind == "marker"):
             [row] = np.flatnonzero(markers.names == factor.name).tolist()
-            is_swapped[row], note = self._aligned(factor, study.markers, row, dosages[row])
+            alleles = study.markers.counted[row], study.markers.other[row]
+            is_swapped[row], note = self.aligned(factor, alleles, dosages[row])
             markers.counted[row], markers.other[row] = factor.counted or "", factor.other or ""
             notes += [Note(note, "alleles-matched")] if note else []
         return replace(study, genotypes=genotypes.flipped(is_swapped), markers=markers), notes
 
-    def _aligned(
-        self, factor: Factor, markers: Markers, row: int, dosages: np.ndarray
+    def aligned(
+        self, factor: Factor, alleles: tuple[str, str], dosages: np.ndarray
     ) -> tuple[bool, str | None]:
         """Whether the model counts the other allele, and a note on what it took to tell."""
-        name, here = factor.name, (markers.counted[row].upper() or None, markers.other[row].upper() or None)
+        name, here = factor.name, (alleles[0].upper() or None, alleles[1].upper() or None)
         there = (factor.counted and factor.counted.upper(), factor.other and factor.other.upper())
         is_settled = name in self.flip or name in self.keep
         swapped, strand = _swapped(there, here), ""
@@ -92,7 +93,7 @@ class Orientation:
                 f"stands for {there[0]}, and otherwise in `flip`."
             )
         swapped = bool(swapped) != (name in self.flip)
-        if not is_settled and not _letters_settle(there, here):
+        if not is_settled and not letters_settle(there, here):
             known = dosages[~np.isnan(dosages)]
             self._check_frequency(factor, 2 - known if swapped else known)
         return swapped, f"{name!r} was matched to the model by allele{strand}." if swapped or strand else None
@@ -127,7 +128,7 @@ def _swapped(there: Alleles, here: Alleles) -> bool | None:
     return any(there) and any(here) and (there[0], there[1]) == (here[1], here[0])
 
 
-def _letters_settle(there: Alleles, here: Alleles) -> bool:
+def letters_settle(there: Alleles, here: Alleles) -> bool:
     """Bases settle the matter, unless they read the same on the other strand. A/B and 1/2 are mere labels."""
     complete = [alleles for alleles in (there, here) if all(alleles)]
     if not (complete and any(there) and any(here)):

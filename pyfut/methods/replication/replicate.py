@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pyfut.cohort.cohort import Cohort, adjust, with_markers
-from pyfut.errors import MatchError, OptionError
+from pyfut.errors import MatchError, OptionError, listing
 from pyfut.execution.blas import serial_blas
 from pyfut.methods.disclosure import pair_contrasts, pooling_of
 from pyfut.methods.fixed_tests import FixedTest
@@ -17,14 +17,17 @@ from pyfut.methods.replication.options import ReplicateOptions
 from pyfut.methods.replication.result import ReplicationFindings
 from pyfut.methods.run import Run
 from pyfut.notices import Note
+from pyfut.options.declaration import Options
 from pyfut.options.kinds import VALUES, name_list
 from pyfut.readers.assemble import load_once
 from pyfut.readers.options import Selection
 from pyfut.results import groups
+from pyfut.results.base import Analysis
 from pyfut.results.pooling import Pooling
 from pyfut.results.records import Group
+from pyfut.scoring.grades import have_same_order
 from pyfut.scoring.null_model import NullModel
-from pyfut.scoring.response import plainly_case
+from pyfut.scoring.status import plainly_case
 from pyfut.study import Study
 
 
@@ -68,8 +71,8 @@ def replicate(model: Model, asked: ReplicateOptions) -> ReplicationFindings:
     return run.published(findings)
 
 
-def _as_in_discovery(model: Model, asked: ReplicateOptions) -> _Narrowed:
-    """The fit's options where no others were given, for the model's factors alone."""
+def inherited_options(model: Model, asked: Options) -> dict[str, Any]:
+    """The fit's trait, and how it was adjusted."""
     recorded = model.provenance["options"]
     inherited = {name: recorded.get(name) for name, one in asked.declared.items() if one.inherited}
     for name in inherited.keys() - asked.given.keys():
@@ -77,14 +80,19 @@ def _as_in_discovery(model: Model, asked: ReplicateOptions) -> _Narrowed:
             raise OptionError(
                 f"The model was fitted with `{name}` given as values. Give `{name}` for this cohort too."
             )
-    environment = [name for name in model.environment if model.isolates_markers]
-    environment = environment or [factor.name for factor in model.factor_details if factor.kind != "marker"]
     if recorded.get("kinship") is False:
         inherited["kinship"] = False
+    return {"trait": model.trait, "family": model.family} | inherited
+
+
+def _as_in_discovery(model: Model, asked: ReplicateOptions) -> _Narrowed:
+    """The fit's options where no others were given, for the model's factors alone."""
+    inherited = inherited_options(model, asked)
+    environment = [name for name in model.environment if model.isolates_markers]
+    environment = environment or [factor.name for factor in model.factor_details if factor.kind != "marker"]
     source, given = load_once(asked)
-    given["data"] = _with_sex_chromosomes(source, model)
-    defaults: dict[str, Any] = {"trait": model.trait, "family": model.family, "environment": environment}
-    given = defaults | inherited | given
+    given["data"] = with_sex_chromosomes_of(source, model)
+    given = {"environment": environment} | inherited | given
     if "categorical" not in asked.given:
         # The fit's may name exposures that its model does not hold.
         given["categorical"] = [
@@ -95,7 +103,7 @@ def _as_in_discovery(model: Model, asked: ReplicateOptions) -> _Narrowed:
     return _Narrowed(**given, markers=marker_names(model.factor_details, source))
 
 
-def _with_sex_chromosomes(study: Study, model: Model) -> Study:
+def with_sex_chromosomes_of(study: Study, model: Model) -> Study:
     """A table without a map does not say which of the model's markers call for sex as a covariate."""
     chromosomes = study.markers.chromosomes.copy()
     for factor in model.factor_details:
@@ -106,8 +114,13 @@ def _with_sex_chromosomes(study: Study, model: Model) -> Study:
 
 def _cohort(model: Model, options: _Narrowed, orientation: Orientation) -> Cohort:
     exposures = [factor for factor in model.factor_details if factor.kind != "marker"]
-    adjusted = adjust(options, isolates_markers=model.isolates_markers, known_environment=exposures)
-    _check_case(model.case, adjusted.trait.null.case)
+    adjusted = adjust(
+        options,
+        isolates_markers=model.isolates_markers,
+        known_environment=exposures,
+        known_levels=model.levels,
+    )
+    check_trait(model, adjusted.trait.null.case, adjusted.trait.null.levels)
     study, on_alleles = orientation.applied(
         model.factor_details,
         adjusted.variables.study,
@@ -124,6 +137,15 @@ def _cohort(model: Model, options: _Narrowed, orientation: Orientation) -> Cohor
     # The user gave no `markers`, so the reader's remark on them would only puzzle.
     notes = [note for note in cohort.notes if note.code != "selected-by-markers"] + on_alleles
     return replace(cohort, factors=replace(cohort.factors, panel=panel.unscreened()), notes=notes)
+
+
+def check_trait(model: Analysis, case: str | None, levels: list[str] | None) -> None:
+    _check_case(model.case, case)
+    if not have_same_order(model.levels or [], levels or []):
+        raise MatchError(
+            f"The model's grades are, from the lowest, {listing(model.levels or [], 12)}, and these data "
+            "would order them otherwise. List this cohort's in `levels`, in the model's order."
+        )
 
 
 def _check_case(there: str | None, here: str | None) -> None:

@@ -48,7 +48,7 @@ def fit_model(
         for term, shape in zip(terms, shapes, strict=True)
     ]
     grouped = numbers if prod(map(factors.n_levels, numbers)) <= _MOST_GROUPS else numbers[:2]
-    levels, residuals = factors.codes(grouped), null.response - null.fitted
+    levels, residuals = factors.codes(grouped), null.residuals
     pooling = pooling_of(cohort, numbers, [*cell_of[::-1], groups.cell_numbers(levels)], reported(numbers))
     tables = _least_squares(cell_of, shapes, pooling.pooled(residuals))
     predicted = np.sum([table[cells] for table, cells in zip(tables, cell_of, strict=True)], axis=0)

@@ -12,7 +12,7 @@ from pyfut.readers.selection import as_list
 from pyfut.readers.subjects import ID_NAME
 from pyfut.study import Study
 
-_OTHER_PARTS = ("covariates", "environment", "strata", "clusters", "folds")
+_OTHER_PARTS = ("event", "covariates", "environment", "strata", "clusters", "folds")
 _FAMILY_COLUMNS = ("fid", "#fid", "famid")
 
 
@@ -31,6 +31,12 @@ def split_traits(study: Study, given: Mapping[str, Any]) -> dict[str, Any]:
     if not found:
         raise OptionError("`traits` is empty. Give at least one.")
     return found
+
+
+def split_events(names: list[str], event: Any) -> dict[str, str]:
+    """By trait, where `event` names a column for each. Otherwise it serves them all."""
+    events = [part.strip() for one in as_list(event) for part in one.split(",")] if _is_names(event) else []
+    return dict(zip(names, events, strict=True)) if len(set(events)) == len(events) == len(names) > 1 else {}
 
 
 def taken_for_markers(study: Study, names: list[str], markers: Any) -> list[str]:

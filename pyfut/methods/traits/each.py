@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pyfut.cohort.options import CohortOptions
 from pyfut.errors import FileError, InputError, OptionError
 from pyfut.execution.progress import Progress
-from pyfut.methods.traits.columns import split_traits, taken_for_markers
+from pyfut.methods.traits.columns import split_events, split_traits, taken_for_markers
 from pyfut.methods.traits.files import trait_files
 from pyfut.methods.traits.result import RefusedTrait, TraitsFindings, holm
 from pyfut.readers.assemble import load_once
@@ -31,10 +31,17 @@ def options_of_each(options: Asked, known: list[str] | None = None) -> dict[str,
     given = {name: list(value) if isinstance(value, Iterator) else value for name, value in given.items()}
     traits = split_traits(study, given) if "traits" in given else {name: name for name in known or ()}
     searches = "exclude" in options.declared
-    unsearched, each = taken_for_markers(study, list(traits), given.get("markers")) if searches else [], {}
+    events, each = split_events(list(traits), given.get("event")), {}
+    unsearched = (
+        taken_for_markers(study, [*traits, *events.values()], given.get("markers")) if searches else []
+    )
     for name, trait in traits.items():
-        own: dict[str, Any] = given | {"trait": trait, "traits": None}
-        if others := [other for other in unsearched if other != name]:
+        own: dict[str, Any] = given | {
+            "trait": trait,
+            "traits": None,
+            "event": events.get(name, given.get("event")),
+        }
+        if others := [other for other in unsearched if other not in (name, events.get(name))]:
             own["exclude"] = [*as_list(given.get("exclude", [])), *others]
         each[name] = type(options)(**own)
     return each

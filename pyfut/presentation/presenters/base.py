@@ -96,7 +96,8 @@ class AnalysisPresenter(SummaryPresenter[ShownAnalysis]):
         if family_named(result.family).regression is None:
             parts.append("ready-made scores")
         else:
-            parts.append(f"{result.family} trait" + (f" (case: {result.case})" if result.case else ""))
+            coding = (f" ({name}: {result[name]})" for name in ("case", "event") if result[name])
+            parts.append(f"{result.family} trait{''.join(coding)}")
         if result.covariates:
             parts.append(f"{'' if result.is_adjusted else 'not '}adjusted for {joined(result.covariates)}")
         if modelled := random_terms(result):

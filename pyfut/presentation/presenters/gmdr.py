@@ -12,6 +12,7 @@ from pyfut.presentation.display import Exhibit, group_table, variance_explained
 from pyfut.presentation.plots import data
 from pyfut.presentation.plots.data import PlotData
 from pyfut.presentation.presenters.base import AnalysisPresenter
+from pyfut.presentation.presenters.effects import risk_figure
 from pyfut.presentation.sentences import LOU, restriction_sentences
 from pyfut.presentation.wording import joined, p_text
 
@@ -78,6 +79,7 @@ class GMDRPresenter(AnalysisPresenter[GMDRFindings]):
         return [
             variance_explained(self.result),
             ("Test accuracy", f"{self.result.test_accuracy:.3f} at order {self.result.best_order}"),
+            *risk_figure(self.result.high_risk),
             ("Combinations tried", f"{self.result.n_combinations:,}"),
         ]
 

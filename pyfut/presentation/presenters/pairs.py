@@ -57,6 +57,8 @@ def interaction_sentences(result: ScanFindings | ReplicationFindings, adjustment
 
 def pair_table(title: str, pairs: list[Pair], scale: str, remark: str = "", summary_rows: int = 5) -> Exhibit:
     scales = {"": ""} if scale == "identity" else {"": scale, "additive_": "additive"}
+    if all(pair.additive_p_value is None and pair.additive_effect is None for pair in pairs):
+        scales.pop("additive_", None)
     rows = [
         {
             "Pair": "" if prefix else " x ".join(pair.factors),

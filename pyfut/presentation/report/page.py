@@ -42,6 +42,14 @@ _CAPTIONS = {
     "aic": "The AIC as each term enters.",
     "coefficients": "The coefficients, with 95% intervals that take no account of the selection.",
     "traits": "Each trait's evidence of association, best first. The line marks 0.05.",
+    "effects": "Each cell against the reference, with 95% intervals.",
+    "within": "Each factor's effect within the levels of the others, with 95% intervals.",
+    "forest": "Each study's estimate and the pooled ones, with 95% intervals.",
+    "call_rate": "The markers' call rates.",
+    "maf": "The markers' minor allele frequencies.",
+    "hwe": "The exact test of Hardy-Weinberg equilibrium.",
+    "subject_call_rate": "The subjects' call rates.",
+    "heterozygosity": "Each subject's share of heterozygous calls.",
     "null": "The statistic under shuffling, and the one observed.",
 }
 

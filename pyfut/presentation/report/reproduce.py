@@ -14,7 +14,7 @@ def command(presenter: AnalysisPresenter | TraitsPresenter) -> str:
     """PLACEHOLDER stands for whatever was given as data and not as a file or a name."""
     shown = presenter.each[0] if isinstance(presenter, TraitsPresenter) else presenter
     result, declared = presenter.result, shown.options.declared
-    explained = {name: result[name] for name in ("trait", "traits") if name in result}
+    explained = {name: result[name] for name in ("trait", "traits") if getattr(result, name, None)}
     # A replication takes what is not given from its fit, so none of its options goes without saying.
     defaults = {} if shown.inputs else {name: one.default for name, one in declared.items() if name != "seed"}
     options = explained | {
@@ -23,7 +23,7 @@ def command(presenter: AnalysisPresenter | TraitsPresenter) -> str:
         if name not in defaults or value != defaults[name]
     }
     first, *others = result.provenance["inputs"] or [PLACEHOLDER]
-    data = options.get("data", [first])
+    data = [PLACEHOLDER if name == VALUES else name for name in options.get("data", [first])]
     others = [name for name in others if not any(_goes_with(name, file) for file in data)]
     others = [name for name in others if name not in _named(options)]
     maps = [name for name in others if PurePath(name).suffix.lower() in (".map", ".bim")]
