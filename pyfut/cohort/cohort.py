@@ -1,6 +1,6 @@
 """The steps that come before any search: read, drop, adjust, encode."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -93,6 +93,7 @@ def adjust(
     isolates_markers: bool = False,
     known_environment: Sequence[Factor] = (),
     known_levels: Sequence[str] | None = None,
+    narrowing: Callable[[Variables], Variables] = lambda variables: variables,
 ) -> Adjusted:
     """Choose the subjects and fit the null model.
 
@@ -102,6 +103,7 @@ def adjust(
             effects, many true loci, and gross outliers.
         known_environment: A fitted model's factors, whose levels and cut points are kept.
         known_levels: Its trait's grades, whose order is kept.
+        narrowing: Changes the columns before the complete subjects are chosen.
     """
     if options.trait is None:
         raise OptionError("Name the `trait`, or give its values.")
@@ -114,6 +116,7 @@ def adjust(
     )
     if known_environment:
         variables = without_new_levels(variables, known_environment)
+    variables = narrowing(variables)
     background = Background(variables.background())
     subjects = choose_subjects(variables, background, options, n_folds, repeats)
     flanking = FlankingMarkers(background.study)

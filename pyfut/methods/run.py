@@ -21,6 +21,7 @@ from pyfut.inference.single_markers import SingleMarkers, inflation_factor
 from pyfut.inference.tail_fit import FEWEST_COUNTED, USUAL_BENDS, tail_p_values
 from pyfut.inference.tails import SIGNIFICANT
 from pyfut.methods.portraits import picture_fields
+from pyfut.methods.qc.flags import quality_notes
 from pyfut.notices import Note
 from pyfut.results import groups
 from pyfut.results.base import Analysis
@@ -136,6 +137,7 @@ class Run:
         cohort, trait, panel = self.cohort, self.cohort.trait, self.cohort.factors.panel
         factors, codes = [cohort.factors.record(number) for number in numbers], cohort.factors.codes(numbers)
         notes = [*cohort.notes, *panel.notes(self.options.max_missing), *self._on_left_out(), *notes]
+        notes += quality_notes(cohort, numbers)
         return {
             "method": self.method,
             "trait": trait.name,

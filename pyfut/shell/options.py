@@ -28,6 +28,7 @@ class Listing(Options, section="output"):
 class Drawing(Options, section="output"):
     scale: str | None = redeclared(PlotOptions, "scale")
     order: int | None = redeclared(PlotOptions, "order")
+    term: str | None = redeclared(PlotOptions, "term")
     factors: Names | None = redeclared(PlotOptions, "factors")
     data: str | None = option(FILE, "the subjects, to show any two --factors")
     pheno: Names | None = redeclared(PlotOptions, "pheno")

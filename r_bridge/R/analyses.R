@@ -189,23 +189,28 @@ scores <- function(data = NULL, trait = NULL, ..., formula = NULL, traits = NULL
 #' @export
 replicate_fit <- function(fit, data = NULL, trait = NULL, ..., formula = NULL, traits = NULL, flip = NULL,
                           keep = NULL) {
-  arguments <- own_arguments(...)
+  with_fit("replicate", fit, own_arguments(...), parent.frame())
+}
+
+# Ask about a fit in some data, with the fit's formula unless there is another.
+with_fit <- function(request, fit, arguments, caller) {
+  given <- arguments
   arguments$fit <- saved_form(fit)
   inherited <- attr(fit, "formula")
-  if (!is.null(inherited) && is.null(trait) && is.null(formula)) {
+  if (!is.null(inherited) && is.null(given[["trait"]]) && is.null(given[["formula"]])) {
     # Only constants may come from the workspace: its vectors are the first cohort's.
-    environment(inherited) <- without_vectors(all.vars(inherited), parent.frame())
+    environment(inherited) <- without_vectors(all.vars(inherited), caller)
     if (!is.null(arguments[["covariates"]])) inherited[[3]] <- 1
-    arguments$formula <- with_traits(inherited, traits)
+    arguments$formula <- with_traits(inherited, given[["traits"]])
     arguments$traits <- NULL
   }
-  is_formula <- vapply(list(data, trait, formula), inherits, NA, "formula")
+  is_formula <- vapply(given[c("data", "trait", "formula")], inherits, NA, "formula")
   arguments <- analysis_arguments(arguments)
-  arguments$exclude <- list(...)[["exclude"]] # Nothing is searched, so a formula need keep nothing out.
+  arguments$exclude <- given[["exclude"]] # Nothing is searched, so a formula need keep nothing out.
   if (is.null(arguments[["covariates"]]) && any(is_formula)) {
     arguments$covariates <- character()
   }
-  new_result(ask("replicate", arguments), attr(arguments, "formula"))
+  new_result(ask(request, arguments), attr(arguments, "formula"))
 }
 
 without_vectors <- function(names, parent) {

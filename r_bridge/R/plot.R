@@ -25,11 +25,15 @@ most_roomy_rows <- 8
 #'   * `"cv"`: the cross-validation curve;
 #'   * `"null"`: the permutation distribution and the observed value;
 #'   * `"traits"`: the only figure of several traits, each one's adjusted p-value;
+#'   * `"effects"` and `"within"`: each cell against the reference, and each factor within the others;
+#'   * `"forest"`: the studies of a meta-analysis, and their pooled estimates;
+#'   * `"call_rate"`, `"maf"`, `"hwe"`, `"subject_call_rate"` and `"heterozygosity"`: those of [qc()];
 #'   * `"power"`: power against sample size.
 #' @param ... Nothing: any other option is an error. [ggplot2::ggsave()] sets the size.
 #' @param title A heading.
 #' @param scale For `"groups"` and `"interaction"`: `"trait"`, the default, shows the trait adjusted for the
 #'   covariates, and `"score"` the mean score.
+#' @param term For a meta-analysis: a term other than the leading one.
 #' @param order For GMDR's `"cells"`: a searched order other than the best.
 #' @param factors For `"interaction"`: another pair that the result lists or, with `data`, any two factors.
 #' @param data,pheno The subjects, as for [read_study()].
@@ -41,11 +45,11 @@ most_roomy_rows <- 8
 #' plot(fit, factors = c("snp3", "snp4"), data = simulate_study())
 #' @export
 plot.pyfut_result <- function(x, kind = NULL, ..., title = NULL, scale = NULL, order = NULL, factors = NULL,
-                              data = NULL, pheno = NULL) {
+                              data = NULL, pheno = NULL, term = NULL) {
   if ("size" %in% ...names()) {
     abort("A ggplot has no `size`. Give the width and the height to ggplot2::ggsave().")
   }
-  options <- list(kind = kind, title = title, scale = scale, order = order, factors = factors, ...)
+  options <- list(kind = kind, title = title, scale = scale, order = order, factors = factors, term = term, ...)
   shown <- ask("plot", c(options, as_fitted(x, list(data = data, pheno = pheno), parent.frame())))
   shown$limits <- unlist(shown$limits)
   titles <- c("x_label", "y_label", "legend_title", "note")
@@ -126,10 +130,12 @@ plot_intervals <- function(rows, data) {
 paint_groups <- function(rows, data) {
   rows$series <- in_order(rows$series)
   n_cohorts <- nlevels(rows$series)
+  ticks <- data$layers$ticks
   rows$label <- paste0(rows$label, " (", gsub(" ", "\u00a0", paste("n =", rows$sizes)), ")")
   rows$height <- rows$position + 0.3 * (as.integer(rows$series) - (n_cohorts + 1) / 2)
   plot_intervals(rows, data) +
     hollow_points(rows) +
+    (if (!is.null(ticks)) ggplot2::scale_x_continuous(breaks = ticks$x, labels = ticks$label)) +
     if (n_cohorts > 1) list(ggplot2::aes(colour = .data$series), colour_scale(NULL, n_cohorts))
 }
 

@@ -32,7 +32,7 @@ PYTHON_ALONE = {"executor", "size", "ids", "marker_names", "command", "replicati
 
 def counterparts(name):
     """The public R functions that send the engine this request."""
-    request = re.compile(rf'\b(ask|analyse|new_study|write_result)\(\s*(if .* )?"(fit_)?{name}"')
+    request = re.compile(rf'\b(ask|analyse|new_study|with_fit|write_result)\(\s*(if .* )?"(fit_)?{name}"')
     return [one for one in PUBLIC & IN_R.keys() if request.search(IN_R[one][2])]
 
 

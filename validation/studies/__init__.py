@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from validation.rows import Outcome
 from validation.studies import (
     calibration,
+    effects,
     families,
     head_to_head,
     li,
@@ -66,6 +67,7 @@ STUDIES = {
     ),
     "null-families": Study("calibration", "Times to an event, and grades", families.times_and_grades),
     "null-few-events": Study("calibration", "The pair test with few events", families.few_events),
+    "effects-coverage": Study("calibration", "The intervals of effects", effects.coverage),
     "power-li": Study("power", "Power in Li's scenarios", power.on_li_scenarios, needs_r=True),
     "power-checkerboard": Study("power", "Power without main effects", power.on_checkerboard),
     "power-other": Study("power", "Power under other models", power.on_other_models),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 
+from pyfut.methods.effects.result import HighRisk
 from pyfut.methods.model import Model
 from pyfut.results.base import Grouped, frame
 from pyfut.results.pictures import InformationGains
@@ -71,6 +72,7 @@ class GMDRFindings(Model):
     n_folds: int
     n_combinations: int
     information: InformationGains | None = None
+    high_risk: HighRisk | None = None
 
     table_makers: ClassVar = {
         "models": lambda fit: frame(fit.models, without=["factor_details", "folds", "cells", "top"]),

@@ -51,6 +51,8 @@ def groups(data: PlotData) -> Figure:
     style.finish(axes, f"{wrapped(data.x_label, 46)}\n{data.note}".rstrip())
     axes.spines["left"].set_visible(False)
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], prune="both"))
+    if (ticks := data.layers.get("ticks")) is not None:
+        axes.set_xticks(ticks["x"], ticks["label"])
     axes.set(yticks=[], ylim=(len(rows) - 0.5, -0.5))
     figure.set_layout_engine("constrained", wspace=0, w_pad=0)
     if len(cohorts) > 1:
