@@ -34,6 +34,10 @@ class Background:
         autosomal = np.flatnonzero(~np.isin(names, _NOT_AUTOSOMES)[codes])
         return autosomal if len(autosomal) else np.arange(self.study.n_markers)
 
+    @property
+    def has_autosomes(self) -> bool:
+        return not np.isin(self._chromosomes[1], _NOT_AUTOSOMES).all()
+
     @cached_property
     def _chromosomes(self) -> tuple[np.ndarray, np.ndarray]:
         return pd.factorize(self.study.markers.chromosomes)

@@ -16,12 +16,14 @@ from pyfut.cohort.donors import alike_subjects
 from pyfut.cohort.environment import Exposures, code_exposures, without_new_levels
 from pyfut.cohort.factors import Factors
 from pyfut.cohort.levels import as_levels
+from pyfut.cohort.offspring import choose_offspring
 from pyfut.cohort.options import MOST_CLUSTERINGS, CohortOptions
 from pyfut.cohort.panel import Panel, build_panel
 from pyfut.cohort.relatedness import judge_relatedness, n_markers_judged
 from pyfut.cohort.subjects import Subjects, choose_subjects
 from pyfut.cohort.terms import exposure_curves, sex_chromosome_terms
 from pyfut.cohort.trait import Trait, fit_trait
+from pyfut.cohort.transmission import WithinFamilies, fit_offspring, with_segregating_markers
 from pyfut.errors import InputError, MatchError, OptionError, counted, suggestion
 from pyfut.execution import available_cores, inside_task
 from pyfut.notices import Note, say
@@ -29,7 +31,7 @@ from pyfut.options.kinds import name_list
 from pyfut.readers.variables import gather
 from pyfut.results.records import Factor
 from pyfut.scoring.null_model import NullModel
-from pyfut.study import Variables
+from pyfut.study import Study, Variables
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,17 +43,30 @@ class Adjusted:
     exposures: Exposures
     trait: Trait
     notes: list[Note]
+    families: WithinFamilies | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """The subjects, factors and trait of one analysis, all in one order, and the columns they came from."""
+    """The subjects, factors and trait of one analysis, all in one order, and the columns they came from.
+
+    Within `families`, the subjects are the offspring and their pseudo-siblings.
+    """
 
     variables: Variables
     subjects: Subjects
     factors: Factors
     trait: Trait
     notes: list[Note]
+    families: WithinFamilies | None = None
+
+    @property
+    def is_real(self) -> np.ndarray:
+        return (
+            np.ones(len(self.subjects.rows), bool)
+            if self.families is None
+            else self.families.matching.is_real
+        )
 
     @cached_property
     def chromosomes(self) -> np.ndarray:
@@ -91,6 +106,7 @@ def adjust(
     repeats: int = 1,
     isolates_markers: bool = False,
     known_environment: Sequence[Factor] = (),
+    prefers_families: bool = False,
 ) -> Adjusted:
     """Choose the subjects and fit the null model.
 
@@ -99,6 +115,7 @@ def adjust(
         isolates_markers: Take all that is not tested out of the noise: the environment factors' own
             effects, many true loci, and gross outliers.
         known_environment: A fitted model's factors, whose levels and cut points are kept.
+        prefers_families: By default, compare within families wherever most subjects allow it.
     """
     if options.trait is None:
         raise OptionError("Name the `trait`, or give its values.")
@@ -112,10 +129,14 @@ def adjust(
     if known_environment:
         variables = without_new_levels(variables, known_environment)
     background = Background(variables.background())
-    subjects = choose_subjects(variables, background, options, n_folds, repeats)
-    flanking = FlankingMarkers(background.study)
-    variables = replace(variables, study=flanking.completing(variables.study))
-    background = Background(flanking.completing(background.study))
+    if offspring := choose_offspring(variables, background, options, n_folds, repeats, prefers_families):
+        subjects = offspring.subjects
+        variables = replace(variables, study=with_segregating_markers(variables.study))
+    else:
+        subjects = choose_subjects(variables, background, options, n_folds, repeats)
+        flanking = FlankingMarkers(background.study)
+        variables = replace(variables, study=flanking.completing(variables.study))
+        background = Background(flanking.completing(background.study))
     exposed = _columns(variables.environment, subjects.rows)
     exposures, on_exposures = code_exposures(exposed, len(subjects.rows), options.bins, known_environment)
     covariates, on_covariates = _covariates(variables, background, subjects, options)
@@ -125,7 +146,8 @@ def adjust(
     judge = partial(
         judge_relatedness, variables, background, subjects, options=options, for_power=isolates_markers
     )
-    trait = fit_trait(
+    fit = fit_trait if offspring is None else partial(fit_offspring, offspring, background)
+    trait = fit(
         values,
         covariates,
         subjects,
@@ -137,7 +159,19 @@ def adjust(
         n_markers_judged(background, options),
     )
     notes = [*variables.study.notes, *subjects.notes, *on_exposures, *on_covariates, *trait.notes]
-    return Adjusted(variables, subjects, exposures, trait, notes)
+    if offspring is None:
+        return Adjusted(variables, subjects, exposures, trait, notes)
+    families = WithinFamilies.of(offspring, trait.null, variables.study, options)
+    return Adjusted(variables, *families.records(exposures, trait), notes, families)
+
+
+def with_study(adjusted: Adjusted, study: Study, options: CohortOptions) -> Adjusted:
+    """With the same markers recoded."""
+    adjusted = replace(adjusted, variables=replace(adjusted.variables, study=study))
+    if (families := adjusted.families) is None:
+        return adjusted
+    families = WithinFamilies.of(families.offspring, families.null, study, options)
+    return replace(adjusted, trait=replace(adjusted.trait, null=families.matched_null()), families=families)
 
 
 def _clusterings(given: Any) -> Sequence[Any]:
@@ -188,6 +222,11 @@ def with_markers(
 ) -> Cohort:
     variables, subjects, trait = adjusted.variables, adjusted.subjects, adjusted.trait
     _fit_threads(options, trait.budget, len(subjects.rows) * len(variables.study.markers) // 4)
+    if (families := adjusted.families) is not None:
+        panel = families.panel(options, extra_lanes, trait.budget.for_calls)
+        return Cohort(
+            variables, subjects, Factors(panel, adjusted.exposures), trait, adjusted.notes, families
+        )
     alike = alike_subjects(subjects.strata, trait.adjusted_for, adjusted.exposures.codes)
     panel, notes = (
         build_panel(

@@ -128,7 +128,15 @@ class Targeted(Options, section="trait"):
     )
 
 
-class ScoreOptions(CohortOptions, Selection, Targeted):
+class Transmitting(Options, section="cohort"):
+    transmission: bool | None = option(
+        SWITCH,
+        "test within families, by what the parents passed on; if none, when most cases have both genotyped",
+        flag=Flag("no_transmission", "", "compare between families too"),
+    )
+
+
+class ScoreOptions(CohortOptions, Selection, Targeted, Transmitting):
     """Those that decide one trait's scores."""
 
 
@@ -152,7 +160,7 @@ class SearchOptions(PermutationOptions, Selection):
     """Those of every search."""
 
 
-class CrossValidated(SearchOptions, Targeted, section="search"):
+class CrossValidated(SearchOptions, Targeted, Transmitting, section="search"):
     folds: int | str | Values = option(
         Kind(_folds, "N"),
         "the cross-validation folds: a count or, outside the shell, a column or one label per subject",
@@ -161,7 +169,7 @@ class CrossValidated(SearchOptions, Targeted, section="search"):
     )
 
 
-class Exhaustive(SearchOptions, section="search"):
+class Exhaustive(SearchOptions, Transmitting, section="search"):
     candidates: Names | None = option(NAMES, "only combinations that hold one of these factors")
     screen: int | None = option(whole(1, 10**9), "only combinations of this many best single markers")
     top: int = option(whole(1, 1_000), "how many of the best to list", 10)

@@ -44,7 +44,9 @@ class Subjects:
 
     def by_fold(self) -> "Subjects":
         """The same subjects sorted by their first fold, which the kernels then read in one sweep."""
-        order = np.argsort(self.folds[0], kind="stable")
+        return self.take(np.argsort(self.folds[0], kind="stable"))
+
+    def take(self, order: np.ndarray) -> "Subjects":
         return replace(
             self,
             **{name: getattr(self, name)[order] for name in ("rows", "individuals", "strata")},
@@ -58,7 +60,7 @@ def choose_subjects(
     variables: Variables, background: Background, options: CohortOptions, n_folds: int, repeats: int
 ) -> Subjects:
     """Drop incomplete subjects, and draw `n_folds` folds unless there are fold labels or it is 0."""
-    rows, notes = _complete_rows(variables)
+    rows, notes = complete_rows(variables)
     labels = {name: _codes(variables.labels[name], rows) for name in variables.labels}
     strata = labels.get("strata", np.zeros(len(rows), np.int64))
     declared = {str(name): _codes(column, rows) for name, column in variables.clusters.items()}
@@ -89,18 +91,24 @@ def choose_subjects(
     nested = (codes for codes in shared.values() if cross(codes, individuals).max() == individuals.max())
     clusters, no_folds = next(nested, None), np.empty((0, len(rows)), np.int64)
     subjects = Subjects(rows, individuals, strata, shared, clusters, no_folds, (*notes, *on_repeats))
-    if "folds" in labels:
-        check_fold_count(int(labels["folds"].max()) + 1, len(rows))
-        return replace(subjects, folds=labels["folds"][None]).by_fold()
+    return with_folds(subjects, variables, n_folds, repeats, options.seed)
+
+
+def with_folds(subjects: Subjects, variables: Variables, n_folds: int, repeats: int, seed: int) -> Subjects:
+    rows, clusters = subjects.rows, subjects.clusters
+    if "folds" in variables.labels:
+        labels = _codes(variables.labels["folds"], rows)
+        check_fold_count(int(labels.max()) + 1, len(rows))
+        return replace(subjects, folds=labels[None]).by_fold()
     if not n_folds:
         return subjects
     check_fold_count(n_folds, len(rows) if clusters is None else min(len(rows), 2 * int(clusters.max() + 1)))
-    folds = [draw_folds(len(rows), n_folds, clusters, options.seed, repeat) for repeat in range(repeats)]
+    folds = [draw_folds(len(rows), n_folds, clusters, seed, repeat) for repeat in range(repeats)]
     return replace(subjects, folds=np.array(folds)).by_fold()
 
 
-def _complete_rows(variables: Variables) -> tuple[np.ndarray, list[Note]]:
-    study = variables.study
+def complete_rows(variables: Variables, among: np.ndarray | bool = True) -> tuple[np.ndarray, list[Note]]:
+    study, among = variables.study, np.broadcast_to(among, variables.study.n_samples)
     if study.n_samples > MOST_SUBJECTS:
         raise LimitError(f"The study has {study.n_samples:,} subjects, and the limit is {MOST_SUBJECTS:,}.")
     frames = (variables.covariates, variables.environment, variables.labels)
@@ -109,14 +117,15 @@ def _complete_rows(variables: Variables) -> tuple[np.ndarray, list[Note]]:
     if isinstance(variables.kinship, GivenKinship):
         absent["kinship"] = variables.kinship.rows < 0
     rows = _in_id_order(variables)
-    rows = rows[~np.any(list(absent.values()), axis=0)[rows]]
+    rows = rows[(among & ~np.any(list(absent.values()), axis=0))[rows]]
+    absent = {name: missing[among] for name, missing in absent.items()}
     causes = listing(f"{name!r} ({missing.sum():,})" for name, missing in absent.items() if missing.any())
     if len(rows) < FEWEST_SUBJECTS:
         raise InputError(
             f"{counted(len(rows), 'subject')} with complete data are too few."
             + (f" Values are missing for {causes}." if causes else "")
         )
-    dropped = study.n_samples - len(rows)
+    dropped = int(among.sum()) - len(rows)
     text = (
         f"{counted(dropped, 'record' if study.has_repeats else 'subject')} left out for a missing "
         f"value: {causes}."
@@ -153,6 +162,14 @@ def _individuals(background: Background, rows: np.ndarray) -> tuple[np.ndarray, 
 def _codes(column: pd.Series, rows: np.ndarray) -> np.ndarray:
     """A subject without a label, as of a cluster, has one of its own."""
     return _singletons_apart(pd.factorize(column.iloc[rows], sort=True)[0])
+
+
+def family_codes(variables: Variables) -> np.ndarray:
+    """For every row, by the first of the `clusters` or else the family IDs. Anyone without is alone."""
+    study, rows = variables.study, np.arange(variables.study.n_samples)
+    if variables.clusters.shape[1]:
+        return _codes(variables.clusters.iloc[:, 0], rows)
+    return study.subject_numbers if (codes := _families(study, rows)) is None else codes
 
 
 def _families(study: Study, rows: np.ndarray) -> np.ndarray | None:

@@ -33,7 +33,15 @@ def pooling_of(
     tables = [*tables, cell_numbers(factors.codes(numbers[:2]))]
     alike = [codes for codes in cohort.trait.levels if any(_are_alike(codes, table) for table in tables)]
     known = [codes.astype(int) for codes in (*exposures, *alike)]
-    return Pooling(cohort.subjects.individuals, contrasts, [*known, *tables])
+    return pooling_for(cohort, contrasts, [*known, *tables])
+
+
+def pooling_for(
+    cohort: Cohort, contrasts: Sequence[np.ndarray], tables: Sequence[np.ndarray] = ()
+) -> Pooling:
+    if cohort.families is None:
+        return Pooling(cohort.subjects.individuals, contrasts, tables)
+    return cohort.families.pooling(contrasts, tables)
 
 
 def _are_alike(levels: np.ndarray, group_of: np.ndarray) -> bool:
@@ -54,7 +62,7 @@ def discreet(cohort: Cohort, numbers: np.ndarray, pair: Pair) -> Pair:
     if is_large[cells].all():
         return pair
     product = _beyond_margins(np.multiply(*np.indices(sizes.shape)), sizes)[cells]
-    if product.any() and Pooling(individuals, [product]).changes(product):
+    if product.any() and pooling_for(cohort, [product]).changes(product):
         pair = replace(pair, product=None, product_std_error=None)
     if pair.test == "cells":
         # Its weights are the cells' own effects. Exact ones would undo the pooling of a small cell.

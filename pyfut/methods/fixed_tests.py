@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from pyfut.cohort.cohort import Cohort
+from pyfut.methods.disclosure import pooling_for
 from pyfut.methods.run import Run, permutation_fields
-from pyfut.results.pooling import Pooling
 from pyfut.scoring.draws import Draws
 
 # The normal tail is judged at p = 0.0001 at the furthest, and may be off by this factor there.
@@ -36,7 +36,7 @@ class FixedTest:
 
     def disclosed(self, weights: np.ndarray) -> np.ndarray:
         """The weights of a statistic; or zeros, if it would rest on one or two subjects."""
-        if Pooling(self.run.cohort.subjects.individuals, [weights]).changes(weights):
+        if pooling_for(self.run.cohort, [weights]).changes(weights):
             return np.zeros_like(weights)
         self.contrasts.append(weights)
         return weights

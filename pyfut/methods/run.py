@@ -84,7 +84,7 @@ class Run:
         """
         if not self.options.permutations or self.is_withheld:
             return np.empty((0, *np.shape(observed)))
-        if not len(self.cohort.null.draws.shuffler.pools):
+        if self.cohort.null.draws.shuffler.is_idle:
             raise OptionError(
                 "No two subjects may exchange their scores. Use coarser `strata`, or `permutations=0`."
             )
@@ -133,7 +133,15 @@ class Run:
         """What a result takes from the cohort, and from its model's factors and groups."""
         cohort, trait, panel = self.cohort, self.cohort.trait, self.cohort.factors.panel
         factors, codes = [cohort.factors.record(number) for number in numbers], cohort.factors.codes(numbers)
-        notes = [*cohort.notes, *panel.notes(self.options.max_missing), *self._on_left_out(), *notes]
+        families, on_markers = cohort.families, panel.notes(self.options.max_missing)
+        n_incomplete, n_drawn = cohort.variables.study.n_samples - cohort.factors.n_subjects, panel.n_drawn
+        if families is not None:
+            on_markers = [
+                *(note for note in on_markers if note.code != "drawn-calls"),
+                *families.notes(panel),
+            ]
+            n_incomplete, n_drawn = families.offspring.n_incomplete, 0
+        notes = [*cohort.notes, *on_markers, *self._on_left_out(), *notes]
         return {
             "method": self.method,
             "trait": trait.name,
@@ -141,7 +149,7 @@ class Run:
             "case": trait.null.case,
             "covariates": list(trait.covariates),
             "environment": [factor.name for factor in cohort.factors.exposures.factors],
-            "n_samples": cohort.factors.n_subjects,
+            "n_samples": int(cohort.is_real.sum()),
             "n_subjects": int(cohort.subjects.individuals.max()) + 1,
             "n_markers": int(panel.usable.sum()),
             "factors": [factor.name for factor in factors],
@@ -152,11 +160,11 @@ class Run:
             "inflation": inflation,
             **self._on_relatedness(),
             "left_out": LeftOut(
-                incomplete_subjects=cohort.variables.study.n_samples - cohort.factors.n_subjects,
+                incomplete_subjects=n_incomplete,
                 markers_too_often_missing=int(panel.too_often_missing.sum()),
                 constant_markers=int(panel.constant.sum()),
                 identical_markers=int(panel.is_copy.sum()),
-                drawn_calls=panel.n_drawn,
+                drawn_calls=n_drawn,
             ),
             "notes": list(map(str, notes)),
             "note_codes": [note.code for note in notes],
@@ -190,6 +198,7 @@ class Run:
             "random_effects": shares,
             "heritability": shares["kinship"] if has_kinship else None,
             "ancestry_axes": len(trait.relatedness.axes),
+            "transmission": self.cohort.families and self.cohort.families.summary(),
         }
 
     def published(self, findings: Findings) -> Findings:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from pyfut.scoring.mixed.model import MixedModel
-from pyfut.scoring.shuffling import Shuffler
+from pyfut.scoring.shuffling import Coins, Shuffler
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,7 +14,7 @@ class Draws:
     """Shuffles of some values of the subjects."""
 
     observed: np.ndarray
-    shuffler: Shuffler
+    shuffler: Shuffler | Coins
 
     def rows(self, start: int, stop: int) -> np.ndarray:
         return self.shuffler.shuffled(self.observed, start, stop)
@@ -27,6 +27,16 @@ class Draws:
 
     def standardised(self) -> Self:
         return self.centred().scaled(float(self.observed.std()))
+
+
+@dataclass(frozen=True, eq=False)
+class FamilyDraws(Draws):
+    """`variance_ratio` is that of a typical sum of the scores, over what independent ones would have."""
+
+    variance_ratio: float
+
+    def standardised(self) -> Self:
+        return self.centred().scaled(float(self.observed.std()) * self.variance_ratio**0.5)
 
 
 @dataclass(frozen=True, eq=False)

@@ -57,6 +57,28 @@ class Shuffler(NamedTuple):
         _shuffle(self, start, rows)
         return rows
 
+    @property
+    def is_idle(self) -> bool:
+        return not len(self.pools)
+
+
+class Coins(NamedTuple):
+    """One coin for each family reverses all its scores, as if the other alleles had been passed on."""
+
+    key: np.uint64
+    families: np.ndarray
+    is_idle: bool = False
+
+    @classmethod
+    def plan(cls, families: np.ndarray, seed: int) -> "Coins":
+        return cls(stream_key(seed, "transmissions"), families.astype(np.uint32))
+
+    def shuffled(self, scores: np.ndarray, start: int, stop: int) -> np.ndarray:
+        rows = np.empty((stop - start, len(scores)))
+        rows[:] = scores
+        _toss(self, start, rows)
+        return rows
+
 
 def _runs(labels: np.ndarray) -> np.ndarray:
     starts = np.flatnonzero(np.diff(labels, prepend=-1))
@@ -90,3 +112,11 @@ def _shuffle(shuffler: Shuffler, first_permutation: int, rows: np.ndarray) -> No
                 for offset in range(start, start + size):
                     _swap(row, shuffler.members, offset + block * size, offset + partner * size)
             draws += count
+
+
+@kernel
+def _toss(coins: Coins, first_draw: int, rows: np.ndarray) -> None:
+    for index in range(len(rows)):
+        key, row = random_bits(coins.key, first_draw + index), rows[index]
+        for record in range(len(row)):
+            row[record] *= 2 * random_below(key, coins.families[record], 2) - 1

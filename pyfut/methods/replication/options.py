@@ -1,6 +1,6 @@
 """The options of `replicate` and `predict`."""
 
-from pyfut.cohort.options import PermutationOptions, Targeted
+from pyfut.cohort.options import PermutationOptions, Targeted, Transmitting
 from pyfut.options.declaration import Options, option, redeclared
 from pyfut.options.kinds import NAMES, Columns, Names
 from pyfut.readers.options import Reading, Selection
@@ -13,7 +13,7 @@ class Orienting(Options, section="alleles"):
     keep: Names | None = option(NAMES, "markers whose homozygotes are known not to be swapped")
 
 
-class ReplicateOptions(PermutationOptions, Targeted, Orienting):
+class ReplicateOptions(PermutationOptions, Targeted, Transmitting, Orienting):
     permutations: int = redeclared(PermutationOptions, "permutations", 9_999)
 
     remedies = _MARKERS_ARE_FIXED

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pyfut.cohort.cohort import Cohort, adjust, with_markers
+from pyfut.cohort.cohort import Cohort, adjust, with_markers, with_study
 from pyfut.errors import MatchError, OptionError
 from pyfut.execution.blas import serial_blas
 from pyfut.methods.disclosure import pair_contrasts, pooling_of
@@ -60,7 +60,7 @@ def replicate(model: Model, asked: ReplicateOptions) -> ReplicationFindings:
         **association,
         **interaction,
         replicates=model.method,
-        unclassified=int((~known).sum()),
+        unclassified=int((~known & cohort.is_real).sum()),
         discovery_n_samples=model.n_samples,
         discovery_groups=model.groups,
         discovery_pair_cells=model.pair_cells,
@@ -79,8 +79,7 @@ def _as_in_discovery(model: Model, asked: ReplicateOptions) -> _Narrowed:
             )
     environment = [name for name in model.environment if model.isolates_markers]
     environment = environment or [factor.name for factor in model.factor_details if factor.kind != "marker"]
-    if recorded.get("kinship") is False:
-        inherited["kinship"] = False
+    inherited |= {name: False for name in ("kinship", "transmission") if recorded.get(name) is False}
     source, given = load_once(asked)
     given["data"] = _with_sex_chromosomes(source, model)
     defaults: dict[str, Any] = {"trait": model.trait, "family": model.family, "environment": environment}
@@ -106,17 +105,28 @@ def _with_sex_chromosomes(study: Study, model: Model) -> Study:
 
 def _cohort(model: Model, options: _Narrowed, orientation: Orientation) -> Cohort:
     exposures = [factor for factor in model.factor_details if factor.kind != "marker"]
-    adjusted = adjust(options, isolates_markers=model.isolates_markers, known_environment=exposures)
+    adjusted = adjust(
+        options,
+        isolates_markers=model.isolates_markers,
+        known_environment=exposures,
+        prefers_families=model.transmission is not None,
+    )
+    for factor in model.factor_details:
+        if factor.kind == "marker" and factor.name not in adjusted.variables.study.markers.names:
+            raise MatchError(
+                f"The model's marker {factor.name!r} cannot vary within a family. Use `transmission=False`."
+            )
     _check_case(model.case, adjusted.trait.null.case)
     study, on_alleles = orientation.applied(
         model.factor_details,
         adjusted.variables.study,
         adjusted.subjects.rows[np.unique(adjusted.subjects.individuals, return_index=True)[1]],
     )
-    cohort = with_markers(replace(adjusted, variables=replace(adjusted.variables, study=study)), options)
+    cohort = with_markers(with_study(adjusted, study, options), options)
     panel = cohort.factors.panel
     for row in np.flatnonzero(panel.too_often_missing).tolist():
         share = panel.n_missing[row] / cohort.factors.n_subjects
+        share = share if cohort.families is None else cohort.families.genotypes.missing_shares[row]
         raise MatchError(
             f"The model's marker {cohort.factors.name(row)!r} lacks {share:.0%} of its calls here. "
             "Raise `max_missing` to have them drawn at random, or leave those subjects out with `subjects`."
