@@ -68,6 +68,15 @@ class Cohort:
             else self.families.matching.is_real
         )
 
+    def marker_notes(self, max_missing: float) -> list[Note]:
+        notes = self.factors.panel.notes(max_missing)
+        if self.families is None:
+            return notes
+        return [
+            *(note for note in notes if note.code != "drawn-calls"),
+            *self.families.notes(self.factors.panel),
+        ]
+
     @cached_property
     def chromosomes(self) -> np.ndarray:
         return self.trait.chromosomes_of(self.factors.panel.markers)

@@ -92,6 +92,9 @@ class WithinFamilies:
                 null=self.matched_null(),
                 curves=dense(trait.curves)[..., owners],
                 levels=[],
+                budget=replace(
+                    trait.budget, n_subjects=len(owners), each_thread=2 * trait.budget.each_thread
+                ),
             ),
         )
 
@@ -132,6 +135,7 @@ class WithinFamilies:
             n_with_parents=len(np.unique(matching.individuals[matching.has_parents])),
             n_in_sibships=len(np.unique(matching.individuals[~matching.has_parents])),
             n_families=int(matching.families.max()) + 1,
+            are_all_cases=self.offspring.case is not None,
             mendelian_errors=int(self.genotypes.n_errors.sum()),
             doubtful_offspring=self.offspring.n_doubtful,
         )
@@ -143,6 +147,9 @@ class WithinFamilies:
             where = listing(f"{panel.markers.names[marker]} ({errors[marker]:,})" for marker in worst)
             text = f"{counted(int(errors.sum()), 'Mendelian error')} set aside, most at {where}."
             notes.append(Note(text, "mendelian-errors"))
+        if n_biased := int(self.genotypes.is_biased.sum()):
+            text = f"At {counted(n_biased, 'imputed marker')}, errors would bias the tests, so all calls count as missing."
+            notes.append(Note(text, "biased-dosages"))
         if share := panel.n_drawn / max(panel.usable.sum() * len(self.matching.owners), 1):
             text = f"A family adds nothing where a call is missing or wrong: {share:.1%} of comparisons."
             notes.append(Note(text, "uninformative-families"))

@@ -58,7 +58,10 @@ def discreet(cohort: Cohort, numbers: np.ndarray, pair: Pair) -> Pair:
     individuals, (cells, sizes) = cohort.subjects.individuals, _cells(cohort.factors, numbers)
     cell_of = np.ravel_multi_index(cells, sizes.shape)
     is_large = np.zeros(sizes.shape, bool)
-    is_large[cells] = subjects_in(cell_of, individuals)[cell_of] >= FEWEST
+    telling = (
+        cell_of + 1 if cohort.families is None else (cell_of + 1) * cohort.families.matching.is_apart(cell_of)
+    )
+    is_large[cells] = np.pad(subjects_in(telling, individuals), (0, sizes.size))[cell_of + 1] >= FEWEST
     if is_large[cells].all():
         return pair
     product = _beyond_margins(np.multiply(*np.indices(sizes.shape)), sizes)[cells]

@@ -133,15 +133,10 @@ class Run:
         """What a result takes from the cohort, and from its model's factors and groups."""
         cohort, trait, panel = self.cohort, self.cohort.trait, self.cohort.factors.panel
         factors, codes = [cohort.factors.record(number) for number in numbers], cohort.factors.codes(numbers)
-        families, on_markers = cohort.families, panel.notes(self.options.max_missing)
+        notes = [*cohort.notes, *cohort.marker_notes(self.options.max_missing), *self._on_left_out(), *notes]
         n_incomplete, n_drawn = cohort.variables.study.n_samples - cohort.factors.n_subjects, panel.n_drawn
-        if families is not None:
-            on_markers = [
-                *(note for note in on_markers if note.code != "drawn-calls"),
-                *families.notes(panel),
-            ]
-            n_incomplete, n_drawn = families.offspring.n_incomplete, 0
-        notes = [*cohort.notes, *on_markers, *self._on_left_out(), *notes]
+        if cohort.families is not None:
+            n_incomplete, n_drawn = cohort.families.offspring.n_incomplete, 0
         return {
             "method": self.method,
             "trait": trait.name,

@@ -39,11 +39,10 @@ def family_sentences(result: Analysis, found: Transmission) -> list[str]:
         sentences.append(
             f"The scores of {found.n_in_sibships:,} siblings were centred within their sibships."
         )
+    if result.case and not found.are_all_cases:
+        sentences.append("Fitted risks were first multiplied by the share of unaffected offspring.")
     if result.case:
-        sentences.append(
-            "Fitted risks were first multiplied by the share of unaffected offspring, and exact tests "
-            "compared the cases by conditional logistic regression."
-        )
+        sentences.append("Tests of single markers and pairs used conditional logistic regression.")
     if found.n_with_parents:
         sentences.append(f"We set aside {counted(found.mendelian_errors, 'Mendelian error')}.")
     if found.doubtful_offspring:

@@ -23,6 +23,7 @@ class Transmission(Record):
         n_with_parents: The offspring who were compared with the alleles that their parents did not pass on.
         n_in_sibships: Those who were compared with their siblings.
         n_families: The independent families, each of which gets one coin in a null draw.
+        are_all_cases: Whether every offspring is one, so that no null model was fitted.
         mendelian_errors: How often a child's call could not have come from its parents'.
         doubtful_offspring: Those who were left out for having very many such errors.
     """
@@ -30,6 +31,7 @@ class Transmission(Record):
     n_with_parents: int
     n_in_sibships: int
     n_families: int
+    are_all_cases: bool
     mendelian_errors: int
     doubtful_offspring: int
 
@@ -70,7 +72,7 @@ class MatchedPooling(Pooling):
     def _tallies(self, inside: np.ndarray) -> np.ndarray:
         """Whether each offspring is in the group, and whether its pseudo-sibling is; not if its set is."""
         matching = self._matching
-        is_apart = inside & (matching.centred(inside) > 0)
+        is_apart = inside & matching.is_apart(inside)
         return np.array(
             [np.bincount(matching.owners, is_apart & (matching.is_real == real)) for real in (1, 0)]
         )

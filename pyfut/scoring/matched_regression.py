@@ -190,12 +190,13 @@ class MatchedRegression(Regression):
         others = dense(joined(self._base, _varying(comparisons.differences(nuisance))))
         raw = comparisons.differences(contrasts if cells is None else joined(contrasts, cells))
         fit = comparisons.fit(others, weights)
-        targets = (
-            raw - np.linalg.solve(fit.information, others * fit.curvatures[:, None] @ raw.mT).mT @ others
-        )
+        weighted = others * fit.curvatures[:, None]
+        targets = raw - np.linalg.solve(fit.information, weighted @ raw.mT).mT @ others
         scores = (targets @ fit.residuals[..., None])[..., 0]
         n_families = (comparisons.by_family(weights) > 0).sum(axis=1)
-        shrinking = np.maximum(1 - others.shape[1] / np.maximum(n_families, 1), 0.1)
+        # Columns may repeat one another, so the leverages count what was fitted.
+        n_fitted = np.linalg.trace(np.linalg.solve(fit.information, weighted @ others.mT))
+        shrinking = np.maximum(1 - n_fitted / np.maximum(n_families, 1), 0.1)
         covariance = comparisons.covariance(targets, fit) / shrinking[:, None, None]
         information = targets * fit.curvatures[:, None] @ targets.mT
 

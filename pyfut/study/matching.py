@@ -15,6 +15,9 @@ from pyfut.study.pedigree import untransmitted
 from pyfut.study.sex import FEMALE, MALE
 from pyfut.study.study import Study
 
+# In standard errors. Each Mendelian error stands for about one transmission that unseen errors have reversed.
+_MOST_BIAS = 0.4
+
 
 @dataclass(frozen=True, eq=False)
 class Matching:
@@ -71,6 +74,11 @@ class Matching:
         sets = self.sets[self.owners]
         return values - np.bincount(sets, values)[sets] / self.set_sizes
 
+    def is_apart(self, labels: np.ndarray) -> np.ndarray:
+        """Whether each record's set holds another with a different label. Only those tell anything."""
+        differing = self.pairs[:, labels[self.pairs[0]] != labels[self.pairs[1]]]
+        return np.bincount(differing.ravel(), minlength=len(labels)) > 0
+
     def spread(self, scores: np.ndarray) -> np.ndarray:
         """The records' scores from the offspring's: s and -s in a pair, and in any set adding up to 0."""
         return 2 * self.centred(scores[self.owners] * self.is_real)
@@ -98,7 +106,8 @@ class MatchedGenotypes(Genotypes):
     A marker that lacks more than `max_missing` of the families' own calls has none at all.
 
     Attributes:
-        n_errors, missing_shares: By marker, once it has been read. An error's three calls count as missing.
+        n_errors, missing_shares, is_biased: By marker, once it has been read. An error's three calls count as
+            missing. A marker of dosages whose errors would bias its tests has no calls either.
     """
 
     study: Study
@@ -106,11 +115,11 @@ class MatchedGenotypes(Genotypes):
     max_missing: float
     n_errors: np.ndarray = field(init=False)
     missing_shares: np.ndarray = field(init=False)
+    is_biased: np.ndarray = field(init=False)
 
     def __post_init__(self) -> None:
-        vars(self).update(
-            n_errors=np.zeros(self.study.n_markers, int), missing_shares=np.zeros(self.study.n_markers)
-        )
+        for name, kind in {"n_errors": int, "missing_shares": float, "is_biased": bool}.items():
+            vars(self)[name] = np.zeros(self.study.n_markers, kind)
 
     @cached_property
     def _trios(self) -> np.ndarray:
@@ -155,7 +164,11 @@ class MatchedGenotypes(Genotypes):
         self.n_errors[markers] = n_errors = errors[:, self._distinct_trios].sum(axis=1)
         n_missing = np.count_nonzero(given.calls.take(self._people, axis=1) < 0, axis=1) + 3 * n_errors
         self.missing_shares[markers] = shares = np.minimum(n_missing / len(self._people), 1)
-        calls[shares > self.max_missing + 1e-9] = MISSING
+        if given.expected is not None:
+            n_telling = np.count_nonzero((others >= 0) & (others != own[:, has_parents]), axis=1)
+            is_imputed = (np.abs(given.expected - given.calls) > 0).any(axis=1)
+            self.is_biased[markers] = is_imputed & (n_errors > np.maximum(_MOST_BIAS * n_telling**0.5, 2))
+        calls[(shares > self.max_missing + 1e-9) | self.is_biased[markers]] = MISSING
         return calls
 
     def transmissions(self, markers: np.ndarray) -> AlleleCounts:

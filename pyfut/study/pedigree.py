@@ -1,7 +1,7 @@
 """Who is whose child, and what Mendel's laws say of their genotypes."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +12,7 @@ from pyfut.study.sex import FEMALE, MALE, sex_from_x
 from pyfut.study.study import Study
 
 _COLUMNS = (r"(pat|father|sire)([ _.-]?id)?", r"(mat|mother|dam)([ _.-]?id)?")
-_NOBODY = {"", "0", "-9", ".", "NA", "nan"}
-_LEADING_ZEROS = re.compile(r"^0+(?=\d+$)")
+_NOBODY = {"", "0", "-9", ".", "NA"}
 # A dosage this far outside what the parents' allow is nearer to an impossible genotype.
 _IMPOSSIBLE = 0.5
 
@@ -64,15 +63,14 @@ def _named_parents(study: Study) -> Any:
     return None if any(column is None for column in columns) else columns
 
 
-def _keys(families: Iterable[str], names: Iterable[Any]) -> list[tuple[str, str]]:
+def _keys(families: Sequence[str] | np.ndarray, names: Any) -> list[tuple[str, str]]:
     """An ID may have been joined to its family's, and a column of parents read as numbers."""
-    texts = (
-        f"{name:.17g}" if isinstance(name, float) else "" if pd.isna(name) else str(name) for name in names
+    codes, distinct = pd.factorize(names)
+    texts = np.array([*(f"{one:.17g}" if isinstance(one, float) else str(one) for one in distinct), ""])
+    own = (
+        text.removeprefix(f"{family}_") for family, text in zip(families, texts[codes].tolist(), strict=True)
     )
-    return [
-        (family, _LEADING_ZEROS.sub("", text.removeprefix(f"{family}_")))
-        for family, text in zip(families, texts, strict=True)
-    ]
+    return list(zip(families, (one.lstrip("0") if one.isdecimal() else one for one in own), strict=True))
 
 
 def sexes(study: Study) -> np.ndarray:

@@ -126,7 +126,13 @@ def _cohort(model: Model, options: _Narrowed, orientation: Orientation) -> Cohor
     panel = cohort.factors.panel
     for row in np.flatnonzero(panel.too_often_missing).tolist():
         share = panel.n_missing[row] / cohort.factors.n_subjects
-        share = share if cohort.families is None else cohort.families.genotypes.missing_shares[row]
+        if (families := cohort.families) is not None:
+            share = families.genotypes.missing_shares[row]
+            if families.genotypes.is_biased[row]:
+                raise MatchError(
+                    f"The dosages of the model's marker {cohort.factors.name(row)!r} have too many Mendelian "
+                    "errors for a test within families. Genotype it, or use `transmission=False`."
+                )
         raise MatchError(
             f"The model's marker {cohort.factors.name(row)!r} lacks {share:.0%} of its calls here. "
             "Raise `max_missing` to have them drawn at random, or leave those subjects out with `subjects`."
