@@ -48,7 +48,7 @@ class MatchedNull(NullModel):
         )
 
     @property
-    def scores(self) -> np.ndarray:  # type: ignore[override]
+    def scores(self) -> np.ndarray:
         return self.response
 
     @property
@@ -60,7 +60,7 @@ class MatchedNull(NullModel):
         return float(np.square(np.bincount(self.clusters, weights * self.scores)).sum())
 
     @cached_property
-    def variance_ratio(self) -> float:  # type: ignore[override]
+    def variance_ratio(self) -> float:
         """Sets without calls, and siblings who are alike, leave a sum less variance than its records would.
 
         Pairs are only screened by it, so theirs errs on the low side.

@@ -153,7 +153,7 @@ class MatchedRegression(Regression):
         )
 
     @property
-    def alone(self) -> Refit:  # type: ignore[override]
+    def alone(self) -> Refit:
         return self.unmatched.alone
 
     def on_each_scale(self) -> list[Regression]:
