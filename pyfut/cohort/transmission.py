@@ -148,7 +148,7 @@ class WithinFamilies:
             text = f"{counted(int(errors.sum()), 'Mendelian error')} set aside, most at {where}."
             notes.append(Note(text, "mendelian-errors"))
         if n_biased := int(self.genotypes.is_biased.sum()):
-            text = f"At {counted(n_biased, 'imputed marker')}, errors would bias tests: all calls count as missing."
+            text = f"At {counted(n_biased, 'imputed marker')}, errors would bias tests, so no call counts."
             notes.append(Note(text, "biased-dosages"))
         if share := panel.n_drawn / max(panel.usable.sum() * len(self.matching.owners), 1):
             text = f"A family adds nothing where a call is missing or wrong: {share:.1%} of comparisons."

@@ -236,7 +236,7 @@ class MatchedRegression(Regression):
         }
 
     def _by_mendel(
-        self, markers: np.ndarray, copies: np.ndarray, others: np.ndarray, fit: _Fit
+        self, markers: np.ndarray, differences: np.ndarray, others: np.ndarray, fit: _Fit
     ) -> np.ndarray:
         """What makes a trend's variance that of the TDT, where a trio stands alone and is not adjusted.
 
@@ -245,8 +245,10 @@ class MatchedRegression(Regression):
         comparisons, is_pseudo = self.comparisons, ~self.genotypes.matching.is_real
         lone = np.flatnonzero(comparisons.is_lone_trio & ~others.any(axis=(0, 1)))
         trios = np.cumsum(is_pseudo)[comparisons.second[lone]] - 1
-        n_parents = np.add(*self.genotypes.transmissions(markers))[:, trios]
-        return np.vecdot((n_parents == 2) * (2 - copies[:, lone] ** 2), fit.deviations[:, lone] ** 2)
+        passed, kept = (counts[:, trios] for counts in self.genotypes.transmissions(markers))
+        has_two, differences = passed + kept == 2, differences[:, lone]
+        is_trend = ((differences == passed - kept) | ~has_two).all(axis=1)
+        return is_trend * np.vecdot(has_two * (2 - differences**2), fit.deviations[:, lone] ** 2)
 
     def _coefficients(
         self, columns: np.ndarray, weights: np.ndarray, ridge: Any
