@@ -38,7 +38,7 @@ def test_help_shows_every_option_with_its_type(name):
 def test_an_option_of_the_wrong_type_is_refused(name):
     for key, one in options_of(FUNCTIONS[name]).items():
         wrong = [object(), 1j]
-        wrong += ["no", 1] if one.annotation is bool else [True]
+        wrong += ["no", 1] if one.annotation in (bool, bool | None) else [True]
         wrong += ["3", [3]] if one.annotation in (int, float, int | None, float | None) else []
         wrong += [2.5] if one.annotation in (int, int | None, str, str | None) else []
         for value in wrong:

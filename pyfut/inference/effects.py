@@ -13,6 +13,7 @@ from pyfut.cohort.factors import Factors
 from pyfut.inference.term_tests import Coded, cell_probabilities, covariate_terms
 from pyfut.results.pooling import FEWEST
 from pyfut.scoring.columns import Columns, crossed, gram, joined, less, mixed
+from pyfut.scoring.matched_regression import MatchedRegression
 from pyfut.scoring.regression import LINK_RIDGE, Refit, Regression
 
 # A weak prior on each cell's log odds or log rate, as adding half a case would be.
@@ -98,6 +99,12 @@ def _cell_effects(cohort: Cohort, regression: Regression, pair: np.ndarray) -> _
     factors, places = cohort.factors, [Coded.of(cohort.factors, pair[[at]]) for at in range(len(pair))]
     shape, counted = tuple(factors.n_levels(number) for number in pair), factors.observed(pair[None])
     cells, n_cells = cell_probabilities(factors, pair), prod(shape)
+    if isinstance(regression, MatchedRegression):
+        levels, spread, n_families = regression.cell_effects(
+            covariate_terms(cohort, pair, places), cells, counted
+        )
+        own = spread.diagonal().reshape(shape)
+        return _Cells(levels.reshape(shape), own, n_families.reshape(shape), spread)
     regression = replace(regression, base=_apart_from(regression.base, factors, pair))
     # The cells hold the factors' own effects.
     columns = joined(*([] if factors.is_marker(pair).all() else covariate_terms(cohort, pair, places)), cells)

@@ -10,6 +10,7 @@ import numpy as np
 from pyfut.inference.tails import SIGNIFICANT
 from pyfut.scoring.families.counts import Poisson
 from pyfut.scoring.links import Link
+from pyfut.scoring.matched_regression import MatchedRegression
 from pyfut.scoring.regression import Regression
 
 SQUARE_ROOT = Link(
@@ -26,6 +27,9 @@ def other_scales(regression: Regression) -> Iterator[Regression]:
 
     A measurement counts from 0 if it is positive, and also from the end of its range that it crowds towards.
     """
+    if isinstance(regression, MatchedRegression):
+        yield from regression.transformed((_RootScale(), Poisson()))
+        return
     y, fitted, predicted = regression.response, regression.fitted, regression.predicted
     origins = [0.0] if y.min() > 0 or not regression.scale.is_linear else []
     if regression.scale.is_linear:

@@ -7,6 +7,7 @@ import numpy as np
 
 from pyfut.scoring.columns import Columns, crossed, dense, gram, joined, of_tests
 from pyfut.scoring.cumulants import saddlepoint_roots
+from pyfut.scoring.matched_regression import MatchedRegression
 from pyfut.scoring.regression import LINK_RIDGE, Refit, Regression, variance_factors
 from pyfut.scoring.solver import FOR_TESTS, Solution, solve
 from pyfut.study import blocks
@@ -61,6 +62,8 @@ def contrast_tests(
         counted: The subjects who take part in each test, if not all do.
         n_sized: How many of the contrasts have their effects reported, if not all do.
     """
+    if isinstance(regression, MatchedRegression):
+        return ContrastTests(**regression.contrast_tests(nuisance, contrasts, cells, counted, n_sized))
     fit, n_named = regression.refit(nuisance, counted), contrasts.shape[1]
     targets = fit.residualised(contrasts if cells is None else joined(contrasts, cells))
     scores = crossed(targets, fit.contributions[:, None])[..., 0]

@@ -20,6 +20,7 @@ from pyfut.inference.score_test import ContrastTests, contrast_tests
 from pyfut.inference.selective_typing import Mixture, is_typed_by_trait
 from pyfut.inference.tails import log_p_values
 from pyfut.scoring.columns import Columns, Sparse, but_first, dense, indicators, joined, products
+from pyfut.scoring.matched_regression import of_terms
 from pyfut.scoring.regression import Regression
 from pyfut.tables.partitions import LEVELS
 
@@ -63,6 +64,7 @@ def factor_tests(
     A cross is often typed only at the trait's extremes, and the typed carry most of a contrast's weight.
     There a `given` marker's effect also looks larger, and a neighbour would be credited with the difference.
     """
+    regression = of_terms(regression, terms)
     typing = [(grades, np.ones((1, 1, factors.n_subjects))) for grades in factors.remoteness(terms)]
     for marker in _inferred_beside(factors, terms, given):
         slopes = factors.expected([marker], np.array([[1.0, 1, 1], [0, 1, 2]]))

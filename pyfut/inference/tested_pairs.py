@@ -111,6 +111,8 @@ class TestedPairs:
                     self.cohort, scale, self.pairs[rows], threads, is_sized=False
                 ).log_p.min(axis=1)
                 others[scale.scale.link.name] = np.maximum(there, others.get(scale.scale.link.name, -np.inf))
+            if not others:
+                return names
             weakest = np.array(list(others.values()))
             is_gone = disappears(adjusted[0, rows], log_p[0, rows], weakest.max(axis=0))
             names[rows[is_gone]] = np.array(list(others), object)[weakest.argmax(axis=0)[is_gone]]

@@ -37,7 +37,8 @@ def _of_one(options: ScoresOptions) -> pd.Series:
     study, trait = adjusted.variables.study, adjusted.trait
     null = trait.null.leaving_out([np.unique(trait.chromosomes_of(study.markers))])[0]()
     values = np.full(study.n_samples, np.nan)
-    values[adjusted.subjects.rows] = null.scores
+    own = adjusted.families.matching.is_real if adjusted.families else slice(None)
+    values[adjusted.subjects.rows[own]] = null.scores[own]
     result = pd.Series(values, None if study.ids is None else pd.Index(study.ids, name="id"), name="score")
     result.attrs = {"family": null.family.name, "notes": adjusted.notes}
     if null.mixed is not None:

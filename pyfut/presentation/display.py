@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import floor, log10
 
+from pyfut.presentation.within_families import family_counts, on_family_groups
 from pyfut.presentation.wording import number
 from pyfut.results.base import Grouped
 from pyfut.results.records import Factor, Group
@@ -48,12 +49,15 @@ def group_table(result: Grouped, discovery: Sequence[Group] = ()) -> Exhibit:
         return "" if value is None else f"{value:z,.{places}f}"
 
     def row(group: Group) -> dict[str, str]:
-        return {
-            "Group": group.label,
-            "Size": f"{group.size:,}",
+        trait = {
             "Cases" if result.case else "Trait": (
                 f"{group.trait_mean:.1%}" if result.case else f"{group.trait_mean:z,.{trait_places}f}"
             ),
+        }
+        return {
+            "Group": group.label,
+            "Size": f"{group.size:,}",
+            **(family_counts(result, group) if result.transmission else trait),
             "Score": ("~" if group.pooled else "") + score(group.mean),
             "95% interval": ""
             if group.ci_low is None
@@ -64,6 +68,7 @@ def group_table(result: Grouped, discovery: Sequence[Group] = ()) -> Exhibit:
 
     is_partial = result.groups and len(result.groups[0].levels) < len(result.factors)
     note = "Group means, over the first two factors." if is_partial else "Group means."
+    note += on_family_groups(result) if result.transmission else ""
     if result.has_residual_scores:
         expected = "what the covariates predict" if result.covariates else "its mean"
         note += f" The score is the trait less {expected}."

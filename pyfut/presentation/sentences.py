@@ -4,12 +4,19 @@ from collections.abc import Callable
 
 from pyfut.errors import counted
 from pyfut.inference.tail_fit import REACH
+from pyfut.presentation.within_families import (
+    PEDIGREE_GMDR,
+    PEDIGREE_REFERENCE,
+    family_sentences,
+    offspring_text,
+)
 from pyfut.presentation.wording import joined
 from pyfut.results.base import Analysis
 from pyfut.scoring.families.catalogue import family_named
 
 LI, LOU, _BESAG = "Li et al. 2011", "Lou et al. 2007", "Besag and Clifford 1991"
 _REFERENCES = {
+    PEDIGREE_GMDR: PEDIGREE_REFERENCE,
     _BESAG: "Besag J, Clifford P (1991). Sequential Monte Carlo p-values. Biometrika 78:301-304.",
     LI: "Li M, Ye C, Fu W, Elston RC, Lu Q (2011). Detecting genetic interactions for quantitative traits "
     "with U-statistics. Genetic Epidemiology 35:457-468. doi:10.1002/gepi.20594",
@@ -45,7 +52,9 @@ def score_sentences(result: Analysis, on_null: Callable[[str], str]) -> list[str
     options, regression, sentences = result.provenance["options"], family_named(result.family).regression, []
     if options.get("rank_normal"):
         sentences.append("The trait was replaced by the normal scores of its ranks.")
-    if regression is None:
+    if result.transmission and result.transmission.are_all_cases:
+        sentences.append("Every offspring was a case, and had a score of 1.")
+    elif regression is None:
         sentences.append("The trait was a ready-made score.")
     else:
         sentences.append(
@@ -102,6 +111,8 @@ def random_terms(result: Analysis) -> list[str]:
 
 
 def relatedness_sentences(result: Analysis) -> list[str]:
+    if result.transmission:
+        return family_sentences(result, result.transmission)
     sentences = []
     if result.ancestry_axes:
         sentences.append(
@@ -129,7 +140,9 @@ def relatedness_sentences(result: Analysis) -> list[str]:
 
 
 def study_size(result: Analysis) -> str:
-    subjects = counted(result.n_subjects, "subject")
+    subjects = (
+        offspring_text(result.transmission) if result.transmission else counted(result.n_subjects, "subject")
+    )
     return (
         subjects if result.n_subjects == result.n_samples else f"{result.n_samples:,} records of {subjects}"
     )

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pyfut.options.kinds import first_or_chosen
 from pyfut.results.records import Factor, Group, LeftOut, Null, Record, divide
+from pyfut.results.within_families import Transmission
 from pyfut.scoring.families.catalogue import FAMILIES, family_named
 
 FORMAT_VERSION = 2
@@ -55,6 +56,7 @@ class Analysis(Stored):
             they cannot, "ignored" under `kinship=False`, or "withheld".
         random_effects: Each one's share of the variance; the kinship's is the `heritability`.
         ancestry_axes: How many the genotypes show.
+        transmission: Who was compared with whom, where `relatedness` is "within families".
         notes: What was read, matched, recoded, drawn and dropped; `note_codes` gives each one's kind.
         provenance: Versions, options, input names, and a digest of the data.
     """
@@ -79,6 +81,7 @@ class Analysis(Stored):
     random_effects: dict[str, float]
     heritability: float | None
     ancestry_axes: int
+    transmission: Transmission | None = None
     left_out: LeftOut
     notes: list[str]
     note_codes: list[str]
@@ -93,12 +96,15 @@ class Analysis(Stored):
     @property
     def is_adjusted(self) -> bool:
         """A ready-made score is taken as it is, unless a mixed model takes the covariates out."""
+        if self.transmission and self.transmission.are_all_cases:
+            return False
         return bool(self.covariates and (family_named(self.family).regression or self.random_effects))
 
     @property
     def has_residual_scores(self) -> bool:
         """Whether a score is the trait less its fitted value."""
-        return bool(family_named(self.family).regression) and not self.provenance["options"].get("target_by")
+        is_signed = self.transmission or self.provenance["options"].get("target_by")
+        return bool(family_named(self.family).regression) and not is_signed
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -120,7 +126,7 @@ class Grouped(Analysis):
         yield "pair_cells", divide(self.pair_cells, self.factor_details[:2])
 
     def group_table(self) -> pd.DataFrame:
-        return frame(self.groups, without=["levels"])
+        return frame(self.groups, without=["levels", *["trait_mean"] * bool(self.transmission)])
 
 
 def frame(records: Iterable[Record], without: Iterable[str] = ()) -> pd.DataFrame:

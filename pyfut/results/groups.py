@@ -71,7 +71,7 @@ def summarise(
     # Rounding must not decide the label of a group that pooling leaves on the threshold.
     is_high = means + is_pooled * 1e-9 * scores.std() >= (threshold or 0)
     is_pooled |= total(response != null.response) > 0
-    return [
+    found = [
         Group(
             label=" & ".join(map(describe, factors, levels[group])) or "everyone",
             levels=levels[group],
@@ -87,6 +87,7 @@ def summarise(
         )
         for group in np.flatnonzero(sizes).tolist()
     ]
+    return pooling.described(found, group_of)
 
 
 def cells(

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from pyfut.results.records import Group
 from pyfut.study import blocks
 from pyfut.study.labels import cross
 
@@ -87,6 +88,10 @@ class Pooling:
             centre
             + (weights[:n_contrasts] @ self._contrasts + weights[self._slots].sum(axis=0))[self._atom_of]
         )
+
+    def described(self, groups: list[Group], group_of: np.ndarray) -> list[Group]:
+        """The groups' records as they are to be published."""
+        return groups
 
     @cached_property
     def _lost(self) -> np.ndarray:

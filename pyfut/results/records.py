@@ -85,6 +85,8 @@ class Group(Record):
         positive, negative: The sums of the scores of each sign; rough, but for a binary trait.
         high_risk: GMDR's label.
         rank: The place in the Forward U-Test's order, from 1; tied groups share it.
+        transmitted, untransmitted: Within families, the offspring who are in the group where their
+            pseudo-sibling is not, and the reverse. Of case status, only cases count.
     """
 
     label: str
@@ -100,9 +102,14 @@ class Group(Record):
     prediction: float | None = None
     high_risk: bool | None = None
     rank: int | None = None
+    transmitted: int | None = None
+    untransmitted: int | None = None
 
     def agreements(self) -> Iterator[tuple[str, bool]]:
-        yield "size", self.size > 0 and (self.ci_low is None) == (self.ci_high is None)
+        yield (
+            "size",
+            self.size >= (self.transmitted is None) and (self.ci_low is None) == (self.ci_high is None),
+        )
 
 
 def divide(groups: Sequence[Group], factors: Sequence[Factor]) -> bool:

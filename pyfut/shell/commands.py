@@ -130,10 +130,10 @@ def _inspect(given: dict[str, Any]) -> None:
         cohort = with_markers(adjust(options), options)
         panel, family = cohort.factors.panel, cohort.trait.null.family.name
         unit = "record" if cohort.variables.study.has_repeats else "subject"
-        size = f"{counted(cohort.factors.n_subjects, unit)} and {counted(panel.usable.sum(), 'marker')}"
+        size = f"{counted(cohort.is_real.sum(), unit)} and {counted(panel.usable.sum(), 'marker')}"
         notes = [
             *cohort.notes,
-            *panel.notes(options.max_missing),
+            *cohort.marker_notes(options.max_missing),
             f"{size} would be analysed, in the {family} family.",
         ]
     else:

@@ -35,6 +35,8 @@ analyse <- function(request, arguments) {
 #' * `clusters`: the same, or up to four columns. Families, cages or other clusters are random effects.
 #' * `kinship`: by default pyfut judges from the genotypes whether the subjects are related. Give a matrix,
 #'   its file or genome-wide genotypes, or `FALSE` to take them as unrelated.
+#' * `transmission`: `TRUE` tests within families, by what the parents passed on. It is the default when most
+#'   cases have both parents genotyped. A data frame names them in columns `father` and `mother`.
 #' * `categorical`: the names of numeric covariates or exposures to take as levels.
 #' * `pcs`: the number of genotype principal components to adjust for.
 #' * `rank_normal`: replace the trait by the normal scores of its ranks.

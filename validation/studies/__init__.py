@@ -13,6 +13,7 @@ from validation.studies import (
     power,
     realistic,
     tail_estimates,
+    transmission,
     workflow,
 )
 from validation.trials import Suite
@@ -59,6 +60,7 @@ STUDIES = {
         "calibration", "Additive traits in related mice", calibration.interaction_mice, needs_mice=True
     ),
     "null-missing": Study("calibration", "Missing calls that depend on the trait", calibration.missing_calls),
+    "null-transmission": Study("calibration", "Tests within families", transmission.error_rates),
     "null-screen": Study("calibration", "Screened searches", calibration.screening),
     "null-tail": Study(
         "calibration", "Small p-values from the fitted tail", tail_estimates.against_permutations

@@ -15,6 +15,7 @@ from pyfut.methods.combinations import Space, rough_seconds
 from pyfut.methods.disclosure import pooling_of
 from pyfut.methods.gmdr.accuracy import FACTORS, NO_ACCURACY, PLAIN_TEST, TEST, TRAIN, UNCLASSIFIED
 from pyfut.methods.gmdr.options import HIGHEST_ORDER, GMDROptions
+from pyfut.methods.gmdr.pedigree import pedigree_test
 from pyfut.methods.gmdr.result import FoldWinner, GMDRFindings, OrderModel, RankedModel
 from pyfut.methods.gmdr.search import (
     CellSearch,
@@ -58,7 +59,8 @@ def fit_gmdr(options: GMDROptions) -> GMDRFindings:
         shared = Shared(permuted_statistics, permuted_winners, best_accuracies)
         # With a screen, each permutation searches markers of its own.
         task = shared.whole if search.screen else shared
-        null = run.permute(runner, task, search, accuracies[best], work, forecast)
+        within = run.cohort.families and pedigree_test(run, runner, search, rankings, forecast)
+        null = np.empty(0) if within else run.permute(runner, task, search, accuracies[best], work, forecast)
     [threshold] = search.thresholds(search.draws.observed[None])
     winners = [_wins(ranking, order)[0] for order, ranking in zip(search.orders, rankings, strict=True)]
     numbers = winners[best]
@@ -71,11 +73,14 @@ def fit_gmdr(options: GMDROptions) -> GMDRFindings:
         _order_model(run.cohort, pooling, threshold, order, ranking, null, index == best)
         for index, (order, ranking) in enumerate(zip(search.orders, rankings, strict=True))
     ]
+    significance = permutation_fields("best test accuracy", models[best].test_accuracy, null)
+    if within:
+        significance, p_values = within
+        models = [replace(model, p_value=own) for model, own in zip(models, p_values, strict=True)]
     chosen = models[best]
-    significance = permutation_fields("best test accuracy", chosen.test_accuracy, null)
     return GMDRFindings(
         confirmed_factors=run.confirmed(
-            numbers, chosen.p_value, None if options.model is None else len(numbers)
+            numbers, significance["p_value"], None if options.model is None else len(numbers)
         ),
         **run.fields(numbers, chosen.cells, pooling, run.inflation()),
         **run.with_tail(significance, chosen.test_accuracy, null),

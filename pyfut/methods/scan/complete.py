@@ -44,6 +44,7 @@ def marker_columns(cohort: Cohort, regression: Regression, markers: np.ndarray) 
             **_estimate("", own),
             "p_value": _p(own.z[:, 0] ** 2, 1),
         }
+        columns |= cohort.families.marker_columns(some) if cohort.families else {}
         for number in range(len(factors.panel), len(factors)):
             exposure, name = Coded.of(factors, np.array([number])), factors.name(number)
             unit = factors.exposures.values[number - len(factors.panel)].std()

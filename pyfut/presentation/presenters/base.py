@@ -17,6 +17,7 @@ from pyfut.presentation.sentences import (
     study_size,
     tail_text,
 )
+from pyfut.presentation.within_families import comparison_text
 from pyfut.presentation.wording import first_few, is_significant, joined, p_text
 from pyfut.results.base import Analysis, Stored
 from pyfut.scoring.families.catalogue import family_named
@@ -101,6 +102,8 @@ class AnalysisPresenter(SummaryPresenter[ShownAnalysis]):
             parts.append(f"{'' if result.is_adjusted else 'not '}adjusted for {joined(result.covariates)}")
         if modelled := random_terms(result):
             parts.append(f"mixed model of {joined(modelled)}")
+        if result.transmission:
+            parts.append(comparison_text(result.transmission))
         if result.relatedness in ("unknown", "ignored"):
             parts.append("assumes unrelated subjects" + (" otherwise" if modelled else ""))
         return "; ".join(parts)
@@ -182,7 +185,7 @@ class AnalysisPresenter(SummaryPresenter[ShownAnalysis]):
 
     def inflation_remark(self, inflation: float) -> str:
         remark = "; relatives or ancestry can raise it and make p-values too small, as can many true loci"
-        if self.result.relatedness in ("kinship", "unrelated"):
+        if self.result.relatedness in ("kinship", "unrelated", "within families"):
             remark = "; relatedness was allowed for, so this points to many true loci"
         return remark if inflation >= _HIGH_INFLATION else ""
 

@@ -13,6 +13,7 @@ from pyfut.presentation.plots import data
 from pyfut.presentation.plots.data import PlotData
 from pyfut.presentation.presenters.base import AnalysisPresenter
 from pyfut.presentation.sentences import LOU, restriction_sentences
+from pyfut.presentation.within_families import ON_TRAINING
 from pyfut.presentation.wording import joined, p_text
 
 
@@ -87,5 +88,6 @@ class GMDRPresenter(AnalysisPresenter[GMDRFindings]):
             f"We applied generalized multifactor dimensionality reduction (GMDR; {LOU}) to "
             f"{counted(result.n_combinations, 'combination')} of order {orders}, and chose the order with "
             f"the highest balanced test accuracy in {result.n_folds}-fold cross-validation.",
+            *[ON_TRAINING] * bool(result.transmission and result.permutations),
             *restriction_sentences(result.provenance["options"]),
         ]

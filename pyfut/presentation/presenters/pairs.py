@@ -48,7 +48,7 @@ def interaction_sentences(result: ScanFindings | ReplicationFindings, adjustment
         scales += " and on the additive scale"
     tests = "a robust score test"
     if result.pairs and result.pairs[0].product_std_error is not None:
-        tests = "score tests with saddlepoint tails"
+        tests = "score tests within families" if result.transmission else "score tests with saddlepoint tails"
     return [
         f"Pairs of unlinked factors were tested for interaction by {tests} against their "
         f"codominant main effects, on {scales}, {adjustment}."
@@ -74,6 +74,7 @@ def pair_table(title: str, pairs: list[Pair], scale: str, remark: str = "", summ
         }
         for pair in pairs
         for prefix, name in scales.items()
+        if not prefix or pair.additive_p_value is not None or pair.additive_effect is not None
     ]
     note = "p is adjusted for the search. The effect is the clearest difference of differences."
     note += " Its interval takes no account of the choice of pair."
