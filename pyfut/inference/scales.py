@@ -10,6 +10,7 @@ import numpy as np
 from pyfut.inference.tails import SIGNIFICANT
 from pyfut.scoring.families.counts import Poisson
 from pyfut.scoring.links import Link
+from pyfut.scoring.matched_regression import MatchedRegression
 from pyfut.scoring.regression import Regression
 
 SQUARE_ROOT = Link(
@@ -28,6 +29,9 @@ def other_scales(regression: Regression) -> Iterator[Regression]:
     Times and grades have no mean that another scale could be taken of.
     """
     if regression.scale.has_baseline:
+        return
+    if isinstance(regression, MatchedRegression):
+        yield from regression.transformed((_RootScale(), Poisson()))
         return
     y, fitted, predicted = regression.response, regression.fitted, regression.predicted
     origins = [0.0] if y.min() > 0 or not regression.scale.is_linear else []

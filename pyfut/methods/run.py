@@ -86,7 +86,7 @@ class Run:
         """
         if not self.options.permutations or self.is_withheld:
             return np.empty((0, *np.shape(observed)))
-        if not len(self.cohort.null.draws.shuffler.pools):
+        if self.cohort.null.draws.shuffler.is_idle:
             raise OptionError(
                 "No two subjects may exchange their scores. Use coarser `strata`, or `permutations=0`."
             )
@@ -136,7 +136,10 @@ class Run:
         """What a result takes from the cohort, and from its model's factors and groups."""
         cohort, trait, panel = self.cohort, self.cohort.trait, self.cohort.factors.panel
         factors, codes = [cohort.factors.record(number) for number in numbers], cohort.factors.codes(numbers)
-        notes = [*cohort.notes, *panel.notes(self.options.max_missing), *self._on_left_out(), *notes]
+        notes = [*cohort.notes, *cohort.marker_notes(self.options.max_missing), *self._on_left_out(), *notes]
+        n_incomplete, n_drawn = cohort.variables.study.n_samples - cohort.factors.n_subjects, panel.n_drawn
+        if cohort.families is not None:
+            n_incomplete, n_drawn = cohort.families.offspring.n_incomplete, 0
         notes += quality_notes(cohort, numbers)
         return {
             "method": self.method,
@@ -147,7 +150,7 @@ class Run:
             "levels": trait.null.levels,
             "covariates": list(trait.covariates),
             "environment": [factor.name for factor in cohort.factors.exposures.factors],
-            "n_samples": cohort.factors.n_subjects,
+            "n_samples": int(cohort.is_real.sum()),
             "n_subjects": int(cohort.subjects.individuals.max()) + 1,
             "n_markers": int(panel.usable.sum()),
             "factors": [factor.name for factor in factors],
@@ -162,11 +165,11 @@ class Run:
             "inflation": inflation,
             **self._on_relatedness(),
             "left_out": LeftOut(
-                incomplete_subjects=cohort.variables.study.n_samples - cohort.factors.n_subjects,
+                incomplete_subjects=n_incomplete,
                 markers_too_often_missing=int(panel.too_often_missing.sum()),
                 constant_markers=int(panel.constant.sum()),
                 identical_markers=int(panel.is_copy.sum()),
-                drawn_calls=panel.n_drawn,
+                drawn_calls=n_drawn,
             ),
             "notes": list(map(str, notes)),
             "note_codes": [note.code for note in notes],
@@ -202,6 +205,7 @@ class Run:
             "variance_estimator": trait.null.mixed
             and ("reml" if trait.null.mixed.covariance.is_exact else "moments"),
             "ancestry_axes": len(trait.relatedness.axes),
+            "transmission": self.cohort.families and self.cohort.families.summary(),
         }
 
     def published(self, findings: Findings) -> Findings:

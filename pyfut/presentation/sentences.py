@@ -4,6 +4,12 @@ from collections.abc import Callable
 
 from pyfut.errors import counted
 from pyfut.inference.tail_fit import REACH
+from pyfut.presentation.within_families import (
+    PEDIGREE_GMDR,
+    PEDIGREE_REFERENCE,
+    family_sentences,
+    offspring_text,
+)
 from pyfut.presentation.wording import joined
 from pyfut.results.base import Analysis
 from pyfut.scoring.families.catalogue import family_named
@@ -11,6 +17,7 @@ from pyfut.scoring.families.catalogue import family_named
 LI, LOU, _BESAG = "Li et al. 2011", "Lou et al. 2007", "Besag and Clifford 1991"
 _ESTIMATORS = {"reml": "restricted maximum likelihood", "moments": "the method of moments"}
 _REFERENCES = {
+    PEDIGREE_GMDR: PEDIGREE_REFERENCE,
     _BESAG: "Besag J, Clifford P (1991). Sequential Monte Carlo p-values. Biometrika 78:301-304.",
     LI: "Li M, Ye C, Fu W, Elston RC, Lu Q (2011). Detecting genetic interactions for quantitative traits "
     "with U-statistics. Genetic Epidemiology 35:457-468. doi:10.1002/gepi.20594",
@@ -52,7 +59,9 @@ def score_sentences(result: Analysis, on_null: Callable[[str], str]) -> list[str
     options, regression, sentences = result.provenance["options"], family_named(result.family).regression, []
     if options.get("rank_normal"):
         sentences.append("The trait was replaced by the normal scores of its ranks.")
-    if regression is None:
+    if result.transmission and result.transmission.are_all_cases:
+        sentences.append("Every offspring was a case, and had a score of 1.")
+    elif regression is None:
         sentences.append("The trait was a ready-made score.")
     else:
         sentences.append(
@@ -128,6 +137,8 @@ def _mixed_model_sentences(result: Analysis) -> list[str]:
 
 
 def relatedness_sentences(result: Analysis) -> list[str]:
+    if result.transmission:
+        return family_sentences(result, result.transmission)
     terms = random_terms(result)
     sentences = _mixed_model_sentences(result) if terms else []
     if result.heritability is not None:
@@ -152,7 +163,9 @@ def relatedness_sentences(result: Analysis) -> list[str]:
 
 
 def study_size(result: Analysis) -> str:
-    subjects = counted(result.n_subjects, "subject")
+    subjects = (
+        offspring_text(result.transmission) if result.transmission else counted(result.n_subjects, "subject")
+    )
     return (
         subjects if result.n_subjects == result.n_samples else f"{result.n_samples:,} records of {subjects}"
     )

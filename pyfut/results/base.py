@@ -11,6 +11,7 @@ from pyfut.options.kinds import first_or_chosen
 from pyfut.results.pictures import Portrait, TraitLevel
 from pyfut.results.records import Factor, Group, LeftOut, Null, Record, divide
 from pyfut.results.survival import SurvivalCurve
+from pyfut.results.within_families import Transmission
 from pyfut.scoring.families.catalogue import FAMILIES, family_named
 
 FORMAT_VERSION = 2
@@ -59,6 +60,7 @@ class Analysis(Stored):
         random_effects: Each one's share of the variance; the kinship's is the `heritability`.
         variance_estimator: Of a mixed model: "reml" or "moments".
         ancestry_axes: How many the genotypes show.
+        transmission: Who was compared with whom, where `relatedness` is "within families".
         notes: What was read, matched, recoded, drawn and dropped; `note_codes` gives each one's kind.
         provenance: Versions, options, input names, and a digest of the data.
     """
@@ -86,6 +88,7 @@ class Analysis(Stored):
     heritability: float | None
     variance_estimator: str | None = None
     ancestry_axes: int
+    transmission: Transmission | None = None
     left_out: LeftOut
     notes: list[str]
     note_codes: list[str]
@@ -100,13 +103,18 @@ class Analysis(Stored):
     @property
     def is_adjusted(self) -> bool:
         """A ready-made score is taken as it is, unless a mixed model takes the covariates out."""
+        if self.transmission and self.transmission.are_all_cases:
+            return False
         return bool(self.covariates and (family_named(self.family).regression or self.random_effects))
 
     @property
     def has_residual_scores(self) -> bool:
         """Whether a score is the trait less its fitted value."""
-        family, target_by = family_named(self.family), self.provenance["options"].get("target_by")
-        return bool(family.regression) and not family.has_baseline and not target_by
+        family, is_signed = (
+            family_named(self.family),
+            self.transmission or self.provenance["options"].get("target_by"),
+        )
+        return bool(family.regression) and not family.has_baseline and not is_signed
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -145,7 +153,7 @@ class Grouped(Analysis):
         return bool(self.environment) and "scan" in (self.method, getattr(self, "replicates", None))
 
     def group_table(self) -> pd.DataFrame:
-        return frame(self.groups, without=["levels"])
+        return frame(self.groups, without=["levels", *["trait_mean"] * bool(self.transmission)])
 
 
 def frame(records: Iterable[Record], without: Iterable[str] = ()) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pyfut.cohort.cohort import Cohort, adjust, with_markers
+from pyfut.cohort.cohort import Cohort, adjust, with_markers, with_study
 from pyfut.errors import MatchError, OptionError, listing
 from pyfut.execution.blas import serial_blas
 from pyfut.methods.disclosure import pair_contrasts, pooling_of
@@ -65,7 +65,7 @@ def replicate(model: Model, asked: ReplicateOptions) -> ReplicationFindings:
         **association,
         **interaction,
         replicates=model.method,
-        unclassified=int((~known).sum()),
+        unclassified=int((~known & cohort.is_real).sum()),
         discovery_n_samples=model.n_samples,
         discovery_groups=model.groups,
         discovery_pair_cells=model.pair_cells,
@@ -83,8 +83,7 @@ def inherited_options(model: Model, asked: Options) -> dict[str, Any]:
             raise OptionError(
                 f"The model was fitted with `{name}` given as values. Give `{name}` for this cohort too."
             )
-    if recorded.get("kinship") is False:
-        inherited["kinship"] = False
+    inherited |= {name: False for name in ("kinship", "transmission") if recorded.get(name) is False}
     return {"trait": model.trait, "family": model.family} | inherited
 
 
@@ -124,17 +123,30 @@ def replication_cohort(model: Model, options: _Narrowed, orientation: Orientatio
         isolates_markers=model.isolates_markers,
         known_environment=exposures,
         known_levels=model.levels,
+        prefers_families=model.transmission is not None,
     )
+    for factor in model.factor_details:
+        if factor.kind == "marker" and factor.name not in adjusted.variables.study.markers.names:
+            raise MatchError(
+                f"The model's marker {factor.name!r} cannot vary within a family. Use `transmission=False`."
+            )
     check_trait(model, adjusted.trait.null.case, adjusted.trait.null.levels)
     study, on_alleles = orientation.applied(
         model.factor_details,
         adjusted.variables.study,
         adjusted.subjects.rows[np.unique(adjusted.subjects.individuals, return_index=True)[1]],
     )
-    cohort = with_markers(replace(adjusted, variables=replace(adjusted.variables, study=study)), options)
+    cohort = with_markers(with_study(adjusted, study, options), options)
     panel = cohort.factors.panel
     for row in np.flatnonzero(panel.too_often_missing).tolist():
         share = panel.n_missing[row] / cohort.factors.n_subjects
+        if (families := cohort.families) is not None:
+            share = families.genotypes.missing_shares[row]
+            if families.genotypes.is_biased[row]:
+                raise MatchError(
+                    f"The dosages of the model's marker {cohort.factors.name(row)!r} have too many Mendelian "
+                    "errors for a test within families. Genotype it, or use `transmission=False`."
+                )
         raise MatchError(
             f"The model's marker {cohort.factors.name(row)!r} lacks {share:.0%} of its calls here. "
             "Raise `max_missing` to have them drawn at random, or leave those subjects out with `subjects`."

@@ -14,6 +14,7 @@ from pyfut.presentation.plots.data import PlotData
 from pyfut.presentation.presenters.base import AnalysisPresenter
 from pyfut.presentation.presenters.effects import risk_figure
 from pyfut.presentation.sentences import LOU, restriction_sentences
+from pyfut.presentation.within_families import ON_TRAINING
 from pyfut.presentation.wording import joined, p_text
 
 
@@ -91,5 +92,6 @@ class GMDRPresenter(AnalysisPresenter[GMDRFindings]):
             f"We applied generalized multifactor dimensionality reduction (GMDR; {LOU}) to "
             f"{counted(result.n_combinations, 'combination')} of order {orders}, and chose the order with "
             f"the highest balanced test accuracy in {result.n_folds}-fold cross-validation.",
+            *[ON_TRAINING] * bool(result.transmission and result.permutations),
             *restriction_sentences(result.provenance["options"]),
         ]
