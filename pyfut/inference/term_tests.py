@@ -15,11 +15,14 @@ import numpy as np
 from pyfut.cohort.cohort import Cohort
 from pyfut.cohort.factors import Factors
 from pyfut.execution import in_threads
+from pyfut.inference.joint_tests import one_df_roots, score_tests
 from pyfut.inference.overlap import spent
-from pyfut.inference.score_test import ContrastTests, contrast_tests
+from pyfut.inference.score_test import ContrastTests
 from pyfut.inference.selective_typing import Mixture, is_typed_by_trait
 from pyfut.inference.tails import log_p_values
+from pyfut.results.records import Pair
 from pyfut.scoring.columns import Columns, Sparse, but_first, dense, indicators, joined, products
+from pyfut.scoring.joint.regression import JointRegression, regressions_in
 from pyfut.scoring.regression import Regression
 from pyfut.tables.partitions import LEVELS
 
@@ -70,7 +73,7 @@ def factor_tests(
     for grades, columns in typing:
         own = products(grades[:, None] == np.flatnonzero(np.bincount(grades.ravel()))[1:, None], columns)
         nuisance, classes = joined(nuisance, own), [grades, *classes]
-    return contrast_tests(regression, nuisance, contrasts, cells, classes, counted, n_sized)
+    return score_tests(regression, nuisance, contrasts, cells, classes, counted, n_sized)
 
 
 def _inferred_beside(factors: Factors, terms: np.ndarray, given: Sequence[int]) -> list[int]:
@@ -210,25 +213,31 @@ def capped(
 ) -> np.ndarray:
     """Signed chi-squares by term and test, none above its likelihood ratio if typing followed the trait."""
     factors, statistics = cohort.factors, statistics.copy()
-    if (mixture := Mixture.of(regression)) is None:
+    # Without the listed loci, whose probabilities would depend on the trait too.
+    plain = cohort.trait.null.regression
+    parts = regressions_in(plain if isinstance(regression, JointRegression) else regression)
+    if (mixture := Mixture.of(parts[0])) is None:
         return statistics
-    is_selected = [is_typed_by_trait(grades, regression.response) for grades in factors.remoteness(terms)]
+    is_selected = [
+        is_typed_by_trait(row, part.response) for row in factors.remoteness(terms) for part in parts
+    ]
     if not np.any(is_selected):
         return statistics
     is_promising = log_p_values(np.abs(statistics), df).min(axis=1) < log(_CAPPED_BELOW)
-    # Without the listed loci, whose probabilities would depend on the trait too.
-    base = cohort.trait.null.regression.base
     for row in np.flatnonzero(np.any(is_selected, axis=0) & is_promising):
         markers = terms[row, factors.is_marker(terms[row])]
         genotypes = np.indices([LEVELS] * len(markers)).reshape(len(markers), -1, 1)
         supposed = dict(zip(markers, genotypes.repeat(factors.n_subjects, axis=2), strict=True))
         count = genotypes.shape[1]
         places = [Coded.of(factors, np.full(count, number), supposed.get(number)) for number in terms[row]]
-        null = dense(joined(base, *_own_effects(places)))
+        null = dense(joined(plain.base, *_own_effects(places)))
         prior = dense(cell_probabilities(factors, markers))[0]
-        most = mixture.likelihood_ratios(
-            regression.response, prior, null, list(map(dense, columns_of(places)))
-        )
+        columns = list(map(dense, columns_of(places)))
+        most = np.sum([mixture.likelihood_ratios(part.response, prior, null, columns) for part in parts], 0)
+        if isinstance(regression, JointRegression) and regression.expected is None:
+            most = np.where(
+                np.broadcast_to(df, statistics.shape)[row] > 1, most, one_df_roots(most, len(parts)) ** 2
+            )
         statistics[row] = np.clip(statistics[row], -most, most)
     return statistics
 
@@ -259,6 +268,8 @@ def interaction_tests(
         )
         # An unbinned exposure's trend is no contrast of its bins.
         is_nested = all(cohort.factors.record(number).kind != "binned" for number in terms[rows[0]])
+        # Among a vector's many cells, a contrast overlaps too little to count.
+        is_nested &= len(regressions_in(regression)) == 1
         overlap = shares, found.correlations[:, 0, 1], found.df, is_nested
         log_p += np.log(spent(log_p.min(axis=1), *overlap))[:, None]
         directions = np.fromiter(found.direction, object, len(rows))
@@ -293,6 +304,16 @@ def batches(factors: Factors, regression: Regression, terms: np.ndarray) -> Iter
         n_cells = prod(factors.n_levels(number) for number in terms[rows[0]])
         size = max(1, _BATCH_VALUES // (factors.n_subjects * (regression.base.shape[1] + n_cells)))
         yield from (rows[start : start + size] for start in range(0, len(rows), size))
+
+
+def weighted_contrast(factors: Factors, term: np.ndarray, pair: Pair, places: list[Coded]) -> list[Columns]:
+    """The one column that a pair's record spells out in its `weights`."""
+    (first, second), weights = places, np.array(pair.weights)
+    if pair.test != "cells" and not factors.is_marker(term[1]):
+        # The exposure enters unbinned.
+        return [first.expected(weights[None, :, 1]) * second.trend[:, None]]
+    by_genotype = first.expected(np.eye(len(weights))) * second.expected(weights)
+    return [by_genotype.sum(axis=1, keepdims=True)]
 
 
 def cell_weights(factors: Factors, pair: np.ndarray, tests: TermTests) -> np.ndarray:

@@ -10,11 +10,13 @@ import numpy as np
 
 from pyfut.cohort.cohort import Cohort
 from pyfut.inference.effects import Effect, interaction_effect
+from pyfut.inference.joint_tests import alternative_scales
 from pyfut.inference.linkage import Linkage, r_squared
-from pyfut.inference.scales import disappears, other_scales
+from pyfut.inference.scales import disappears
 from pyfut.inference.tails import SIGNIFICANT, probability
 from pyfut.inference.term_tests import TESTS, TermTests, cell_weights, interaction_tests
 from pyfut.results.records import Pair
+from pyfut.scoring.joint.regression import JointRegression, link_name
 from pyfut.scoring.regression import Regression
 
 _KINDS = ("gene-gene", "gene-environment", "environment-environment")
@@ -98,19 +100,21 @@ class TestedPairs:
     def _additive_on(self, threads: int | None) -> np.ndarray:
         """For each pair that is significant on some scale, one on which it disappears, if any."""
         adjusted, log_p, names = self.log_adjusted, self.log_p, np.full(len(self.pairs), None)
-        names[(adjusted[0] > log(SIGNIFICANT)) & (adjusted[-1] <= log(SIGNIFICANT))] = self.scales[
-            0
-        ].scale.link.name
+        names[(adjusted[0] > log(SIGNIFICANT)) & (adjusted[-1] <= log(SIGNIFICANT))] = link_name(
+            self.scales[0]
+        )
         if len(rows := np.flatnonzero(adjusted[0] <= log(SIGNIFICANT))):
             others = {
                 scale.scale.link.name: values[rows]
                 for scale, values in zip(self.scales[1:], log_p[1:], strict=True)
             }
-            for scale in other_scales(self.scales[0]):
+            for scale in alternative_scales(self.scales[0]):
                 there = interaction_tests(
                     self.cohort, scale, self.pairs[rows], threads, is_sized=False
                 ).log_p.min(axis=1)
-                others[scale.scale.link.name] = np.maximum(there, others.get(scale.scale.link.name, -np.inf))
+                others[link_name(scale)] = np.maximum(there, others.get(link_name(scale), -np.inf))
+            if not others:
+                return names
             weakest = np.array(list(others.values()))
             is_gone = disappears(adjusted[0, rows], log_p[0, rows], weakest.max(axis=0))
             names[rows[is_gone]] = np.array(list(others), object)[weakest.argmax(axis=0)[is_gone]]
@@ -120,7 +124,9 @@ class TestedPairs:
         """`sized` is the product's estimate and standard error."""
         factors, pair, tests = self.cohort.factors, self.pairs[row], [tests.take(row) for tests in self.tests]
         effect, *others = (
-            interaction_effect(self.cohort, scale, pair, int(own.df[-1]))
+            Effect()
+            if isinstance(scale, JointRegression)
+            else interaction_effect(self.cohort, scale, pair, int(own.df[-1]))
             for scale, own in zip(self.scales, tests, strict=True)
         )
         adjusted, unadjusted = (
@@ -176,7 +182,7 @@ def headlines(scales: list[Regression], pairs: list[Pair]) -> dict[str, Any]:
     unlinked = [pair for pair in pairs if not pair.linked]
     verdicts = {pair.interacting for pair in unlinked}
     return {
-        "scale": scales[0].scale.link.name,
+        "scale": link_name(scales[0]),
         "interaction_p_value": smallest(pair.p_value for pair in unlinked),
         "additive_interaction_p_value": smallest(pair.additive_p_value for pair in unlinked),
         "interacting": next((verdict for verdict in ("yes", "scale-dependent") if verdict in verdicts), "no"),

@@ -14,6 +14,7 @@ from pyfut.inference.permutation import TIE, Shared, p_value, shared_passes
 from pyfut.methods.combinations import Space, rough_seconds
 from pyfut.methods.disclosure import pooling_of
 from pyfut.methods.gmdr.accuracy import FACTORS, NO_ACCURACY, PLAIN_TEST, TEST, TRAIN, UNCLASSIFIED
+from pyfut.methods.gmdr.directions import DIRECTED, DirectedDraws, directed_rankings
 from pyfut.methods.gmdr.options import HIGHEST_ORDER, GMDROptions
 from pyfut.methods.gmdr.result import FoldWinner, GMDRFindings, OrderModel, RankedModel
 from pyfut.methods.gmdr.search import (
@@ -23,9 +24,11 @@ from pyfut.methods.gmdr.search import (
     permuted_statistics,
     permuted_winners,
 )
+from pyfut.methods.joint.combined import along_model
 from pyfut.methods.run import Run, permutation_fields
 from pyfut.results import groups
 from pyfut.results.pooling import Pooling
+from pyfut.scoring.joint.model import JointNull
 from pyfut.tables.partitions import Folds
 
 _ROW_PASSES = 23
@@ -41,9 +44,10 @@ _REMEDIES = (
 def fit_gmdr(options: GMDROptions) -> GMDRFindings:
     if options.model is not None and options.given.keys() & {"force", "candidates", "screen"}:
         raise OptionError("`model` fixes every factor, so leave out `force`, `candidates` and `screen`.")
-    run = Run.searching("gmdr", adjust(options, folds=options.folds), options)
+    run = Run.searching("gmdr", adjust(options, folds=options.folds, takes_vectors=True), options)
     search = _planned(run.cohort, options)
-    searched, work = search.searched_space(), search.work()
+    n_directions = len(np.atleast_2d(search.draws.observed))
+    searched, work = search.searched_space(), search.work() * n_directions
     n_combinations = sum(map(searched.count, search.orders))
     size = f"{counted(n_combinations, 'combination')} of {counted(searched.n_factors, 'factor')}"
     size += f" with {counted(options.permutations, 'permutation')}"
@@ -52,33 +56,39 @@ def fit_gmdr(options: GMDROptions) -> GMDRFindings:
     forecast.refuse_beyond(rough_seconds(work), options.max_hours)
 
     with run.runner(search.space.forced, search.space.candidates) as runner:
-        rankings = observed_rankings(search, runner, forecast)
-        accuracies = rankings[:, :-1, 0, TEST].mean(axis=1)
+        if is_directed := isinstance(search.draws, DirectedDraws):
+            (rankings, accuracies), shared = directed_rankings(search, runner, forecast), DIRECTED
+        else:
+            rankings = observed_rankings(search, runner, forecast)
+            accuracies = rankings[:, :-1, 0, TEST].mean(axis=1)
+            shared = Shared(permuted_statistics, permuted_winners, best_accuracies)
         best = int(np.argmax(accuracies >= accuracies.max() * (1 - TIE)))
-        shared = Shared(permuted_statistics, permuted_winners, best_accuracies)
         # With a screen, each permutation searches markers of its own.
         task = shared.whole if search.screen else shared
         null = run.permute(runner, task, search, accuracies[best], work, forecast)
-    [threshold] = search.thresholds(search.draws.observed[None])
     winners = [_wins(ranking, order)[0] for order, ranking in zip(search.orders, rankings, strict=True)]
-    numbers = winners[best]
+    numbers, searching, run = winners[best], run, along_model(run, [winners[best]])
+    [threshold] = search.thresholds(run.cohort.null.draws.observed[None])
+    p_values = [p_value(null, accuracy) if len(null) else None for accuracy in accuracies]
     tables = [
         groups.cell_numbers(run.cohort.factors.codes(some), _fewest(len(some), some == numbers))
         for some in dict.fromkeys([numbers, *winners])
     ]
     pooling = pooling_of(run.cohort, numbers, tables)
     models = [
-        _order_model(run.cohort, pooling, threshold, order, ranking, null, index == best)
+        _order_model(run.cohort, pooling, threshold, order, ranking, p_values[index], index == best)
         for index, (order, ranking) in enumerate(zip(search.orders, rankings, strict=True))
     ]
     chosen = models[best]
-    significance = permutation_fields("best test accuracy", chosen.test_accuracy, null)
+    significance = permutation_fields(
+        "best test accuracy" + ", rescaled" * is_directed, accuracies[best], null
+    )
     return GMDRFindings(
-        confirmed_factors=run.confirmed(
+        confirmed_factors=searching.confirmed(
             numbers, chosen.p_value, None if options.model is None else len(numbers)
         ),
         **run.fields(numbers, chosen.cells, pooling, run.inflation()),
-        **run.with_tail(significance, chosen.test_accuracy, null),
+        **run.with_tail(significance, accuracies[best], null),
         models=models,
         best_order=chosen.order,
         test_accuracy=chosen.test_accuracy,
@@ -89,6 +99,10 @@ def fit_gmdr(options: GMDROptions) -> GMDRFindings:
 
 def _planned(cohort: Cohort, options: GMDROptions) -> CellSearch:
     factors, draws = cohort.factors, cohort.null.draws
+    if isinstance(cohort.null, JointNull):
+        if options.threshold:
+            raise OptionError("Several traits or classes have no one score for `threshold`. Leave it out.")
+        draws = DirectedDraws.of(cohort.null)
     if draws.observed.min() >= 0 or draws.observed.max() <= 0:
         raise ModelError(
             "GMDR needs both positive and negative scores. Centre them, or choose another `family`."
@@ -134,7 +148,7 @@ def _order_model(
     threshold: float,
     order: int,
     ranking: np.ndarray,
-    null: np.ndarray,
+    adjusted_p_value: float | None,
     is_best: bool,
 ) -> OrderModel:
     def names(record: np.ndarray) -> list[str]:
@@ -154,7 +168,7 @@ def _order_model(
         test_accuracy=test_accuracy,
         consistency=wins[numbers],
         sign_count=int((winners[:, PLAIN_TEST] > 0.5 + TIE).sum()),
-        p_value=p_value(null, test_accuracy) if len(null) else None,
+        p_value=adjusted_p_value,
         folds=[
             FoldWinner(
                 fold=fold + 1,

@@ -9,14 +9,15 @@ import numpy as np
 
 from pyfut.cohort.factors import Factors
 from pyfut.execution import Runner
+from pyfut.inference.joint_tests import score_tests
 from pyfut.inference.linkage import leaders
 from pyfut.inference.loci import Loci
 from pyfut.inference.permutation import Shared
-from pyfut.inference.score_test import contrast_tests
 from pyfut.inference.single_markers import best_few
 from pyfut.inference.tails import log_p_values, probability
 from pyfut.inference.term_tests import batches
 from pyfut.methods.run import Run, permutation_fields
+from pyfut.methods.scan.joint_search import of_any_scores
 from pyfut.methods.scan.kernels import CARRIERS, JOINT
 from pyfut.methods.scan.plan import PairCounts, Plan, count_pairs
 from pyfut.methods.scan.search import pairs_of, permuted_statistics, statistics
@@ -34,13 +35,13 @@ _SINGLE_PRECISION = 1e-5
 
 
 def permutation_test(run: Run, runner: Runner, plan: Plan) -> dict[str, Any]:
-    scan = plan.scan(run.cohort.null.draws.standardised())
+    scan = of_any_scores(plan.scan(run.cohort.null.draws.standardised()))
     [observed], work = (
         statistics(scan, scan.draws.observed[None]),
         scan.space.work(2, 1) + len(scan.space.tiles) * scan.space.n_subjects,
     )
     task = Shared(permuted_statistics, permuted_statistics, partial(np.max, axis=0))
-    null = run.permute(runner, task, scan, observed, work, plan.forecast)
+    null = run.permute(runner, task, scan, observed, work * scan.n_components, plan.forecast)
     combined = combined_statistics(observed, null) if len(null) else np.zeros(1)
     fields = permutation_fields("-log10 of the smallest p-value", combined[0], combined[1:])
     # The combined statistic is made of ranks, so only its parts have a tail.
@@ -101,13 +102,13 @@ def _pair_tests(factors: Factors, regression: Regression, pairs: np.ndarray, col
         n_second = factors.n_levels(pairs[rows[0], 1])
         if column == JOINT:
             cells = indicators(first.astype(np.int64) * n_second + second, 3 * n_second)
-            found = contrast_tests(regression, nothing, nothing, cells)
+            found = score_tests(regression, nothing, nothing, cells)
             log_p[rows] = log_p_values(found.omnibus, found.df)
         else:
             excluded = [0, 2] if factors.is_marker(pairs[rows[0], 1]) else list(range(n_second))
             carrying = np.stack([first != 0, first != 2], axis=1).astype(float)
             others = np.kron(np.eye(2), 1 - np.eye(n_second)[excluded])[None]
             carriers = mixed(others, products(carrying, indicators(second, n_second, first=0)))
-            z = contrast_tests(regression, nothing, carriers, n_sized=0).z
+            z = score_tests(regression, nothing, carriers, n_sized=0).z
             log_p[rows] = log_p_values((z**2).max(axis=1), 1) + log(len(excluded) / 2)
     return log_p

@@ -21,6 +21,7 @@ from pyfut.methods.scan.plan import Plan
 from pyfut.methods.scan.screen import floor_for, least_log_p, pair_scan
 from pyfut.methods.scan.search import LINKED, first_of_each, listed_in_job, pairs_of
 from pyfut.scoring.columns import products
+from pyfut.scoring.joint.regression import JointRegression
 from pyfut.scoring.null_model import NullModel
 from pyfut.scoring.regression import Regression
 from pyfut.study import blocks
@@ -41,7 +42,7 @@ def marker_columns(cohort: Cohort, regression: Regression, markers: np.ndarray) 
         own = test(nothing, trend)
         columns = {
             "n": factors.n_subjects - factors.panel.n_missing[some],
-            **_estimate("", own),
+            **_estimate("", own, regression),
             "p_value": _p(own.z[:, 0] ** 2, 1),
         }
         for number in range(len(factors.panel), len(factors)):
@@ -51,14 +52,20 @@ def marker_columns(cohort: Cohort, regression: Regression, markers: np.ndarray) 
             named, cells = (tested, None) if unit else (nothing, tested)
             found = test(trend, named, cells, [codes, exposure.classes])
             statistic, df = (found.z[:, 0] ** 2, 1) if unit else (found.omnibus, found.df)
-            columns |= _estimate(f"{name}_interaction_", found) if unit else {}
+            columns |= _estimate(f"{name}_interaction_", found, regression) if unit else {}
             columns[f"{name}_interaction_p_value"] = _p(statistic, df)
             columns[f"{name}_joint_p_value"] = _p(statistic + own.z[:, 0] ** 2, df + 1)
         parts.append(pd.DataFrame(columns, index=some))
     return pd.concat(parts)
 
 
-def _estimate(prefix: str, found: ContrastTests) -> dict[str, np.ndarray]:
+def _estimate(prefix: str, found: ContrastTests, regression: Regression) -> dict[str, np.ndarray]:
+    if isinstance(regression, JointRegression) and found.by_trait:
+        return {
+            f"{prefix}{kind}_{name}": np.where(found.by_trait[1] > 0, values, np.nan)[:, at, 0]
+            for at, name in enumerate(regression.own)
+            for kind, values in zip(("effect", "std_error"), found.by_trait, strict=True)
+        }
     return {f"{prefix}effect": found.estimates[:, 0], f"{prefix}std_error": found.errors[:, 0]}
 
 
@@ -95,9 +102,9 @@ def pair_rows(plan: Plan, null: NullModel, scales: list[Regression]) -> Iterator
     factors = cohort.factors
     if not options.screen:
         plan = replace(plan, markers=np.flatnonzero(plan.whole.usable))
-    scan, floors = (
-        pair_scan(plan, null),
-        np.array([np.inf, np.inf, floor_for(log_below) if log_below < -3 else -np.inf]),
+    scan = pair_scan(plan, null)
+    floors = np.array(
+        [np.inf, np.inf, floor_for(log_below, scan.n_components) if log_below < -3 else -np.inf]
     )
     yield _pair_table(cohort, scales, np.empty((0, 2), np.int64), np.empty(0, bool), options)
     jobs = (job for _, job in scan.jobs())
@@ -106,7 +113,8 @@ def pair_rows(plan: Plan, null: NullModel, scales: list[Regression]) -> Iterator
         rows = rows[first_of_each(pairs_of(rows))]
         # The kernel sees only an exposure's bins.
         is_exposed = ~factors.is_marker(pairs_of(rows)[:, 1])
-        rows = rows[~is_exposed & ((least_log_p(factors, rows) <= log_below) | np.isinf(floors[INTERACTION]))]
+        least = least_log_p(factors, rows, n_components=scan.n_components)
+        rows = rows[~is_exposed & ((least <= log_below) | np.isinf(floors[INTERACTION]))]
         yield _pair_table(cohort, scales, pairs_of(rows), rows[:, LINKED] > 0, options)
     for number, part in product(range(len(factors.panel), len(factors)), blocks(len(plan.markers), 64)):
         pairs = np.column_stack([plan.markers[part], np.full(len(plan.markers[part]), number)])
@@ -130,5 +138,7 @@ def _pair_table(
         "df": tests.df[np.arange(len(best)), best].astype(int),
         "p_value": np.clip(np.exp(np.minimum(tests.log_p.min(axis=1), 0)), 1e-300, 1),
     }
+    if isinstance(scales[0], JointRegression):
+        del columns["effect"], columns["std_error"]
     sides = [_described(factors, side, "factor", f"_{place}") for place, side in enumerate(pairs.T, 1)]
     return pd.concat([*sides, pd.DataFrame(columns)], axis="columns")

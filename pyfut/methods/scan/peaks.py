@@ -1,6 +1,7 @@
 """From the screen's candidates to independent peaks, however many there are."""
 
 from dataclasses import replace
+from functools import partial
 from math import log
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from pyfut.inference.tails import LISTED_Q, SIGNIFICANT, log_q_values, probabili
 from pyfut.inference.term_tests import cell_columns, interaction_tests
 from pyfut.inference.tested_pairs import TestedPairs
 from pyfut.methods.disclosure import discreet
+from pyfut.methods.joint.contributions import of_pair
 from pyfut.methods.scan.contenders import Contenders
 from pyfut.methods.scan.options import ScanOptions
 from pyfut.methods.scan.plan import PairCounts
@@ -116,12 +118,13 @@ def _retest(tested: TestedPairs, rows: np.ndarray, given: np.ndarray, threads: i
 def pair_records(peaks: Peaks, counts: PairCounts, threads: int | None) -> list[Pair]:
     tested, name = peaks.tested, peaks.tested.cohort.factors.name
     in_set = (tested.tests[0].log_p + counts.exposed).min(axis=1)
+    records = map(partial(discreet, tested.cohort), tested.pairs, tested.records(threads))
     return [
         replace(
-            discreet(tested.cohort, tested.pairs[row], pair),
+            of_pair(tested.cohort, tested.scales[0], tested.pairs[row], pair, pair),
             q_value=probability(peaks.log_q[row]),
             set_p_value=probability(in_set[row]) if pair.kind == "gene-environment" else None,
             proxies=[list(map(name, proxy)) for proxy in peaks.proxies[row]],
         )
-        for row, pair in enumerate(tested.records(threads))
+        for row, pair in enumerate(records)
     ]

@@ -19,6 +19,7 @@ from pyfut.results.provenance import digest, provenance
 from pyfut.study import Study
 
 Asked = TypeVar("Asked", bound=CohortOptions)
+Found = TypeVar("Found", bound=Analysis)
 _READ_ONCE = ("pheno", "map", "marker_names", "ids")
 _QUOTED = re.compile(r"""(?<![\w=])(['"])(?:\\.|.)*?\1""")
 
@@ -40,13 +41,35 @@ def options_of_each(options: Asked, known: list[str] | None = None) -> dict[str,
     return each
 
 
+def analyse_jointly(
+    options: Asked, analyse: Callable[[Asked], Found], known: list[str] | None = None
+) -> Found:
+    """`analyse` is given the traits by name, and the study already read."""
+    if options.given.get("traits") is None and not known:
+        raise OptionError("`joint` is for several `traits`. Name them there, or leave it out.")
+    first, *others = each = options_of_each(options, known).items()
+    given = first[1].given | {"joint": bool(others)}
+    if others:
+        given |= {"trait": None, "traits": {name: own.trait for name, own in each}}
+        excluded = [name for _, own in each for name in as_list(own.given.get("exclude", []))]
+        given |= {"exclude": list(dict.fromkeys(excluded))} if excluded else {}
+    return _as_read(analyse(type(options)(**given)), options)
+
+
+def _as_read(result: Found, options: CohortOptions) -> Found:
+    """With the options of reading back in its provenance."""
+    on_reading = {name: value for name, value in options.record().items() if name in _READ_ONCE}
+    return replace(
+        result, provenance=result.provenance | {"options": result.provenance["options"] | on_reading}
+    )
+
+
 def analyse_each(
     options: Asked, each: dict[str, Asked], analyse: Callable[[str, Asked], Analysis]
 ) -> TraitsFindings:
     """A trait that is refused does not stop the others. A file that fails does."""
     study: Any = next(iter(each.values())).data
     recorded, results, errors = options.record(), [], {}
-    on_reading = {name: recorded[name] for name in _READ_ONCE if name in recorded}
     with (
         trait_files(options.given, study.sources) as files,
         closing(Progress("traits", len(each))) as progress,
@@ -59,8 +82,7 @@ def analyse_each(
             except InputError as error:
                 errors[name] = error
             else:
-                origin = result.provenance | {"options": result.provenance["options"] | on_reading}
-                results.append(replace(result, provenance=origin))
+                results.append(_as_read(result, options))
             progress.advance(1)
         if not results:
             raise _of_all(errors)

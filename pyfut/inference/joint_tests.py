@@ -1,0 +1,146 @@
+"""Score tests of a vector of scores: the components' chi-squares add, and each trait has its share."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import log
+
+import numpy as np
+
+from pyfut.inference.scales import other_scales
+from pyfut.inference.score_test import ContrastTests, contrast_tests
+from pyfut.inference.tails import log_p_values
+from pyfut.scoring.columns import Columns, joined, of_tests
+from pyfut.scoring.cumulants import Cumulants, saddlepoint_roots
+from pyfut.scoring.joint.regression import JointRegression
+from pyfut.scoring.regression import Regression
+
+# A sum is looked at more closely below this p-value; and its tail, if the parts' own took this much off.
+_FAR, _HEAVY = 0.05, 0.95
+
+
+def score_tests(
+    regression: Regression,
+    nuisance: Columns,
+    contrasts: Columns,
+    cells: Columns | None = None,
+    classes: Sequence[np.ndarray] = (),
+    counted: np.ndarray | None = None,
+    n_sized: int | None = None,
+) -> ContrastTests:
+    """`contrast_tests` of any regression. A joint one's `z` has the tail of its sum, and no sign.
+
+    Its `estimates` and `errors` are only that and 1, and `by_trait` holds each trait's or class's.
+    """
+    if not isinstance(regression, JointRegression):
+        return contrast_tests(regression, nuisance, contrasts, cells, classes, counted, n_sized)
+    each = [
+        contrast_tests(part, nuisance, contrasts, cells, classes, counted, 0) for part in regression.parts
+    ]
+    z, estimates, errors, _, correlations, omnibus, df, directions, plain = (
+        np.stack(values, axis=1) for values in list(zip(*each, strict=True))[:9]
+    )
+    n_shown, roots = (~np.isnan(errors)).sum(axis=1), z
+    all_df, direction = n_shown, directions[np.arange(len(z)), omnibus.argmax(axis=1)]
+    if cells is not None:
+        roots, all_df = np.dstack([z, np.sqrt(omnibus)]), np.column_stack([n_shown, df.sum(axis=1)])
+    sums = (roots**2).sum(axis=1)
+    is_far = log_p_values(sums, all_df) < log(_FAR)
+    if len(tests := np.flatnonzero(is_far.any(axis=1))):
+        fit = regression.refit(of_tests(nuisance, tests), None if counted is None else counted[tests])
+        targets = fit.residualised(of_tests(contrasts if cells is None else joined(contrasts, cells), tests))
+        n_named = z.shape[2]
+        for place in np.flatnonzero(is_far.any(axis=0)):
+            weights = np.zeros((len(tests), z.shape[1], targets.shape[1]))
+            if place < n_named:
+                weights[..., place] = plain[tests, :, place]
+            else:
+                weights[..., n_named:] = directions[tests] * np.sqrt(regression.slopes)[:, None]
+            rows = weights @ targets * fit.weights[:, None]
+            bound, leading = _bounded(regression, rows, roots[tests, :, place], plain[tests, :, place])
+            sums[tests, place] = np.where(is_far[tests, place], bound, sums[tests, place])
+            if place == n_named:
+                direction[tests] = (leading[:, None] @ weights[..., n_named:])[:, 0]
+    deviates = one_df_roots(sums[:, : z.shape[2]], n_shown)
+    # An error is never less than the tail makes it.
+    errors = np.nan_to_num(errors * np.maximum(np.abs(plain[..., : z.shape[2]]) / np.abs(z).clip(1.0), 1))
+    estimates, errors = (np.nan_to_num(one) * regression.slopes[:, None] for one in (estimates, errors))
+    if regression.expected is not None:
+        deviates = _along(regression, z, errors)
+    is_shown = np.where(n_shown > 0, 1.0, np.nan)
+    return ContrastTests(
+        z=deviates,
+        estimates=deviates * is_shown,
+        errors=is_shown,
+        is_rough=np.zeros(deviates.shape, bool),
+        correlations=correlations.mean(axis=1),
+        omnibus=sums[:, z.shape[2] :].sum(axis=1),
+        df=df.sum(axis=1),
+        direction=direction,
+        plain=deviates,
+        by_trait=(regression.loadings @ estimates, np.sqrt(regression.loadings**2 @ errors**2)),
+    )
+
+
+def one_df_roots(statistics: np.ndarray, df: np.ndarray | int) -> np.ndarray:
+    """The normal deviates whose two tails are those of some chi-squares."""
+    from scipy.special import ndtri_exp
+
+    return np.abs(ndtri_exp(log_p_values(statistics, df) - log(2)))
+
+
+def _bounded(
+    regression: JointRegression, rows: np.ndarray, roots: np.ndarray, plain: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The sum of the parts' chi-squares, with nothing counted twice; and the direction that holds most of it.
+
+    `rows` are each part's weights of the subjects, by test.
+    """
+    products, sums = rows @ rows.mT, (roots**2).sum(axis=1)
+    sizes, axes = np.linalg.eigh(products)
+    if regression.correlations is not None:
+        lengths = np.abs(roots) / np.sqrt(np.maximum(products.diagonal(axis1=1, axis2=2), 1e-300))
+        inverse = np.linalg.pinv(regression.correlations, hermitian=True)
+        sums = np.minimum(sums, (inverse * products * lengths[:, None] * lengths[..., None]).sum(axis=(1, 2)))
+    leading, totals = axes[..., -1], (plain**2).sum(axis=1)
+    if regression.parts[0].is_bernoulli:
+        return sums, leading
+    # Components are uncorrelated but not independent: one odd subject may stand out in several.
+    residuals = np.array([part.alone.contributions[0] for part in regression.parts])
+    for test in np.flatnonzero(sums < _HEAVY * totals):
+        along, most = leading[test], totals[test] * sizes[test, -1] / sizes[test].sum()
+        weights, cumulants = (along @ rows[test])[None], Cumulants.of(along @ residuals)
+        root = saddlepoint_roots(weights, np.sqrt([most]), cumulants)[0].item()
+        sums[test] = min(sums[test], totals[test] - most + root**2)
+    return sums, leading
+
+
+def _along(regression: JointRegression, z: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """The parts' deviates, each weighted by what it is expected to be."""
+    assert regression.expected is not None
+    weights = np.divide(regression.expected[:, None], errors, out=np.zeros_like(errors), where=errors > 0)
+    variances = (weights**2).sum(axis=1)
+    if regression.correlations is not None:
+        variances = np.maximum(variances, (weights * (regression.correlations @ weights)).sum(axis=1))
+    return (weights * z).sum(axis=1) / np.sqrt(np.maximum(variances, 1e-300))
+
+
+def alternative_scales(regression: Regression) -> Iterator[Regression]:
+    """`other_scales` of any regression. A joint one's measurements move together, and the rest stay."""
+    if not isinstance(regression, JointRegression):
+        yield from other_scales(regression)
+        return
+    own = list(regression.own.values())
+    others = {at: list(other_scales(one)) for at, one in enumerate(own) if one.scale.is_linear}
+    spreads = np.array([(one.response - one.fitted).std() for one in own])[:, None]
+    for number in range(max(map(len, others.values()), default=0)):
+        changes = np.zeros((len(own), len(regression.response)))
+        for at, scales in others.items():
+            there, here = scales[number % len(scales)], own[at]
+            unit = np.cov(here.response, there.response)[0, 1] / there.response.var(ddof=1)
+            changes[at] = (there.response - there.alone.mean[0]) * unit - (here.response - here.fitted)
+        shifts = np.linalg.lstsq(regression.loadings / spreads, changes / spreads)[0]
+        parts = [
+            replace(part, response=part.response + shift)
+            for part, shift in zip(regression.parts, shifts, strict=True)
+        ]
+        yield replace(regression, parts=parts, link_name=there.scale.link.name)

@@ -1,0 +1,1 @@
+"""What a result says of several traits, or of unordered classes, once the search is done."""

@@ -1,0 +1,1 @@
+"""Null models whose score is a vector: of unordered classes, or of several traits at once."""

@@ -1,0 +1,65 @@
+"""Several traits at once, and unordered classes."""
+
+from validation.measures.joint import (
+    DESIGNS,
+    among_relatives,
+    beside_main_effects,
+    weak_shares,
+    without_association,
+)
+from validation.rows import Outcome, Row, mean, rejections
+from validation.studies.realistic import MOST_FALSE, REPLICATES, _bed, _colony, _slow
+from validation.trials import Suite
+
+NULL_REPLICATES, POWER_REPLICATES = 2_000, 500
+_LEAST, _MOST = 0.025, 0.065
+
+
+def null(suite: Suite) -> Outcome:
+    """2,000 studies of 600 subjects and 12 markers, for three traits whose noise is correlated at 0.8, and
+    for three classes of which one holds 3%. The mixed families are a measurement, a status with 12% cases,
+    and a count. Each test must reject between 0.025 and 0.065: with a covariate and no locus, and for
+    interaction also beside two loci with effects of about one standard deviation, or log odds, per allele.
+    """
+    rows = []
+    for design in suite.scenarios(DESIGNS):
+        for measure, setting in ((without_association, "no locus"), (beside_main_effects, "two strong loci")):
+            found = suite.run(measure, {}, NULL_REPLICATES, design=design).drop(columns="seconds")
+            rows += [
+                Row(f"{design}, {setting}", str(test), "type I error", rejections(p), low=_LEAST, high=_MOST)
+                for test, p in found.items()
+            ]
+    return Outcome(rows)
+
+
+def relatives(suite: Suite) -> Outcome:
+    """400 studies in half the cages of a colony, with no locus on the three chromosomes searched: of two
+    traits that differ in heritability and share only their noise, and of three heritable classes. Every test
+    must reject at most 0.08.
+    """
+    rows, bed = [], _bed(suite)
+    for name, has_classes in suite.scenarios({"two traits": False, "three classes": True}.items()):
+        found = suite.run(among_relatives, {}, _slow(suite, REPLICATES), bed=bed, has_classes=has_classes)
+        rows += [
+            Row(name, test, "type I error", rejections(found[test]), high=MOST_FALSE)
+            for test in ("scan", "interaction", "gmdr")
+        ]
+    return Outcome(rows, [f"The colony is {_colony(bed)}."])
+
+
+def power(suite: Suite) -> Outcome:
+    """500 studies of 1,000 subjects and 12 markers. One interaction explains 0.9% of each of three traits,
+    and lowers one of them. `joint=True` must beat the best single trait, adjusted for the three.
+    """
+    rows = []
+    for correlation in suite.scenarios((0.0, 0.4)):
+        found, name = suite.run(weak_shares, {}, POWER_REPLICATES, correlation=correlation), f"correlation {correlation}"
+        for test in ("interaction", "scan", "gmdr"):
+            joint, each = (found[f"{test}, {way}"] for way in ("joint", "each"))
+            gain = (joint <= 0.05).astype(float) - (each <= 0.05)
+            rows += [
+                Row(name, f"{test}, joint", "power", rejections(joint)),
+                Row(name, f"{test}, best single trait", "power", rejections(each)),
+                Row(name, test, "gain in power", mean(gain), low=0.01),
+            ]
+    return Outcome(rows)
