@@ -21,9 +21,9 @@ def check_vectors(traits: Sequence[pd.Series], options: CohortOptions, are_taken
         raise OptionError(
             "Only `scan` and `gmdr` can test traits jointly. Use one of them, or leave out `joint`."
         )
-    labels = traits[0].unique()
+    labels = [repr(str(label)) for label in traits[0].unique()]
     raise ModelError(
-        f"The trait {traits[0].name!r} has {len(labels):,} values ({listing(repr(str(one)) for one in labels)}), "
+        f"The trait {traits[0].name!r} has {len(labels):,} values ({listing(labels)}), "
         "and only `scan` and `gmdr` take unordered classes. Use one of them, or code one class against the "
         "rest; leave missing values empty."
     )

@@ -9,10 +9,10 @@ import numpy as np
 from pyfut.inference.scales import other_scales
 from pyfut.inference.score_test import ContrastTests, contrast_tests
 from pyfut.inference.tails import log_p_values
-from pyfut.scoring.columns import Columns, joined, of_tests
+from pyfut.scoring.columns import Columns, gram, joined, of_tests
 from pyfut.scoring.cumulants import Cumulants, saddlepoint_roots
 from pyfut.scoring.joint.regression import JointRegression
-from pyfut.scoring.regression import Regression
+from pyfut.scoring.regression import Refit, Regression
 
 # A sum is looked at more closely below this p-value; and its tail, if the parts' own took this much off.
 _FAR, _HEAVY = 0.05, 0.95
@@ -33,52 +33,64 @@ def score_tests(
     """
     if not isinstance(regression, JointRegression):
         return contrast_tests(regression, nuisance, contrasts, cells, classes, counted, n_sized)
-    each = [
-        contrast_tests(part, nuisance, contrasts, cells, classes, counted, 0) for part in regression.parts
-    ]
-    z, estimates, errors, _, correlations, omnibus, df, directions, plain = (
-        np.stack(values, axis=1) for values in list(zip(*each, strict=True))[:9]
-    )
-    n_shown, roots = (~np.isnan(errors)).sum(axis=1), z
-    all_df, direction = n_shown, directions[np.arange(len(z)), omnibus.argmax(axis=1)]
+    parts = regression.parts
+    each = _by_part([contrast_tests(part, nuisance, contrasts, cells, classes, counted, 0) for part in parts])
+    n_named, df, roots = contrasts.shape[1], (~np.isnan(each.errors)).sum(axis=1), each.z
     if cells is not None:
-        roots, all_df = np.dstack([z, np.sqrt(omnibus)]), np.column_stack([n_shown, df.sum(axis=1)])
-    sums = (roots**2).sum(axis=1)
-    is_far = log_p_values(sums, all_df) < log(_FAR)
+        roots, df = np.dstack([roots, np.sqrt(each.omnibus)]), np.column_stack([df, each.df.sum(axis=1)])
+    sums, direction = (roots**2).sum(axis=1), each.direction[np.arange(len(df)), each.omnibus.argmax(axis=1)]
+    is_far = log_p_values(sums, df) < log(_FAR)
     if len(tests := np.flatnonzero(is_far.any(axis=1))):
         fit = regression.refit(of_tests(nuisance, tests), None if counted is None else counted[tests])
         targets = fit.residualised(of_tests(contrasts if cells is None else joined(contrasts, cells), tests))
-        n_named = z.shape[2]
+        precision = np.linalg.pinv(_correlations(regression, fit), hermitian=True)
         for place in np.flatnonzero(is_far.any(axis=0)):
-            weights = np.zeros((len(tests), z.shape[1], targets.shape[1]))
+            weights, plain = np.zeros((len(tests), len(parts), targets.shape[1])), each.plain[tests, :, place]
             if place < n_named:
-                weights[..., place] = plain[tests, :, place]
+                weights[..., place] = plain
             else:
-                weights[..., n_named:] = directions[tests] * np.sqrt(regression.slopes)[:, None]
-            rows = weights @ targets * fit.weights[:, None]
-            bound, leading = _bounded(regression, rows, roots[tests, :, place], plain[tests, :, place])
-            sums[tests, place] = np.where(is_far[tests, place], bound, sums[tests, place])
+                weights[..., n_named:] = each.direction[tests] * np.sqrt(regression.slopes)[:, None]
+            rows, here = weights @ targets * fit.weights[:, None], is_far[tests, place]
+            bounded, leading = _bounded(regression, precision, rows, roots[tests, :, place], plain, here)
+            sums[tests[here], place] = bounded[here]
             if place == n_named:
                 direction[tests] = (leading[:, None] @ weights[..., n_named:])[:, 0]
-    deviates = one_df_roots(sums[:, : z.shape[2]], n_shown)
     # An error is never less than the tail makes it.
-    errors = np.nan_to_num(errors * np.maximum(np.abs(plain[..., : z.shape[2]]) / np.abs(z).clip(1.0), 1))
-    estimates, errors = (np.nan_to_num(one) * regression.slopes[:, None] for one in (estimates, errors))
-    if regression.expected is not None:
-        deviates = _along(regression, z, errors)
-    is_shown = np.where(n_shown > 0, 1.0, np.nan)
+    errors = each.errors * np.maximum(np.abs(each.plain[..., :n_named]) / np.abs(each.z).clip(1.0), 1)
+    estimates, errors = (np.nan_to_num(one) * regression.slopes[:, None] for one in (each.estimates, errors))
+    if regression.expected is None:
+        z = one_df_roots(sums[:, :n_named], df[:, :n_named])
+    else:
+        z = _along(regression, each.z, errors)
+    units = np.where(df[:, :n_named] > 0, 1.0, np.nan)
     return ContrastTests(
-        z=deviates,
-        estimates=deviates * is_shown,
-        errors=is_shown,
-        is_rough=np.zeros(deviates.shape, bool),
-        correlations=correlations.mean(axis=1),
-        omnibus=sums[:, z.shape[2] :].sum(axis=1),
-        df=df.sum(axis=1),
+        z=z,
+        estimates=z * units,
+        errors=units,
+        is_rough=np.zeros(z.shape, bool),
+        correlations=each.correlations.mean(axis=1),
+        omnibus=sums[:, n_named:].sum(axis=1),
+        df=each.df.sum(axis=1),
         direction=direction,
-        plain=deviates,
+        plain=z,
         by_trait=(regression.loadings @ estimates, np.sqrt(regression.loadings**2 @ errors**2)),
     )
+
+
+def _by_part(found: list[ContrastTests]) -> ContrastTests:
+    """With the parts along a new second axis."""
+    fields = (values for values in zip(*found, strict=True) if values[0] is not None)
+    return ContrastTests._make([*(np.stack(values, axis=1) for values in fields), None])
+
+
+def _correlations(regression: JointRegression, fit: Refit) -> np.ndarray:
+    """Of the parts' statistics. Linear ones become correlated where a strong locus is fitted too."""
+    if regression.parts[0].is_bernoulli:
+        return np.eye(len(regression.parts)) if regression.correlations is None else regression.correlations
+    residuals = np.array([[part.response for part in regression.parts]])
+    products = gram(fit.residualised(residuals), fit.weights)
+    lengths = np.sqrt(np.maximum(products.diagonal(axis1=1, axis2=2), 1e-300))
+    return products / lengths[:, None] / lengths[..., None]
 
 
 def one_df_roots(statistics: np.ndarray, df: np.ndarray | int) -> np.ndarray:
@@ -89,24 +101,29 @@ def one_df_roots(statistics: np.ndarray, df: np.ndarray | int) -> np.ndarray:
 
 
 def _bounded(
-    regression: JointRegression, rows: np.ndarray, roots: np.ndarray, plain: np.ndarray
+    regression: JointRegression,
+    precision: np.ndarray,
+    rows: np.ndarray,
+    roots: np.ndarray,
+    plain: np.ndarray,
+    is_far: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The sum of the parts' chi-squares, with nothing counted twice; and the direction that holds most of it.
 
     `rows` are each part's weights of the subjects, by test.
     """
-    products, sums = rows @ rows.mT, (roots**2).sum(axis=1)
+    products = rows @ rows.mT
     sizes, axes = np.linalg.eigh(products)
-    if regression.correlations is not None:
-        lengths = np.abs(roots) / np.sqrt(np.maximum(products.diagonal(axis1=1, axis2=2), 1e-300))
-        inverse = np.linalg.pinv(regression.correlations, hermitian=True)
-        sums = np.minimum(sums, (inverse * products * lengths[:, None] * lengths[..., None]).sum(axis=(1, 2)))
+    lengths = np.abs(roots) / np.sqrt(np.maximum(products.diagonal(axis1=1, axis2=2), 1e-300))
+    sums = np.minimum(
+        (roots**2).sum(axis=1), np.vecdot(lengths, ((precision * products) @ lengths[..., None])[..., 0])
+    )
     leading, totals = axes[..., -1], (plain**2).sum(axis=1)
     if regression.parts[0].is_bernoulli:
         return sums, leading
     # Components are uncorrelated but not independent: one odd subject may stand out in several.
     residuals = np.array([part.alone.contributions[0] for part in regression.parts])
-    for test in np.flatnonzero(sums < _HEAVY * totals):
+    for test in np.flatnonzero(is_far & (sums < _HEAVY * totals)):
         along, most = leading[test], totals[test] * sizes[test, -1] / sizes[test].sum()
         weights, cumulants = (along @ rows[test])[None], Cumulants.of(along @ residuals)
         root = saddlepoint_roots(weights, np.sqrt([most]), cumulants)[0].item()
@@ -131,7 +148,7 @@ def alternative_scales(regression: Regression) -> Iterator[Regression]:
         return
     own = list(regression.own.values())
     others = {at: list(other_scales(one)) for at, one in enumerate(own) if one.scale.is_linear}
-    spreads = np.array([(one.response - one.fitted).std() for one in own])[:, None]
+    spreads = regression.spreads[:, None]
     for number in range(max(map(len, others.values()), default=0)):
         changes = np.zeros((len(own), len(regression.response)))
         for at, scales in others.items():

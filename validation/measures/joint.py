@@ -12,7 +12,7 @@ from validation.measures.relatives import SEARCHED
 from validation.trials import Figures, Replicate
 
 DESIGNS = ("normal", "skewed", "mixed families", "a rare class")
-_CORRELATION, _N_SUBJECTS, _N_MARKERS = 0.8, 600, 12
+_CORRELATION, _N_SUBJECTS, _N_MARKERS = 0.8, 600, 8
 _CLASSES = np.array(["common", "middling", "rare"])
 
 
@@ -32,7 +32,7 @@ def _explained(design: str, generator: np.random.Generator, effects: np.ndarray)
     from scipy.stats import logistic, norm, poisson
 
     if design == "a rare class":
-        odds = effects + [[0], [-0.5], [-3.2]] + generator.gumbel(size=effects.shape)
+        odds = effects + np.array([[0], [-0.5], [-3.2]]) + generator.gumbel(size=effects.shape)
         return {"trait": _CLASSES[odds.argmax(axis=0)]}
     noise = _noise(generator, _CORRELATION, effects.shape[1])
     traits = effects + (np.exp(noise) if design == "skewed" else noise)
@@ -44,8 +44,8 @@ def _explained(design: str, generator: np.random.Generator, effects: np.ndarray)
 
 def without_association(replicate: Replicate, design: str) -> Figures:
     """A covariate acts, and no marker does."""
-    generator, study = _study(replicate, _N_SUBJECTS)
-    age = generator.normal(size=_N_SUBJECTS)
+    generator, calls = _study(replicate, _N_SUBJECTS)
+    study, age = pyfut.read(calls), generator.normal(size=_N_SUBJECTS)
     options = _explained(design, generator, np.outer([0, 0.5, -0.3], age))
     options |= settled(99) | {"covariates": {"age": age}, "seed": replicate.seed, "threads": 1}
     scan = pyfut.scan(study, top=1, **options)
@@ -68,10 +68,10 @@ def beside_main_effects(replicate: Replicate, design: str) -> Figures:
 
 
 def weak_shares(replicate: Replicate, correlation: float) -> Figures:
-    """One product of two markers explains 0.9% of each of three traits, and lowers the last."""
+    """One product of two markers explains 0.6% of each of three traits, and lowers the last."""
     generator, study = _study(replicate, 1000)
     product = (study["snp0"] - 0.8) * (study["snp1"] - study["snp1"].mean())
-    effects = np.outer([1, 1, -1], 0.009**0.5 * product / product.std())
+    effects = np.outer([1, 1, -1], 0.006**0.5 * product / product.std())
     traits = dict(zip("abc", effects + _noise(generator, correlation, len(study)), strict=True))
     options = settled(199) | {"traits": traits, "seed": replicate.seed, "threads": 1}
     each = pyfut.scan(study, top=1, **options)
@@ -88,7 +88,11 @@ def weak_shares(replicate: Replicate, correlation: float) -> Figures:
 
 def among_relatives(replicate: Replicate, bed: str | None, has_classes: bool) -> Figures:
     """No locus lies on the chromosomes searched. The traits share less of their genes than of the rest."""
-    whole, (study, rows, _), generator = colony(bed), cohort(bed, 0, 5), np.random.default_rng(replicate.study_seed)
+    whole, (study, rows, _), generator = (
+        colony(bed),
+        cohort(bed, 0, 5),
+        np.random.default_rng(replicate.study_seed),
+    )
     first, second = (whole.polygenic(generator, SEARCHED)[rows] for _ in range(2))
     noise = generator.normal(size=len(rows))
     options: dict[str, Any] = {"traits": {"a": first + noise, "b": 0.3 * second + noise}, "joint": True}

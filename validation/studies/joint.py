@@ -16,7 +16,7 @@ _LEAST, _MOST = 0.025, 0.065
 
 
 def null(suite: Suite) -> Outcome:
-    """2,000 studies of 600 subjects and 12 markers, for three traits whose noise is correlated at 0.8, and
+    """2,000 studies of 600 subjects and 8 markers, for three traits whose noise is correlated at 0.8, and
     for three classes of which one holds 3%. The mixed families are a measurement, a status with 12% cases,
     and a count. Each test must reject between 0.025 and 0.065: with a covariate and no locus, and for
     interaction also beside two loci with effects of about one standard deviation, or log odds, per allele.
@@ -48,12 +48,15 @@ def relatives(suite: Suite) -> Outcome:
 
 
 def power(suite: Suite) -> Outcome:
-    """500 studies of 1,000 subjects and 12 markers. One interaction explains 0.9% of each of three traits,
+    """500 studies of 1,000 subjects and 8 markers. One interaction explains 0.6% of each of three traits,
     and lowers one of them. `joint=True` must beat the best single trait, adjusted for the three.
     """
     rows = []
     for correlation in suite.scenarios((0.0, 0.4)):
-        found, name = suite.run(weak_shares, {}, POWER_REPLICATES, correlation=correlation), f"correlation {correlation}"
+        found, name = (
+            suite.run(weak_shares, {}, POWER_REPLICATES, correlation=correlation),
+            f"correlation {correlation}",
+        )
         for test in ("interaction", "scan", "gmdr"):
             joint, each = (found[f"{test}, {way}"] for way in ("joint", "each"))
             gain = (joint <= 0.05).astype(float) - (each <= 0.05)

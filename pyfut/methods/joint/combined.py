@@ -57,7 +57,7 @@ def _between(rows: np.ndarray, group_of: np.ndarray) -> np.ndarray:
 
 
 def along_model(run: Run, terms: Sequence[Sequence[int]], interacting: Sequence[Sequence[int]] = ()) -> Run:
-    """With the sum that differs most among the terms' cells; or in the first `interacting` pair's interaction.
+    """With the sum that varies most among the terms' cells, or that a first `interacting` pair moves most.
 
     The run itself, if it has one score.
     """
@@ -93,10 +93,8 @@ def matched(outcomes: list[Outcome], names: list[str], values: Sequence[float]) 
     """
     known = {one.name.casefold(): value for one, value in zip(outcomes, values, strict=True)}
     n_shared = len(known.keys() & {name.casefold() for name in names})
-    if (
-        (any(one.name != one.trait for one in outcomes)
-        and n_shared > 1)
-        or n_shared == len(names) == len(known)
+    if (any(one.name != one.trait for one in outcomes) and n_shared > 1) or n_shared == len(names) == len(
+        known
     ):
         return np.array([known.get(name.casefold(), 0.0) for name in names])
     pairs = list(zip(outcomes, names, strict=False))

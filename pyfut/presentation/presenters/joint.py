@@ -1,11 +1,10 @@
 """What a summary adds where the result is of several traits at once, or of unordered classes."""
 
 from pyfut.presentation.display import Exhibit
-from pyfut.presentation.wording import is_significant, joined, number, p_text
+from pyfut.presentation.wording import ALPHA, is_significant, joined, number, p_text
 from pyfut.results.base import Analysis
 
-_MOST_ROWS = 40
-_FEWEST_FINDINGS = 2
+_MOST_ROWS = 30
 
 
 def kinds_of_trait(result: Analysis) -> str:
@@ -22,7 +21,6 @@ def joint_tables(result: Analysis) -> list[Exhibit]:
 
 
 def _contributions(result: Analysis, kind: str) -> Exhibit:
-    """Of the significant findings. The summary is cut after a whole one."""
     pairs = [(" x ".join(pair.factors), pair) for pair in getattr(result, "pairs", ())]
     loci = [(locus.marker, locus) for locus in getattr(result, "loci", ())]
     rows = [
@@ -35,12 +33,13 @@ def _contributions(result: Analysis, kind: str) -> Exhibit:
         }
         for name, found in (*pairs, *loci)
         if is_significant(found.p_value)
-        for at, one in enumerate(found.contributions or ())
+        for at, one in enumerate(sorted(found.contributions or (), key=lambda one: one.p_value))
+        if not at or is_significant(one.p_value)
     ]
-    what = "each trait's mean" if result.is_joint else "each class's share"
-    note = f"Effects are on {what}, per unit of the coding or contrast tested. p is not adjusted."
-    size = len(result.outcomes)
-    return Exhibit("What each contributes", rows, note, size * max(_FEWEST_FINDINGS, _MOST_ROWS // size))
+    what = "a trait's mean" if result.is_joint else "a class's share"
+    note = f"Effects on {what}, per unit of the coding or contrast tested: the clearest, and any other"
+    note += f" with an unadjusted p of at most {ALPHA}. The table `contributions` has them all."
+    return Exhibit("What each contributes", rows, note, _MOST_ROWS)
 
 
 def _weights(result: Analysis, kind: str) -> Exhibit:

@@ -1,4 +1,4 @@
-"""Uncorrelated combinations of some traits' residuals, which depend on neither their order nor their units."""
+"""Uncorrelated combinations of some traits' residuals, whatever their order and their units."""
 
 from collections.abc import Sequence
 

@@ -183,6 +183,7 @@ class JointNull(NullModel):
             *(first.response, self.base, linear, linear, self.strata, self.mixed, nothing, first.fitted),
             parts=[part.regression for part in self.parts],
             own={name: one.regression for name, one in self.each.items()},
+            spreads=self.scores.std(axis=1),
             loadings=np.linalg.lstsq(residuals.T, self.scores.T)[0].T,
             link_name=links.pop() if len(links) == 1 else "link",
             correlations=correlations,

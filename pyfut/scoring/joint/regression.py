@@ -16,7 +16,8 @@ class JointRegression(Regression):
 
     Attributes:
         own: By name, the regression of each trait or class, without random effects.
-        loadings: How the residuals of each of those follow from the `parts`' residuals.
+        spreads, loadings: The standard deviation of each one's scores, and how those follow from the
+            residuals of the `parts`.
         link_name: The scale on which effects add.
         correlations: Of the parts' statistics, where relatives may leave any.
         expected: An effect on each part's residuals. With it, a contrast is tested in that direction alone.
@@ -24,6 +25,7 @@ class JointRegression(Regression):
 
     parts: list[Regression]
     own: dict[str, Regression]
+    spreads: np.ndarray
     loadings: np.ndarray
     link_name: str
     correlations: np.ndarray | None = None
@@ -34,9 +36,8 @@ class JointRegression(Regression):
         return replace(self, base=super().with_covariates(columns).base, parts=parts)
 
     def along(self, effects: np.ndarray) -> "JointRegression":
-        """For a test of whether a contrast has these effects on the traits or classes."""
-        spreads = np.array([(one.response - one.fitted).std() for one in self.own.values()])
-        return replace(self, expected=np.linalg.lstsq(self.loadings / spreads[:, None], effects)[0])
+        """For a test of whether a contrast has these effects, each in its standard deviations."""
+        return replace(self, expected=np.linalg.lstsq(self.loadings / self.spreads[:, None], effects)[0])
 
     @cached_property
     def slopes(self) -> np.ndarray:
