@@ -33,8 +33,13 @@ def score_tests(
     """
     if not isinstance(regression, JointRegression):
         return contrast_tests(regression, nuisance, contrasts, cells, classes, counted, n_sized)
-    parts = regression.parts
-    each = _by_part([contrast_tests(part, nuisance, contrasts, cells, classes, counted, 0) for part in parts])
+    parts, given = regression.parts, (nuisance, contrasts, cells, classes, counted, 0)
+    each = _by_part([contrast_tests(part, *given) for part in parts])
+    if regression.has_classes and regression.mixed is not None and nuisance.shape[1]:
+        # Where loci nearly settle a class, a refit moves the weights far from those of its mixed model.
+        alone = _by_part([contrast_tests(part, *given) for part in regression.unrelated])
+        z = np.where(np.abs(alone.z) < np.abs(each.z), alone.z, each.z)
+        each = each._replace(z=z, omnibus=np.minimum(alone.omnibus, each.omnibus))
     n_named, df, roots = contrasts.shape[1], (~np.isnan(each.errors)).sum(axis=1), each.z
     if cells is not None:
         roots, df = np.dstack([roots, np.sqrt(each.omnibus)]), np.column_stack([df, each.df.sum(axis=1)])
@@ -85,7 +90,7 @@ def _by_part(found: list[ContrastTests]) -> ContrastTests:
 
 def _correlations(regression: JointRegression, fit: Refit) -> np.ndarray:
     """Of the parts' statistics. Linear ones become correlated where a strong locus is fitted too."""
-    if regression.parts[0].is_bernoulli:
+    if regression.has_classes:
         return np.eye(len(regression.parts)) if regression.correlations is None else regression.correlations
     residuals = np.array([[part.response for part in regression.parts]])
     products = gram(fit.residualised(residuals), fit.weights)
@@ -119,7 +124,7 @@ def _bounded(
         (roots**2).sum(axis=1), np.vecdot(lengths, ((precision * products) @ lengths[..., None])[..., 0])
     )
     leading, totals = axes[..., -1], (plain**2).sum(axis=1)
-    if regression.parts[0].is_bernoulli:
+    if regression.has_classes:
         return sums, leading
     # Components are uncorrelated but not independent: one odd subject may stand out in several.
     residuals = np.array([part.alone.contributions[0] for part in regression.parts])

@@ -1,5 +1,7 @@
 """Several traits at once, and unordered classes."""
 
+from math import inf
+
 from validation.measures.joint import (
     DESIGNS,
     among_relatives,
@@ -20,13 +22,15 @@ def null(suite: Suite) -> Outcome:
     for three classes of which one holds 3%. The mixed families are a measurement, a status with 12% cases,
     and a count. Each test must reject between 0.025 and 0.065: with a covariate and no locus, and for
     interaction also beside two loci with effects of about one standard deviation, or log odds, per allele.
+    Lognormal traits have only the upper limit, since their outliers are pulled in.
     """
     rows = []
     for design in suite.scenarios(DESIGNS):
+        least = -inf if design == "skewed" else _LEAST
         for measure, setting in ((without_association, "no locus"), (beside_main_effects, "two strong loci")):
             found = suite.run(measure, {}, NULL_REPLICATES, design=design).drop(columns="seconds")
             rows += [
-                Row(f"{design}, {setting}", str(test), "type I error", rejections(p), low=_LEAST, high=_MOST)
+                Row(f"{design}, {setting}", str(test), "type I error", rejections(p), low=least, high=_MOST)
                 for test, p in found.items()
             ]
     return Outcome(rows)

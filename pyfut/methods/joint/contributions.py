@@ -30,7 +30,9 @@ def of_locus(cohort: Cohort, leads: np.ndarray, locus: Found) -> Found:
         genotype_columns(factors, stronger)[None],
         factors.expected(marker, np.array([CODINGS[locus["coding"]]], float)),
     )
-    found = factor_tests(factors, marker[None], regression, *columns, counted=factors.observed(marker[None]))
+    found = factor_tests(
+        factors, marker[None], regression.for_effects(), *columns, counted=factors.observed(marker[None])
+    )
     changes: dict[str, Any] = {
         "effect": None,
         "std_error": None,
@@ -48,7 +50,7 @@ def of_pair(cohort: Cohort, regression: Regression, term: np.ndarray, pair: Pair
         return pair
     places = [Coded.of(cohort.factors, term[[at]]) for at in range(len(term))]
     [contrast] = weighted_contrast(cohort.factors, term, tested, places)
-    found = given_contrasts(cohort, regression, term[None], places, contrast)
+    found = given_contrasts(cohort, regression.for_effects(), term[None], places, contrast)
     return replace(pair, product=None, product_std_error=None, contributions=_records(regression, found))
 
 

@@ -63,7 +63,7 @@ def _estimate(prefix: str, found: ContrastTests, regression: Regression) -> dict
     if isinstance(regression, JointRegression) and found.by_trait:
         return {
             f"{prefix}{kind}_{name}": np.where(found.by_trait[1] > 0, values, np.nan)[:, at, 0]
-            for at, name in enumerate(regression.own)
+            for at, name in enumerate(() if regression.has_classes else regression.own)
             for kind, values in zip(("effect", "std_error"), found.by_trait, strict=True)
         }
     return {f"{prefix}effect": found.estimates[:, 0], f"{prefix}std_error": found.errors[:, 0]}

@@ -18,7 +18,7 @@ from pyfut.tables.lanes import WIDTH, load, maximum, store
 from pyfut.tables.marker_sweep import MarkerSweep, over_markers
 from pyfut.tables.partitions import Job
 from pyfut.tables.queue import Place, Queue, enqueue, propose
-from pyfut.tables.sums import Sums
+from pyfut.tables.sums import FoldedSums, Sums
 
 
 class Tally(NamedTuple):
@@ -39,7 +39,9 @@ class Tally(NamedTuple):
 
 
 @inlined
-def _add(tally: Tally, queue: Queue, place: Place, scores: Sums, second: Sums, sizes: Sums) -> None:
+def _add(
+    tally: Tally, queue: Queue, place: Place, scores: FoldedSums, second: FoldedSums, sizes: Sums
+) -> None:
     own, totals = (
         tally.own,
         tally.totals[tally.slots[place.prefix[0]], place.marker // WIDTH - tally.first_tile],
@@ -68,7 +70,9 @@ class Highest(NamedTuple):
 
 
 @inlined
-def _raise(highest: Highest, queue: Queue, place: Place, scores: Sums, second: Sums, sizes: Sums) -> None:
+def _raise(
+    highest: Highest, queue: Queue, place: Place, scores: FoldedSums, second: FoldedSums, sizes: Sums
+) -> None:
     _associate_draws(highest.context, queue, place, scores, second, sizes)
     draws, component = divmod(place.draw // WIDTH, highest.n_components)
     for statistic in range(CARRIERS + 1):

@@ -29,9 +29,9 @@ def has_classes(trait: pd.Series, named: str | None) -> bool:
     """Unasked, only unordered text of over two labels has, and not if that is numbers with stray words."""
     if named or not is_categorical(trait) or trait.cat.ordered:
         return named == Multinomial.name
-    labels = pd.Series(_labelled(trait)[1])
-    is_number = pd.to_numeric(labels.str.replace(",", "."), errors="coerce").notna()
-    return len(labels) > 2 and bool(is_number.all() or is_number.mean() < 0.5)
+    codes, labels = _labelled(trait)
+    is_number = pd.to_numeric(pd.Series(labels).str.replace(",", "."), errors="coerce").notna().to_numpy()
+    return len(labels) > 2 and bool(is_number.all() or is_number[codes].mean() < 0.5)
 
 
 def _labelled(trait: pd.Series) -> tuple[np.ndarray, list[str]]:

@@ -7,7 +7,7 @@ import numpy as np
 from pyfut.scoring.mixed.effects import RandomEffect, SharedEffect
 from pyfut.scoring.null_model import NullModel
 
-# Of a trait's variance. A combination with less is what rounding leaves of a trait that others determine.
+# Of a trait's variance. Less is what rounding leaves of a trait that others determine.
 _LEAST_VARIANCE = 1e-4
 
 
@@ -34,12 +34,10 @@ def decorrelated(rows: np.ndarray, effects: Sequence[RandomEffect]) -> np.ndarra
     have a mixed model of its own. Animal breeders call that the canonical transformation.
     """
     rows = standardised(rows[canonical_order(rows)])
+    rows = rows[np.linalg.qr(rows.T, "r").diagonal() ** 2 > _LEAST_VARIANCE * rows.shape[1]]
     variances, axes = np.linalg.eigh(rows @ rows.T / rows.shape[1])
-    kept = variances > _LEAST_VARIANCE
-    white = (axes[:, kept] / np.sqrt(variances[kept])).T @ rows
-    if effects:
-        return np.linalg.eigh(_shared(white, effects)).eigenvectors.T @ white
-    return axes @ white if kept.all() else white
+    white = axes / np.sqrt(variances) @ axes.T @ rows
+    return np.linalg.eigh(_shared(white, effects)).eigenvectors.T @ white if effects else white
 
 
 def marker_correlations(scores: np.ndarray, effects: Sequence[RandomEffect]) -> np.ndarray:

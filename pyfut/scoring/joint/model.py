@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from pyfut.execution import available_cores
 from pyfut.scoring.families.continuous import Gaussian
 from pyfut.scoring.joint.classes import ClassModel
 from pyfut.scoring.joint.components import (
@@ -132,7 +133,8 @@ class JointNull(NullModel):
         return [partial(without, *one) for one in by_set]
 
     def most_at_once(self, threads: int | None) -> int:
-        return super().most_at_once(threads) if self.mixed is None else 1
+        room = min(part.most_at_once(64) for part in self.parts) // len(self.parts)
+        return self.parts[0].most_at_once(min(max(room, 1), threads or available_cores()))
 
     def stratified(
         self, groups: np.ndarray, varying: Iterable[np.ndarray], clusters: np.ndarray | None, seed: int

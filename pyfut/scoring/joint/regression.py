@@ -39,6 +39,28 @@ class JointRegression(Regression):
         """For a test of whether a contrast has these effects, each in its standard deviations."""
         return replace(self, expected=np.linalg.lstsq(self.loadings / self.spreads[:, None], effects)[0])
 
+    @property
+    def has_classes(self) -> bool:
+        return self.parts[0].is_bernoulli
+
+    def for_effects(self) -> "JointRegression":
+        """Large effects on a class's share do not follow from those on the parts, so each gets a line."""
+        if not self.has_classes:
+            return self
+        family, nothing = Gaussian(), np.zeros(len(self.response))
+        parts = [
+            Regression(
+                one.response - one.fitted, self.base, family, family, self.strata, None, nothing, nothing
+            )
+            for one in self.own.values()
+        ]
+        return replace(self, parts=parts, loadings=np.eye(len(parts)), correlations=None)
+
+    @cached_property
+    def unrelated(self) -> list[Regression]:
+        """The parts without their random effects."""
+        return [replace(part, mixed=None) for part in self.parts]
+
     @cached_property
     def slopes(self) -> np.ndarray:
         """From a coefficient of each part to its effect on that part's residuals."""
