@@ -48,7 +48,7 @@ def analyse_jointly(
     if options.given.get("traits") is None and not known:
         raise OptionError("`joint` is for several `traits`. Name them there, or leave it out.")
     first, *others = each = options_of_each(options, known).items()
-    given = first[1].given | {"joint": bool(others)}
+    given: dict[str, Any] = first[1].given | {"joint": bool(others)}
     if others:
         given |= {"trait": None, "traits": {name: own.trait for name, own in each}}
         excluded = [name for _, own in each for name in as_list(own.given.get("exclude", []))]

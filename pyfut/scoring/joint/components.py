@@ -34,7 +34,7 @@ def decorrelated(rows: np.ndarray, effects: Sequence[RandomEffect]) -> np.ndarra
     have a mixed model of its own. Animal breeders call that the canonical transformation.
     """
     rows = standardised(rows[canonical_order(rows)])
-    rows = rows[np.linalg.qr(rows.T, "r").diagonal() ** 2 > _LEAST_VARIANCE * rows.shape[1]]
+    rows = rows[np.linalg.qr(rows.T).R.diagonal() ** 2 > _LEAST_VARIANCE * rows.shape[1]]
     variances, axes = np.linalg.eigh(rows @ rows.T / rows.shape[1])
     white = axes / np.sqrt(variances) @ axes.T @ rows
     return np.linalg.eigh(_shared(white, effects)).eigenvectors.T @ white if effects else white

@@ -52,7 +52,7 @@ class JointNull(NullModel):
     @cached_property
     def trait_of(self) -> dict[str, str]:
         """By the name of each trait or class."""
-        found = {}
+        found: dict[str, str] = {}
         for name, source in self.sources.items():
             labels = source.labels if isinstance(source, ClassModel) else []
             names = labels if self.has_classes else [f"{name}={label}" for label in labels]
@@ -68,7 +68,7 @@ class JointNull(NullModel):
     @property
     def has_classes(self) -> bool:
         """Whether it is of one trait's classes."""
-        return len(self.sources) == 1 and isinstance(*self.sources.values(), ClassModel)
+        return [type(one) for one in self.sources.values()] == [ClassModel]
 
     @cached_property
     def scores(self) -> np.ndarray:
