@@ -60,7 +60,8 @@ class Highest(NamedTuple):
     """For rows of scores in runs of sixteen draws, one run for each component in turn.
 
     Attributes:
-        running, found: By statistic and lane, the sums in hand; and for each sixteen draws, the largest.
+        running: The sums in hand, by marker of the tile, statistic and lane.
+        found: The largest sums, by sixteen draws, statistic and lane.
     """
 
     context: Context
@@ -75,11 +76,12 @@ def _raise(
 ) -> None:
     _associate_draws(highest.context, queue, place, scores, second, sizes)
     draws, component = divmod(place.draw // WIDTH, highest.n_components)
+    running = highest.running[place.marker % WIDTH]
     for statistic in range(CARRIERS + 1):
         total, found = load(queue.lanes[statistic]), highest.found[draws, statistic]
         if component:
-            total += load(highest.running[statistic])
-        store(highest.running[statistic], total)
+            total += load(running[statistic])
+        store(running[statistic], total)
         store(found, maximum(load(found), total))
 
 

@@ -48,7 +48,7 @@ class JointScan(Scan):
         rows = runs.reshape(n_runs, WIDTH, -1, n_subjects).swapaxes(1, 2).reshape(-1, n_subjects)
         rounded, queue = Rounded.of(rows, self.sweeping.blocks), self.sweeping.queue(len(rows), 2)
         queue.to_beat[:] = np.inf
-        running, found = np.zeros((2, WIDTH), np.float32), np.zeros((n_runs, 2, WIDTH), np.float32)
+        running, found = np.zeros((WIDTH, 2, WIDTH), np.float32), np.zeros((n_runs, 2, WIDTH), np.float32)
         highest = Highest(self._context(rounded.scales), n_components, running, found)
         jobs = part_of(self.jobs(len(rows)), part)
         self.sweeping.run(jobs, rounded.values[None], highest_by_draw, highest, queue, lambda: None)
