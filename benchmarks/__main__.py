@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import interfaces, peers, reading, scaling, searches
+from benchmarks import interfaces, joint, peers, reading, scaling, searches
 from benchmarks.bench import ROOT, Bench
 from benchmarks.timing import Row
 
@@ -16,6 +16,7 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
         searches.pairs,
         searches.searches,
         searches.real_data,
+        joint.vectors,
         peers.genome,
         peers.mixed,
         scaling.growth,

@@ -126,7 +126,8 @@ class ModelResult(AnalysisResult, Model):
         """
         from pyfut.methods.replication.replicate import replicate
 
-        return _of_each_trait(options, partial(replicate, self), ReplicationResult)
+        known = list(dict.fromkeys(one.trait for one in self.outcomes)) if self.is_joint else None
+        return _of_each_trait(options, partial(replicate, self), ReplicationResult, known)
 
     def was_replicated_by(self, other: Any) -> bool:
         return isinstance(other, ReplicationFindings) and other.discovery_groups == self.groups
@@ -170,12 +171,18 @@ class TraitsResult(Reported, TraitsFindings, method="traits", presenter=TraitsPr
         )
 
 
-def _of_each_trait(options: Any, fit: Callable[[Any], Analysis], kind: type[AnalysisResult]) -> Any:
-    """The result of the `trait`, or a `TraitsResult` of the `traits`."""
+def _of_each_trait(
+    options: Any, fit: Callable[[Any], Analysis], kind: type[AnalysisResult], known: list[str] | None = None
+) -> Any:
+    """The result of the `trait`, or a `TraitsResult` of the `traits`. A joint fit's are `known`."""
 
     def analyse(_: str, own: Any) -> AnalysisResult:
         return kind(**vars(fit(own)))
 
+    if options.joint or known:
+        from pyfut.methods.traits.each import analyse_jointly
+
+        return analyse_jointly(options, partial(analyse, ""), known)
     if options.traits is None:
         return analyse("", options)
     from pyfut.methods.traits.each import analyse_each, options_of_each

@@ -148,7 +148,7 @@ def _scores(**arguments: Any) -> dict[str, Any]:
     from pyfut.methods.null_scores import scores
 
     found = scores(**arguments)
-    table = found if "traits" in arguments else found.to_frame()
+    table = found if found.ndim > 1 else found.to_frame()
     return {"table": frame_to_r(table), **json.loads(json.dumps(found.attrs))}
 
 

@@ -22,6 +22,7 @@ from pyfut.cohort.relatedness import judge_relatedness, n_markers_judged
 from pyfut.cohort.subjects import Subjects, choose_subjects
 from pyfut.cohort.terms import exposure_curves, sex_chromosome_terms
 from pyfut.cohort.trait import Trait, fit_trait
+from pyfut.cohort.vectors import check_vectors
 from pyfut.errors import InputError, MatchError, OptionError, counted, suggestion
 from pyfut.execution import available_cores, inside_task
 from pyfut.notices import Note, say
@@ -91,6 +92,7 @@ def adjust(
     repeats: int = 1,
     isolates_markers: bool = False,
     known_environment: Sequence[Factor] = (),
+    takes_vectors: bool = False,
 ) -> Adjusted:
     """Choose the subjects and fit the null model.
 
@@ -99,15 +101,20 @@ def adjust(
         isolates_markers: Take all that is not tested out of the noise: the environment factors' own
             effects, many true loci, and gross outliers.
         known_environment: A fitted model's factors, whose levels and cut points are kept.
+        takes_vectors: Whether the method can explain unordered classes, and several traits jointly.
     """
-    if options.trait is None:
+    first, *others = options.given["traits"].values() if options.given.get("joint") else [options.trait]
+    if first is None:
         raise OptionError("Name the `trait`, or give its values.")
     n_folds = folds if isinstance(folds, int) else 0
     labels = {"folds": None if n_folds else folds, "strata": options.strata}
-    columns = options.trait, options.covariates, options.environment
+    columns = first, options.covariates, options.environment
     kinship = options.kinship if options.asks_for_kinship else None
     variables = _with_categories(
         gather(options, *columns, labels, _clusterings(options.clusters), kinship), options
+    )
+    variables = replace(
+        variables, other_traits=tuple(gather(options, one, *columns[1:]).trait for one in others)
     )
     if known_environment:
         variables = without_new_levels(variables, known_environment)
@@ -119,8 +126,9 @@ def adjust(
     exposed = _columns(variables.environment, subjects.rows)
     exposures, on_exposures = code_exposures(exposed, len(subjects.rows), options.bins, known_environment)
     covariates, on_covariates = _covariates(variables, background, subjects, options)
-    assert variables.trait is not None
-    values = pd.Series(variables.trait.array[subjects.rows], name=variables.trait.name)
+    traits = (one for one in (variables.trait, *variables.other_traits) if one is not None)
+    values = [pd.Series(one.array[subjects.rows], name=one.name) for one in traits]
+    check_vectors(values, options, takes_vectors)
     curves = exposure_curves(exposures.factors, exposed, covariates)
     judge = partial(
         judge_relatedness, variables, background, subjects, options=options, for_power=isolates_markers

@@ -72,6 +72,8 @@ def in_small_levels(levels: list[np.ndarray], individuals: np.ndarray) -> np.nda
 
 def _differs(values: np.ndarray, codes: np.ndarray) -> bool:
     """Whether the means differ between levels, by Wilson and Hilferty's approximation to the chi-square."""
+    if values.ndim > 1:
+        return any(_differs(row, codes) for row in values)
     df, centred = codes.max(), values - values.mean()
     statistic = (np.bincount(codes, centred) ** 2 / np.bincount(codes)).sum() / max(centred.var(), 1e-300)
     return bool(np.cbrt(statistic / df) > 1 - 2 / (9 * df) + _CLEAR * np.sqrt(2 / (9 * df)))

@@ -31,7 +31,9 @@ MOST_LEVELS = 1_000
 MOST_FOLDS = 100
 MOST_CLUSTERINGS = 4
 _MOST_PERMUTATIONS = 100_000_000
-_FAMILY_NAMES = f"{', '.join(FAMILIES)}; if none, binomial for two values and otherwise gaussian"
+_FAMILY_NAMES = (
+    f"{', '.join(FAMILIES)}; if none, binomial for two values, multinomial for more labels, else gaussian"
+)
 
 
 def _clusters(name: str, value: Any) -> Any:
@@ -136,6 +138,7 @@ class ManyTraits(Options, section="trait"):
     traits: Columns | None = option(
         COLUMNS, "names or patterns of several columns to explain, each on its own", recorded=False
     )
+    joint: bool = option(SWITCH, "in scan and gmdr, test all the traits at once and give one result", False)
 
 
 class ScoresOptions(ScoreOptions, ManyTraits):

@@ -10,6 +10,7 @@ from pyfut.cohort.structure import MarkerSample
 from pyfut.cohort.subjects import Subjects
 from pyfut.errors import OptionError, counted
 from pyfut.notices import Note
+from pyfut.scoring.joint.model import parts_of
 from pyfut.scoring.mixed.effects import MarkerKinship, MatrixKinship, RandomEffect, SharedEffect
 from pyfut.scoring.null_model import SMALLEST_MEAN_STRATUM, NullModel
 from pyfut.study import Variables
@@ -113,11 +114,12 @@ def judge_relatedness(
     if not sample.spans_the_genome or not is_enough:
         return too_few(counted(len(background.markers), "marker"))
 
-    residuals = (np.bincount(subjects.individuals, null.pearson) / np.bincount(subjects.individuals))[
-        subjects.individuals[each]
-    ]
-    is_related = sample.relatedness() > _NOTICEABLE or sample.confounds(residuals)
-    if not (is_related or options.asks_for_kinship or (for_power and sample.is_polygenic(residuals))):
+    sums = np.array([np.bincount(subjects.individuals, part.pearson) for part in parts_of(null)])
+    residuals = (sums / np.bincount(subjects.individuals))[:, subjects.individuals[each]]
+    is_related = sample.relatedness() > _NOTICEABLE or any(map(sample.confounds, residuals))
+    if not (
+        is_related or options.asks_for_kinship or (for_power and any(map(sample.is_polygenic, residuals)))
+    ):
         return replace(plain, finding="unrelated")
     kinship, axes, notes = background.kinship(rows, subjects.individuals, options), nothing, []
     if len(kinship.markers) < FEWEST_FOR_KINSHIP // 2:

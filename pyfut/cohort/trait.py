@@ -19,8 +19,10 @@ from pyfut.errors import OptionError
 from pyfut.notices import Note
 from pyfut.scoring.columns import Columns, crossed, mixed
 from pyfut.scoring.design import build_design, design_size
+from pyfut.scoring.joint.fit import fit_traits
+from pyfut.scoring.joint.model import JointNull, parts_of
 from pyfut.scoring.mixed.effects import SharedEffect
-from pyfut.scoring.null_model import SMALLEST_MEAN_STRATUM, NullModel, fit_null
+from pyfut.scoring.null_model import SMALLEST_MEAN_STRATUM, NullModel
 from pyfut.study import Markers
 from pyfut.study.labels import cross
 from pyfut.tables.partitions import LEVELS
@@ -84,7 +86,7 @@ def _with_axes(terms: pd.DataFrame, axes: np.ndarray) -> pd.DataFrame:
 
 
 def fit_trait(
-    values: pd.Series,
+    traits: list[pd.Series],
     covariates: pd.DataFrame,
     subjects: Subjects,
     exposures: Exposures,
@@ -95,6 +97,7 @@ def fit_trait(
     n_sampled: int,
 ) -> Trait:
     """`n_sampled` is the number of markers by which the `judge` goes."""
+    values, title = traits[0], ", ".join(str(one.name) for one in traits)
     further: dict[str, Any] = dict(curves)
     if 0 < subjects.strata.max() < len(values) / SMALLEST_MEAN_STRATUM:
         further["(strata)"] = pd.Categorical(subjects.strata)
@@ -115,10 +118,8 @@ def fit_trait(
 
     def fit(covariates: pd.DataFrame) -> NullModel:
         budget_for(terms := terms_of(covariates))
-        null = fit_null(
-            values, terms, family=options.family, engine=options.engine, rank_normal=options.rank_normal
-        )
-        return null.tamed() if isolates_markers else null
+        settings = {"family": options.family, "engine": options.engine, "rank_normal": options.rank_normal}
+        return fit_traits(traits, terms, isolates_markers, **settings)
 
     target_by = options.target_by if isinstance(options, Targeted) else None
     target = 1.0 if target_by is None else _centred_covariate(covariates, target_by)
@@ -134,7 +135,7 @@ def fit_trait(
     relatedness = judge(null)
     relatedness = replace(relatedness, effects=[*_own_responses(subjects, exposures), *relatedness.effects])
     budget, levels = budget_for(terms := terms_of(covariates)), discrete_codes(terms)
-    if relatedness.effects:
+    for _ in parts_of(null) if relatedness.effects else ():
         budget = budget.with_random_effects(relatedness.finding == "kinship")
     adjusted_for = _with_axes(covariates, relatedness.axes)
     null = _with_relatedness(null, relatedness, lambda: fit(adjusted_for))
@@ -149,7 +150,7 @@ def fit_trait(
         matrix = build_design(pd.DataFrame(further), len(values)).matrix
         splines = mixed(np.eye(matrix.shape[1])[None, 1:], matrix)
     notes += [*null.notes, *relatedness.notes]
-    return Trait(str(values.name), covariates, null, splines, relatedness, notes, levels, budget)
+    return Trait(title, covariates, null, splines, relatedness, notes, levels, budget)
 
 
 def _own_responses(subjects: Subjects, exposures: Exposures) -> Iterator[SharedEffect]:
@@ -179,7 +180,7 @@ def _with_relatedness(
     if not len(axes):
         return null.with_random_effects(effects, typical) if effects else null
     # In other families the variance follows the mean, which a random effect does not tell it.
-    if null.family.is_linear:
+    if null.family.is_linear and not isinstance(null, JointNull):
         from scipy.special import chdtrc
 
         null = null.with_random_effects(effects, typical)

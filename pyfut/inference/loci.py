@@ -23,6 +23,7 @@ from pyfut.inference.single_markers import CODING_SHARES, CODINGS, best_few, mar
 from pyfut.inference.tails import LISTED_Q, SIGNIFICANT, log_p_values, log_q_values
 from pyfut.inference.term_tests import factor_tests
 from pyfut.results.pooling import FEWEST
+from pyfut.scoring.joint.model import parts_of
 from pyfut.scoring.null_model import NullModel
 from pyfut.scoring.regression import Regression
 from pyfut.study import blocks
@@ -115,9 +116,9 @@ def find_loci(
 
     factors, panel, numbers = cohort.factors, cohort.factors.panel, cohort.searched_chromosomes
     usable = np.flatnonzero(panel.usable)
-    multiplicity = Multiplicity(factors, usable)
+    multiplicity = Multiplicity(factors, usable, n_parts := len(parts_of(cohort.trait.null)))
     n_tests = len(usable) * multiplicity.shares(1, len(usable))[[0, 1, 1, 1]]
-    entry, strengths = float(chdtri(1, min(0.05, _BY_CHANCE / n_tests[0]))), np.zeros(len(panel))
+    entry, strengths = float(chdtri(n_parts, min(0.05, _BY_CHANCE / n_tests[0]))), np.zeros(len(panel))
     pool_size, mixed = _POOL_CALLS // factors.n_subjects, cohort.trait.null.mixed
     if mixed is not None and mixed.covariance.is_exact:
         pool_size = min(pool_size, int(4 * _POOL_WORK / factors.n_subjects**2 / (len(numbers) + 3)))
@@ -128,7 +129,8 @@ def find_loci(
     def on_chromosome(task: tuple[int, Callable[[], NullModel]]) -> tuple[MarkerTests, MarkerTests, Any]:
         null, is_here = task[1](), cohort.chromosomes == task[0]
         markers = np.flatnonzero(panel.usable & is_here)
-        screen = marker_statistics(panel, markers, null, threads if len(numbers) == 1 else 1)
+        n_threads = threads if len(numbers) == 1 else 1
+        screen = np.sum([marker_statistics(panel, markers, part, n_threads) for part in parts_of(null)], 0)
         strengths[markers] = (screen - _HANDICAPS[:, None]).max(axis=0)
         pool = best_few(strengths[markers].astype(np.float32), max(pool_size, n_best, 32))
         pool = np.sort(pool[np.isin(markers[pool], tags) | (np.arange(len(pool)) < n_best + _UNTAGGED)])
@@ -210,13 +212,14 @@ def _selected(
     inflation = typing_inflation(regression, rows, panel.is_inferred[owners])
     scores, left, right = regression.halves(rows)
     variances = np.vecdot(left, right).astype(float)
-    floors, scores = 1e-3 * variances + 1e-2, scores.astype(float)
+    floors, scores = 1e-3 * variances + 1e-2, scores.astype(float).reshape(len(rows), -1)
 
     def statistics() -> np.ndarray:
-        found = np.divide(scores**2, variances, out=np.zeros_like(scores), where=variances > floors)
-        return (found / (unexplained * inflation) - _HANDICAPS[codings]).astype(np.float32)
+        squares = (scores**2 / unexplained).sum(axis=1)
+        found = np.divide(squares, variances, out=np.zeros_like(squares), where=variances > floors)
+        return (found / inflation - _HANDICAPS[codings]).astype(np.float32)
 
-    n_free, unexplained = rows.shape[1] - regression.base.shape[1], 1.0
+    n_free, unexplained = rows.shape[1] - regression.base.shape[1], np.ones(scores.shape[1])
     ranked, explained = owners[np.argsort(-statistics(), kind="stable")], 0.0
     leads: list[int] = []
     swept = np.empty((0, len(owners)))
@@ -234,17 +237,19 @@ def _selected(
         gram = np.array(own_left, float) @ np.array(own_right, float).T
         root = np.linalg.cholesky((gram + gram.T) / 2 + np.diag(1e-4 * gram.diagonal() + 1e-3))
         rows = np.linalg.solve(root[-2:, -2:], pair[1] @ right.T - root[-2:, :-2] @ swept)
-        steps, swept = np.linalg.solve(root, own_scores)[-2:], np.vstack([swept, rows])
+        steps, swept = np.linalg.solve(root, own_scores)[-2:].reshape(2, -1), np.vstack([swept, rows])
         scores, variances, explained = (
-            scores - steps @ rows,
+            scores - rows.T @ steps,
             variances - (rows**2).sum(axis=0),
-            explained + steps @ steps,
+            explained + (steps**2).sum(axis=0),
         )
         variances[owners == owners[best]] = 0
         if not regression.is_bernoulli:
-            unexplained = max((n_free - explained) / (n_free - len(own_scores)), 0.02)
+            unexplained = np.maximum((n_free - explained) / (n_free - len(own_scores)), 0.02)
     if len(leads) > 1:
-        leads = _needed(leads, root @ root.T, np.array(own_scores, float), entry * unexplained)
+        leads = _needed(
+            leads, root @ root.T, np.reshape(own_scores, (len(root), -1)) / np.sqrt(unexplained), entry
+        )
     return pd.unique(ranked), np.array(leads, np.int64)
 
 
@@ -254,12 +259,10 @@ def _needed(leads: list[int], gram: np.ndarray, scores: np.ndarray, least: float
     while len(places) > 1:
         inverse = np.linalg.inv(gram[np.ix_(places.ravel(), places.ravel())])
         effects, own = (
-            (inverse @ scores[places.ravel()]).reshape(-1, 2),
+            (inverse @ scores[places.ravel()]).reshape(len(places), 2, -1),
             np.arange(places.size).reshape(-1, 2),
         )
-        added = np.vecdot(
-            effects, np.linalg.solve(inverse[own[..., None], own[:, None]], effects[..., None])[..., 0]
-        )
+        added = (effects * np.linalg.solve(inverse[own[..., None], own[:, None]], effects)).sum(axis=(1, 2))
         if added.min() >= least:
             break
         places = np.delete(places, added.argmin(), axis=0)

@@ -5,7 +5,7 @@ The chance that any of M tests does is then M p times the mean of 1 / N, where N
 scan (Naiman and Priebe's importance sampling). Without linkage N is 1, which gives Bonferroni's bound.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from math import log
 from typing import NamedTuple
@@ -45,10 +45,11 @@ class _Field(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Multiplicity:
-    """Of some markers of a panel, in rising order. It depends on their genotypes alone."""
+    """Of some markers of a panel, in rising order. It depends on nothing of the trait but its dimension."""
 
     factors: Factors
     markers: np.ndarray
+    n_components: int = 1
 
     def shares(self, places: int, n_tests: float) -> np.ndarray:
         """The effective number of tests over their number, for terms of so many markers.
@@ -68,16 +69,18 @@ class Multiplicity:
         key = (kind, places, min(0.05, 4 * SIGNIFICANT / max(n_tests, 1)))
         if key not in self._known and any(len(some) > 1 for some in self._neighbours):
             fields = [field.nearest(_MOST_NEIGHBOURS[places]) for field in self._fields[kind]]
-            self._known[key] = _mean_inverse(fields, *key[1:])
+            self._known[key] = _mean_inverse(fields, *key[1:], self.n_components)
         return self._known.setdefault(key, 1.0)
 
     @cached_property
     def _known(self) -> dict[tuple[int, int, float], float]:
         panel = self.factors.panel
-        return _known_for(digest(panel.signatures[:, self.markers], panel.counts[:, self.markers]))
+        return _known_for(
+            digest(panel.signatures[:, self.markers], panel.counts[:, self.markers]), self.n_components
+        )
 
     def among(self, markers: np.ndarray) -> "Multiplicity":
-        return self if np.array_equal(markers, self.markers) else Multiplicity(self.factors, markers)
+        return self if np.array_equal(markers, self.markers) else replace(self, markers=markers)
 
     @cached_property
     def _neighbours(self) -> list[np.ndarray]:
@@ -109,12 +112,12 @@ class Multiplicity:
 
 
 @lru_cache(maxsize=16)
-def _known_for(genotypes: str) -> dict[tuple[int, int, float], float]:
+def _known_for(genotypes: str, n_components: int) -> dict[tuple[int, int, float], float]:
     """The shares found so far for the genotypes with this digest, which further traits reuse."""
     return {}
 
 
-def _mean_inverse(fields: list[_Field], places: int, level: float) -> float:
+def _mean_inverse(fields: list[_Field], places: int, level: float, n_components: int) -> float:
     from scipy.special import chdtri
 
     generator, total = np.random.default_rng(0), 0.0
@@ -124,13 +127,13 @@ def _mean_inverse(fields: list[_Field], places: int, level: float) -> float:
             fields[scan[0]],
             fields[scan[1]] if places == 2 else _Field(np.ones((1, 1), np.float32), 1),
         )
-        noise = generator.standard_normal((len(one.root), len(other.root)), np.float32)
+        noise = generator.standard_normal((n_components, len(one.root), len(other.root)), np.float32)
         # The roots are triangular, so this corner alone gives the anchor's own scores.
-        corner = noise[: one.codings, : other.codings]
+        corner = noise[:, : one.codings, : other.codings]
         threshold, reached = chdtri(corner.size, [level, level * (1 - generator.random())])
         corner *= np.sqrt(reached) / np.linalg.norm(corner)
         scores = (one.root @ noise @ other.root.T).reshape(
-            -1, one.codings, len(other.root) // other.codings, other.codings
+            n_components, -1, one.codings, len(other.root) // other.codings, other.codings
         )
-        total += 1 / max(1, int(((scores**2).sum(axis=(1, 3)) >= threshold).sum()))
+        total += 1 / max(1, int(((scores**2).sum(axis=(0, 2, 4)) >= threshold).sum()))
     return total / _SCANS

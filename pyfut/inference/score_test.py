@@ -32,6 +32,8 @@ class ContrastTests(NamedTuple):
         correlations: Between the contrasts.
         omnibus, df: The chi-square of all the cells together.
         direction: The weights of the cells' columns along which that lies.
+        plain: The contrasts' deviates and then the cells', before their tails were corrected.
+        by_trait: For a vector of scores, the estimates and errors by test, trait and contrast.
     """
 
     z: np.ndarray
@@ -42,6 +44,8 @@ class ContrastTests(NamedTuple):
     omnibus: np.ndarray
     df: np.ndarray
     direction: np.ndarray
+    plain: np.ndarray
+    by_trait: tuple[np.ndarray, np.ndarray] | None = None
 
 
 def contrast_tests(
@@ -128,6 +132,7 @@ def contrast_tests(
         omnibus=(roots[:, n_named:] ** 2).sum(axis=1),
         df=df,
         direction=direction,
+        plain=plain,
     )
 
 

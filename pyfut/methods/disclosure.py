@@ -77,7 +77,11 @@ def pair_contrasts(factors: Factors, numbers: Sequence[int], pairs: Sequence[Pai
     for pair in (pair for pair in pairs if number_of.keys() >= set(pair.factors)):
         cells, sizes = _cells(factors, [number_of[name] for name in pair.factors])
         tables = [np.multiply(*np.indices(sizes.shape))]
-        tables += [np.array(pair.weights)] if pair.weights and pair.test == "carriers" else []
+        tables += (
+            [np.array(pair.weights)]
+            if pair.weights and (pair.test == "carriers" or pair.contributions)
+            else []
+        )
         tables = [_beyond_margins(table, sizes) for table in tables]
         for corners in filter(None, (pair.corners, pair.additive_corners)):
             tables.append(np.zeros(sizes.shape))

@@ -6,12 +6,13 @@ from math import floor, log10
 
 from pyfut.presentation.wording import number
 from pyfut.results.base import Grouped
+from pyfut.results.joint import Outcome
 from pyfut.results.records import Factor, Group
 
 _WORD_COLUMNS = (
     *("Group", "Split", "Factors", "Pair", "Contrast", "Marker", "Coding", "Term", "Risk"),
     *("Factor", "Kind", "Levels", "Counted allele", "Chromosome", "Chromosomes", "Adds on", "Locus"),
-    *("Trait name", "Confirmed"),
+    *("Trait name", "Confirmed", "Class", "Finding"),
 )
 
 
@@ -39,6 +40,11 @@ def _decimals(values: Iterable[float]) -> int:
     return max(0, 2 - floor(log10(max(map(abs, values), default=0) or 1)))
 
 
+def _mean_text(outcome: Outcome, mean: float) -> str:
+    is_share = outcome.case or outcome.family == "multinomial"
+    return f"{mean:z.0%}" if is_share else f"{mean:z,.{_decimals([10 * outcome.spread])}f}"
+
+
 def group_table(result: Grouped, discovery: Sequence[Group] = ()) -> Exhibit:
     places = _decimals(group.mean for group in result.groups)
     trait_places = max(places, _decimals(group.trait_mean for group in result.groups))
@@ -47,13 +53,20 @@ def group_table(result: Grouped, discovery: Sequence[Group] = ()) -> Exhibit:
     def score(value: float | None) -> str:
         return "" if value is None else f"{value:z,.{places}f}"
 
+    def means(group: Group) -> dict[str, str]:
+        if group.trait_means:
+            # The space keeps a name apart from those of the other columns.
+            each = zip(result.outcomes, group.trait_means, strict=True)
+            return {f" {one.name}": _mean_text(one, mean) for one, mean in each}
+        if result.case:
+            return {"Cases": f"{group.trait_mean:.1%}"}
+        return {"Trait": f"{group.trait_mean:z,.{trait_places}f}"}
+
     def row(group: Group) -> dict[str, str]:
         return {
             "Group": group.label,
             "Size": f"{group.size:,}",
-            "Cases" if result.case else "Trait": (
-                f"{group.trait_mean:.1%}" if result.case else f"{group.trait_mean:z,.{trait_places}f}"
-            ),
+            **means(group),
             "Score": ("~" if group.pooled else "") + score(group.mean),
             "95% interval": ""
             if group.ci_low is None

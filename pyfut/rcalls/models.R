@@ -44,6 +44,12 @@ fit_glm <- function(y, x, family) {
   list(fitted = glm_means(y, x, glm_family(family), start))
 }
 
+fit_multinomial <- function(y, x) {
+  fit <- nnet::multinom(factor(y) ~ 0 + x, trace = FALSE, reltol = 1e-16, abstol = 0, maxit = 1e4, MaxNWts = 1e5)
+  chances <- fitted(fit)
+  list(fitted = as.vector(if (ncol(chances) == 1) cbind(1 - chances, chances) else chances))
+}
+
 fit_negbin <- function(y, x) {
   loss <- function(mu, theta) -dnbinom(y, theta, mu = mu, log = TRUE)
   means <- function(theta) {

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from pyfut.options.kinds import first_or_chosen
+from pyfut.results.joint import Outcome
 from pyfut.results.records import Factor, Group, LeftOut, Null, Record, divide
 from pyfut.scoring.families.catalogue import FAMILIES, family_named
 
@@ -43,6 +44,7 @@ class Analysis(Stored):
     """The fields of every analysis of a study.
 
     Attributes:
+        outcomes: Each trait of a joint analysis, and each unordered class; otherwise empty.
         n_samples: The rows analysed, of which each of the `n_subjects` may have several.
         factors: The names in the chosen model; `factor_details` describes each.
         confirmed_factors: Those that are significant given the others, the search allowed for.
@@ -62,6 +64,7 @@ class Analysis(Stored):
     trait: str
     family: str
     case: str | None
+    outcomes: list[Outcome] = field(default_factory=list)
     covariates: list[str]
     environment: list[str]
     n_samples: int
@@ -91,6 +94,10 @@ class Analysis(Stored):
         yield "provenance", self.provenance.keys() >= _PROVENANCE
 
     @property
+    def is_joint(self) -> bool:
+        return len({one.trait for one in self.outcomes}) > 1
+
+    @property
     def is_adjusted(self) -> bool:
         """A ready-made score is taken as it is, unless a mixed model takes the covariates out."""
         return bool(self.covariates and (family_named(self.family).regression or self.random_effects))
@@ -98,7 +105,8 @@ class Analysis(Stored):
     @property
     def has_residual_scores(self) -> bool:
         """Whether a score is the trait less its fitted value."""
-        return bool(family_named(self.family).regression) and not self.provenance["options"].get("target_by")
+        is_changed = self.outcomes or self.provenance["options"].get("target_by")
+        return bool(family_named(self.family).regression) and not is_changed
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -117,10 +125,16 @@ class Grouped(Analysis):
     def agreements(self) -> Iterator[tuple[str, bool]]:
         yield from super().agreements()
         yield "groups", divide(self.groups, self.factor_details)
+        yield "outcomes", all(len(group.trait_means or ()) == len(self.outcomes) for group in self.groups)
         yield "pair_cells", divide(self.pair_cells, self.factor_details[:2])
 
     def group_table(self) -> pd.DataFrame:
-        return frame(self.groups, without=["levels"])
+        return frame(self.groups, without=["levels", "trait_means"]).join(self.outcome_means())
+
+    def outcome_means(self) -> pd.DataFrame:
+        """By group, a column for each of the `outcomes`."""
+        means = [group.trait_means or [] for group in self.groups]
+        return pd.DataFrame(means, columns=[f"mean_{one.name}" for one in self.outcomes])
 
 
 def frame(records: Iterable[Record], without: Iterable[str] = ()) -> pd.DataFrame:

@@ -56,6 +56,7 @@ def summarise(
         published(response) / present,
         published(abs(scores)),
     )
+    each_mean = np.array([published(row) / present for row in getattr(null, "responses", ())])
     squares = total((null.scores - np.append(total(null.scores) / present, 0)[group_of]) ** 2)
     squares = np.where(is_pooled, (sizes - 1) * null.scores.var(), squares)
     if null.family.is_binary:
@@ -81,6 +82,7 @@ def summarise(
             ci_low=float(means[group] - margins[group]) if sizes[group] >= FEWEST else None,
             ci_high=float(means[group] + margins[group]) if sizes[group] >= FEWEST else None,
             trait_mean=float(trait_means[group]),
+            trait_means=each_mean[:, group].tolist() if len(each_mean) else None,
             positive=float(sums[group] + magnitudes[group]) / 2,
             negative=float(sums[group] - magnitudes[group]) / 2,
             high_risk=None if threshold is None else bool(is_high[group]),

@@ -81,6 +81,7 @@ class Group(Record):
         ci_low, ci_high: Its 95% interval, which takes no account of the search. A group of one or two has
             none.
         trait_mean: The mean of the trait itself.
+        trait_means: That of each of the result's `outcomes`, if it has any.
         prediction: What the model expects of the group's score, where that is not its mean.
         positive, negative: The sums of the scores of each sign; rough, but for a binary trait.
         high_risk: GMDR's label.
@@ -95,6 +96,7 @@ class Group(Record):
     ci_low: float | None
     ci_high: float | None
     trait_mean: float
+    trait_means: list[float] | None = None
     positive: float
     negative: float
     prediction: float | None = None
@@ -117,6 +119,16 @@ def divide(groups: Sequence[Group], factors: Sequence[Factor]) -> bool:
             for levels, factor in zip(group.levels, factors, strict=False)
         )
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contribution(Record):
+    """A finding's effect on one trait's mean or one class's share, with its own unadjusted p-value."""
+
+    outcome: str
+    effect: float
+    std_error: float
+    p_value: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -174,7 +186,8 @@ class Pair(Record):
     additive_corners: list[list[int]] | None = None
     linked: bool
     proxies: list[list[str]] = field(default_factory=list)
-    for_programs: ClassVar = ("weights", "corners", "additive_corners")
+    contributions: list[Contribution] | None = None
+    for_programs: ClassVar = ("weights", "corners", "additive_corners", "contributions")
 
     def agreements(self) -> Iterator[tuple[str, bool]]:
         for name in ("factors", "chromosomes", "base_pairs", "centimorgans"):

@@ -33,7 +33,10 @@ def _analyse(command: str, given: dict[str, Any]) -> None:
     line = command_line(command, files, given, COMMANDS[command].declared(slice(1)))
     outputs = Outputs.take(command, given)
     model = api.as_model(api.load(given.pop("fit"))) if "fit" in given else None
-    outputs.check_choices(api.RESULTS[command], "traits" in given or isinstance(model, api.TraitsResult))
+    is_joint = given.get("joint") or getattr(model, "is_joint", False)
+    outputs.check_choices(
+        api.RESULTS[command], ("traits" in given and not is_joint) or isinstance(model, api.TraitsResult)
+    )
     analysis = model.replicate if model else getattr(api, command.replace("-", "_"))
     with _saying_notes() as say_new, _connected(given) as options:
         result = analysis(**options)
@@ -110,7 +113,7 @@ def _scores(given: dict[str, Any]) -> None:
         found = scores(**given)
     notes = found.attrs["notes"]
     say_new(dict.fromkeys(note for some in notes.values() for note in some) if "traits" in given else notes)
-    _deliver_subjects(found if "traits" in given else found.to_frame(), outputs)
+    _deliver_subjects(found if found.ndim > 1 else found.to_frame(), outputs)
 
 
 def _deliver_subjects(table: Any, outputs: Outputs) -> None:
@@ -127,7 +130,7 @@ def _inspect(given: dict[str, Any]) -> None:
         from pyfut.cohort.cohort import adjust, with_markers
 
         options = ScoreOptions(**given)
-        cohort = with_markers(adjust(options), options)
+        cohort = with_markers(adjust(options, takes_vectors=True), options)
         panel, family = cohort.factors.panel, cohort.trait.null.family.name
         unit = "record" if cohort.variables.study.has_repeats else "subject"
         size = f"{counted(cohort.factors.n_subjects, unit)} and {counted(panel.usable.sum(), 'marker')}"

@@ -178,6 +178,7 @@ class Variables:
         background: Gives the same subjects with all markers that were not excluded, to judge ancestry by.
         labels: Whichever of the columns "folds" and "strata" were given.
         kinship: The matrix that was given, or the genotypes to estimate one from.
+        other_traits: Those that are explained jointly with the `trait`.
     """
 
     study: Study
@@ -188,3 +189,4 @@ class Variables:
     labels: pd.DataFrame
     clusters: pd.DataFrame
     kinship: "GivenKinship | Study | None" = None
+    other_traits: tuple[pd.Series | None, ...] = ()

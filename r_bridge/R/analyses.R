@@ -22,7 +22,8 @@ analyse <- function(request, arguments) {
 #' @param environment Columns to search beside the markers: their names, or a data frame of values.
 #' @param family `"gaussian"`, `"binomial"`, `"poisson"`, `"negbin"`, `"gamma"`, `"zip"`, or `"score"` for a
 #'   ready-made score. By default binomial for a trait with two values, and otherwise gaussian. As in [glm()],
-#'   `poisson` and `poisson()` work too.
+#'   `poisson` and `poisson()` work too. [scan_loci()] and [gmdr()] also take `"multinomial"`, the default
+#'   for an unordered factor of more than two levels.
 #' @param engine `"r"` fits the null model with [glm()], MASS or pscl.
 #' @param folds A count, a column name, or one label per subject.
 #' @param repeats The number of fold draws over which the cross-validation curve is averaged.
@@ -76,6 +77,7 @@ forward_u <- function(data = NULL, trait = NULL, ..., formula = NULL, traits = N
 #' @param empty_cells `"ignore"` leaves out test subjects whose cell was empty in training; `"error"` counts
 #'   them as wrong.
 #' @param top How many of the best combinations to list.
+#' @param joint `TRUE` tests several traits at once, in the subjects who have them all, and gives one result.
 #' @param max_hours The estimated hours on one core beyond which the search is refused.
 #' @return A [result][pyfut_result] with `factors`, `p_value`, `best_order`, and `models`, one per order.
 #' @references Lou XY and others (2007). A generalized combinatorial approach for detecting gene-by-gene and
@@ -88,7 +90,8 @@ forward_u <- function(data = NULL, trait = NULL, ..., formula = NULL, traits = N
 gmdr <- function(data = NULL, trait = NULL, ..., formula = NULL, traits = NULL, markers = NULL,
                  covariates = NULL, environment = NULL, family = NULL, engine = "python", orders = NULL,
                  folds = 10, force = NULL, model = NULL, candidates = NULL, screen = NULL, threshold = 0,
-                 empty_cells = "ignore", top = 5, max_hours = 100, permutations = 999, seed = 0) {
+                 empty_cells = "ignore", top = 5, max_hours = 100, permutations = 999, seed = 0,
+                 joint = FALSE) {
   analyse("gmdr", own_arguments(...))
 }
 
@@ -113,7 +116,7 @@ gmdr <- function(data = NULL, trait = NULL, ..., formula = NULL, traits = NULL, 
 scan_loci <- function(data = NULL, trait = NULL, ..., formula = NULL, traits = NULL, markers = NULL,
                       covariates = NULL, environment = NULL, family = NULL, engine = "python",
                       candidates = NULL, screen = NULL, inference = "auto", top = 10, max_hours = 100,
-                      permutations = 999, seed = 0) {
+                      permutations = 999, seed = 0, joint = FALSE) {
   analyse("scan", own_arguments(...))
 }
 
@@ -152,10 +155,11 @@ scores <- function(data = NULL, trait = NULL, ..., formula = NULL, traits = NULL
                    family = NULL, engine = "python") {
   arguments <- analysis_arguments(own_arguments(...))
   answer <- ask("scores", arguments)
-  if (!is.null(arguments[["traits"]])) {
+  if (length(answer$table$columns) > 1 || !is.null(arguments[["traits"]])) {
+    notes <- if (is.null(arguments[["traits"]])) as.character(answer$notes) else lapply(answer$notes, as.character)
     values <- as.matrix(unpack_frame(answer$table))
     rownames(values) <- answer$table$ids
-    return(structure(values, family = unlist(answer$family), notes = lapply(answer$notes, as.character)))
+    return(structure(values, family = unlist(answer$family), notes = notes))
   }
   structure(
     unpack_column(answer$table$columns[[1]]),

@@ -44,7 +44,7 @@ def test_every_peak_is_listed_once_whatever_top_is():
 def test_the_screen_loses_no_significant_peak(seed, monkeypatch):
     calls, positions, trait = cross(seed)
     fast = pyfut.scan(calls, trait, map=positions, permutations=0)
-    monkeypatch.setattr(screen, "floor_for", lambda log_p: -np.inf)
+    monkeypatch.setattr(screen, "floor_for", lambda *_: -np.inf)
     monkeypatch.setattr(contenders, "ALL_PAIRS_TESTED", 10**9)
     exact = pyfut.scan(calls, trait, map=positions, permutations=0)
     assert [pair.factors for pair in significant(fast)] == [pair.factors for pair in significant(exact)] != []

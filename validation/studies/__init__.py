@@ -7,6 +7,7 @@ from validation.rows import Outcome
 from validation.studies import (
     calibration,
     head_to_head,
+    joint,
     li,
     lou,
     planning,
@@ -75,6 +76,9 @@ STUDIES = {
     "real-pitfalls": Study("realistic", "Confounding, linkage and scale", realistic.pitfalls),
     "real-signals": Study("realistic", "Power for awkward patterns and traits", realistic.signals),
     "real-genomes": Study("realistic", "False pairs on linked genomes", realistic.genomes),
+    "joint-null": Study("calibration", "Several traits at once, and unordered classes", joint.null),
+    "joint-power": Study("power", "Several traits at once, against each alone", joint.power),
+    "joint-relatives": Study("realistic", "Several traits, and classes, in relatives", joint.relatives),
     "real-tails": Study("realistic", "The far tail of the pair test", realistic.tails),
 }
 GROUPS = list(dict.fromkeys(study.group for study in STUDIES.values()))

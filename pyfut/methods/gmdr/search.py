@@ -105,16 +105,18 @@ class CellSearch:
         return work * self.folds.size + 10 * len(self.space.tiles) * space.n_subjects if self.screen else work
 
 
-def observed_rankings(search: CellSearch, runner: Runner, forecast: Forecast) -> np.ndarray:
+def observed_rankings(
+    search: CellSearch, runner: Runner, forecast: Forecast, stage: str = "search"
+) -> np.ndarray:
     """The best records, as (order, each fold and then the whole data, place, record)."""
     n_sets = search.folds.size + 1
     if search.screen:
         chosen = _screened_markers(search, search.draws.observed)
         chunks = ((1, (markers, index)) for index, markers in enumerate(chosen))
-        by_set = runner.reduce("search", _observed_screened, search, chunks, n_sets, forecast=forecast)
+        by_set = runner.reduce(stage, _observed_screened, search, chunks, n_sets, forecast=forecast)
         return by_set.transpose(1, 0, 2, 3)
     return runner.reduce(
-        "search",
+        stage,
         _observed_chunk,
         search,
         search.chunks(search.space),

@@ -1,6 +1,7 @@
 """Whether a fixed model's factors interact in the new cohort."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from math import log
 from typing import Any
@@ -13,15 +14,19 @@ from pyfut.inference.term_tests import (
     TESTS,
     Coded,
     capped,
+    cell_columns,
     factor_tests,
     given_contrasts,
+    weighted_contrast,
 )
 from pyfut.inference.tested_pairs import TestedPairs, headlines
 from pyfut.methods.disclosure import discreet
+from pyfut.methods.joint.contributions import as_discovered, of_pair
 from pyfut.methods.model import Model
 from pyfut.methods.run import Run
 from pyfut.results.records import Pair
-from pyfut.scoring.columns import Columns, indicators, joined
+from pyfut.scoring.columns import dense, indicators, joined
+from pyfut.scoring.joint.model import JointNull
 from pyfut.tables.partitions import LEVELS
 
 # Beyond this many factors, the model's cells are too many to test as a whole.
@@ -35,10 +40,12 @@ def replicated_interaction(
     cohort, factors, threads = run.cohort, run.cohort.factors, run.options.threads
     null = cohort.trait.null
     if len(numbers) > 1:
-        null = null.given(
-            genotype_columns(factors, [number for number in numbers if factors.is_marker(number)]),
-            cohort.trait.relatedness.has_relatives,
-        )
+        columns = [genotype_columns(factors, [number for number in numbers if factors.is_marker(number)])]
+        if isinstance(null, JointNull):
+            # Its tests refit only a linear model, so an exposure's effect must be taken out beforehand.
+            exposures = (number for number in numbers if not factors.is_marker(number))
+            columns += [dense(cell_columns(factors, [number]))[0] for number in exposures]
+        null = null.given(np.vstack(columns), cohort.trait.relatedness.has_relatives)
     scales, found = null.regression.with_covariates(cohort.trait.curves).on_each_scale(), model.found_pairs
     terms = [[numbers[model.factors.index(name)] for name in pair.factors] for pair in found]
     pairs = np.sort(
@@ -48,9 +55,19 @@ def replicated_interaction(
     log_tests = log(max(len(pairs) + is_whole, 1))
     tested = TestedPairs.of(cohort, scales, pairs, np.full((len(pairs), len(TESTS)), log_tests), threads)
     for row, pair in enumerate(found):
-        _fix_contrast(tested, row, np.array(terms[row]), pair)
+        _fix_contrast(tested, row, np.array(terms[row]), pair, model)
     records = tested.take(order := tested.ranking()).records(threads)
     records = [discreet(cohort, pair, record) for pair, record in zip(pairs[order], records, strict=True)]
+    records = [
+        of_pair(
+            cohort,
+            scales[0],
+            np.array(terms[row]) if found else pairs[row],
+            new,
+            found[row] if found else new,
+        )
+        for new, row in zip(records, order, strict=True)
+    ]
     if found:
         records = [
             replace(new, df=1, test=found[row].test, weights=[])
@@ -75,22 +92,14 @@ def replicated_interaction(
     return fields | {"pairs": records}
 
 
-def _fix_contrast(tested: TestedPairs, row: int, term: np.ndarray, pair: Pair) -> None:
+def _fix_contrast(tested: TestedPairs, row: int, term: np.ndarray, pair: Pair, model: Model) -> None:
     """Put in place of a pair's tests the one-sided test of discovery's contrast."""
     from scipy.special import log_ndtr
 
-    cohort, weights = tested.cohort, np.array(pair.weights)
+    cohort, contrast_of = tested.cohort, partial(weighted_contrast, tested.cohort.factors, term, pair)
     places = [Coded.of(cohort.factors, term[[at]]) for at in range(len(term))]
-
-    def contrast_of(places: list[Coded]) -> list[Columns]:
-        first, second = places
-        if pair.test != "cells" and not cohort.factors.is_marker(term[1]):
-            # The exposure enters unbinned.
-            return [first.expected(weights[None, :, 1]) * second.trend[:, None]]
-        by_genotype = first.expected(np.eye(len(weights))) * second.expected(weights)
-        return [by_genotype.sum(axis=1, keepdims=True)]
-
     for scale, tests in zip(tested.scales, tested.tests, strict=True):
+        scale = as_discovered(scale, model.outcomes, pair)
         z = given_contrasts(cohort, scale, term[None], places, contrast_of(places)[0]).z
         statistic = capped(cohort, scale, term[None], z * np.abs(z), 1, contrast_of).item()
         tests.log_p[row], column = np.inf, TESTS.index(pair.test)

@@ -38,7 +38,7 @@ def predict(model: Model, options: PredictOptions) -> pd.DataFrame:
     )
     if model.groups[0].high_risk is not None:
         table["high_risk"] = pd.array([group.high_risk for group in model.groups], dtype="boolean")
-    table = table.reindex(group_of).reset_index(drop=True)
+    table = table.join(model.outcome_means()).reindex(group_of).reset_index(drop=True)
     if model.predicts_beyond_groups:
         table["prediction"] = model.predictions(codes)
     return table if study.ids is None else table.set_axis(pd.Index(study.ids, name="id"))

@@ -10,6 +10,7 @@ from pyfut.errors import MatchError, OptionError
 from pyfut.execution.blas import serial_blas
 from pyfut.methods.disclosure import pair_contrasts, pooling_of
 from pyfut.methods.fixed_tests import FixedTest
+from pyfut.methods.joint.combined import along_discovery
 from pyfut.methods.model import Model
 from pyfut.methods.replication.interaction import replicated_interaction
 from pyfut.methods.replication.matching import Orientation, marker_names
@@ -23,6 +24,7 @@ from pyfut.readers.options import Selection
 from pyfut.results import groups
 from pyfut.results.pooling import Pooling
 from pyfut.results.records import Group
+from pyfut.scoring.joint.model import JointNull
 from pyfut.scoring.null_model import NullModel
 from pyfut.scoring.response import plainly_case
 from pyfut.study import Study
@@ -36,8 +38,9 @@ class _Narrowed(ReplicateOptions, Selection):
 def replicate(model: Model, asked: ReplicateOptions) -> ReplicationFindings:
     orientation, options = Orientation.parse(asked, model), _as_in_discovery(model, asked)
     cohort = _cohort(model, options, orientation)
-    run = Run("replicate", cohort, options, {"model": model.provenance["data_digest"]})
-    factors, null = cohort.factors, cohort.null
+    whole = Run("replicate", cohort, options, {"model": model.provenance["data_digest"]})
+    run = along_discovery(whole, model.outcomes)
+    factors, null = cohort.factors, run.cohort.null
     names = list(map(factors.name, range(len(factors))))
     numbers = [names.index(name) for name in model.factors]
     codes = factors.codes(numbers)
@@ -49,7 +52,7 @@ def replicate(model: Model, asked: ReplicateOptions) -> ReplicationFindings:
         "Each pair that discovery found was tested one-sided, with its contrast there.", "fixed-contrasts"
     )
     test = FixedTest(run, group_of, centred)
-    association, interaction = model.test_fixed(test), replicated_interaction(run, model, numbers, centred)
+    association, interaction = model.test_fixed(test), replicated_interaction(whole, model, numbers, centred)
     contrasts = [*test.contrasts, *pair_contrasts(factors, numbers, interaction["pairs"])]
     pooling = pooling_of(cohort, numbers, [group_of], contrasts)
     shared = run.fields(numbers, model.groups, pooling, None, [on_contrasts] if model.found_pairs else [])
@@ -84,6 +87,8 @@ def _as_in_discovery(model: Model, asked: ReplicateOptions) -> _Narrowed:
     source, given = load_once(asked)
     given["data"] = _with_sex_chromosomes(source, model)
     defaults: dict[str, Any] = {"trait": model.trait, "family": model.family, "environment": environment}
+    if model.is_joint:
+        defaults |= {"trait": None, "family": recorded.get("family")}
     given = defaults | inherited | given
     if "categorical" not in asked.given:
         # The fit's may name exposures that its model does not hold.
@@ -106,8 +111,13 @@ def _with_sex_chromosomes(study: Study, model: Model) -> Study:
 
 def _cohort(model: Model, options: _Narrowed, orientation: Orientation) -> Cohort:
     exposures = [factor for factor in model.factor_details if factor.kind != "marker"]
-    adjusted = adjust(options, isolates_markers=model.isolates_markers, known_environment=exposures)
+    adjusted = adjust(
+        options, isolates_markers=model.isolates_markers, known_environment=exposures, takes_vectors=True
+    )
     _check_case(model.case, adjusted.trait.null.case)
+    if isinstance(null := adjusted.trait.null, JointNull):
+        for one in (one for one in model.outcomes if one.name in null.each):
+            _check_case(one.case, null.each[one.name].case)
     study, on_alleles = orientation.applied(
         model.factor_details,
         adjusted.variables.study,

@@ -7,6 +7,7 @@ from typing import ClassVar
 import pandas as pd
 
 from pyfut.results.base import Grouped, frame
+from pyfut.results.joint import contribution_table
 from pyfut.results.records import Group, Pair, divide
 
 
@@ -59,4 +60,5 @@ class ReplicationFindings(Grouped):
     table_makers: ClassVar = {
         "groups": group_table,
         "pairs": lambda fit: frame(fit.pairs, without=Pair.for_programs),
+        "contributions": contribution_table,
     }

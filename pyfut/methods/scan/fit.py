@@ -17,6 +17,8 @@ from pyfut.inference.single_markers import CODINGS
 from pyfut.inference.tails import SIGNIFICANT, probability
 from pyfut.inference.tested_pairs import headlines, smallest
 from pyfut.methods.disclosure import pair_contrasts
+from pyfut.methods.joint.combined import along_model
+from pyfut.methods.joint.contributions import of_locus
 from pyfut.methods.run import Run, permutation_fields
 from pyfut.methods.scan.association import Association, assess, permutation_test
 from pyfut.methods.scan.complete import marker_columns, marker_rows, pair_rows
@@ -75,7 +77,7 @@ def _with_true_effects(run: Run, loci: Loci, given_loci: NullModel) -> tuple[Run
 def _started(options: ScanOptions) -> Run:
     if options.screen and options.inference == "permutation":
         raise OptionError('A scan with `screen` has analytic p-values; leave out `inference="permutation"`.')
-    adjusted = adjust(options, isolates_markers=True)
+    adjusted = adjust(options, isolates_markers=True, takes_vectors=True)
     written = [
         check_output(path, adjusted.variables.study.sources).resolve()
         for path in (options.all_markers, options.all_pairs, options.checkpoint)
@@ -120,8 +122,9 @@ def _findings(
         return [*codings, *pair_contrasts(factors, numbers, [*pairs, *linked_pairs])]
 
     main_effects = loci.significant.tolist() if is_confirmed else association.numbers
-    model = fit_model(run.cohort, main_effects, held, reported)
-    shared = run.fields(model.numbers, model.groups, model.pooling, run.inflation(), _notes(plan))
+    shown = along_model(run, [*([number] for number in main_effects), *held], found)
+    model = fit_model(shown.cohort, main_effects, held, reported)
+    shared = shown.fields(model.numbers, model.groups, model.pooling, shown.inflation(), _notes(plan))
     shared |= {"r_squared": model.r_squared, "pair_cells": model.pair_cells}
     return ScanFindings(
         **shared,
@@ -137,7 +140,10 @@ def _findings(
         linked_pairs=linked_pairs,
         pair_details=list(map(factors.record, np.union1d(unlinked.tested.pairs, linked.tested.pairs))),
         markers=[_marker(factors, loci, row) for row in range(min(plan.options.top, len(loci.best.markers)))],
-        loci=[_locus(factors, loci, row) for row in range(0 if run.is_withheld else len(loci.listed))],
+        loci=[
+            of_locus(run.cohort, loci.leads.markers[: row + 1], _locus(factors, loci, row))
+            for row in range(0 if run.is_withheld else len(loci.listed))
+        ],
         relatedness_corrected=run.cohort.trait.null.mixed is not None,
     )
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from pyfut.methods.model import Model
 from pyfut.results.base import Grouped, frame
-from pyfut.results.records import Factor, Pair, Record
+from pyfut.results.joint import contribution_table
+from pyfut.results.records import Contribution, Factor, Pair, Record
 
 if TYPE_CHECKING:
     from pyfut.methods.fixed_tests import FixedTest
@@ -47,6 +48,7 @@ class Locus(Record):
     p_value: float | None
     q_value: float | None
     proxies: list[str]
+    contributions: list[Contribution] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,7 +101,8 @@ class ScanFindings(Model):
         "linked_pairs": lambda fit: frame(fit.linked_pairs, without=Pair.for_programs),
         "markers": lambda fit: frame(fit.markers),
         "groups": Grouped.group_table,
-        "loci": lambda fit: frame(fit.loci),
+        "loci": lambda fit: frame(fit.loci, without=["contributions"]),
+        "contributions": contribution_table,
     }
 
     def agreements(self) -> Iterator[tuple[str, bool]]:

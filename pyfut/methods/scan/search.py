@@ -86,6 +86,16 @@ class Scan:
     def table(self) -> PairTable:
         return PairTable.allocate(self.space.most_cells(1), self.space.n_subjects, self.damping)
 
+    @property
+    def n_components(self) -> int:
+        return len(np.atleast_2d(self.draws.observed))
+
+    def list_pairs(self, job: Job, queue: Queue, make_room: Callable[[], None]) -> None:
+        _sweep(self, [job], self.rounded, queue, make_room)
+
+    def best_pairs(self, scores: np.ndarray, part: slice) -> np.ndarray:
+        return _best_pairs(self, scores, part)
+
 
 def _sweep(
     scan: Scan, jobs: Iterable[Job], rounded: Rounded, queue: Queue, make_room: Callable[[], None]
@@ -117,7 +127,11 @@ def shortlist(
     from scipy.special import chdtri
 
     share = _BY_CHANCE / max(scan.space.count(2), 1)
-    floors = chdtri(_SCREEN_DF, share / np.array([1, 4, 1])) if share < 1 else np.full(3, -np.inf)
+    floors = (
+        chdtri(_SCREEN_DF * scan.n_components, share / np.array([1, 4, 1]))
+        if share < 1
+        else np.full(3, -np.inf)
+    )
     floors[INTERACTION] = min(floors[INTERACTION], floor)
     chunks = ((work, (job, floors)) for work, job in scan.jobs())
     combine = partial(_leading, scan.linkage.n_markers)
@@ -139,7 +153,7 @@ def listed_in_job(scan: Scan, job: Job, floors: np.ndarray) -> np.ndarray:
             np.hstack([queue.bounds[0, :size], np.sort(scan.space.numbers[queue.combinations[0, :size]])])
         )
 
-    _sweep(scan, [job], scan.rounded, queue, empty)
+    scan.list_pairs(job, queue, empty)
     found = np.vstack(parts)
     return np.column_stack([found, scan.linkage.linked(pairs_of(found), found[:, R_SQUARED])])
 
@@ -163,8 +177,11 @@ def _leading(n_markers: int, parts: list[np.ndarray]) -> np.ndarray:
 
 def _best_singles(scan: Scan, scores: np.ndarray) -> np.ndarray:
     usable = scan.space.usable
-    sums = genotype_sums(scan.space.tiles, CountedScores.of(scores))[..., : len(usable)]
-    singles = chi_squares(scan.counts[:, scan.space.numbers[: len(usable)]], sums, scan.damping) - _HANDICAPS
+    sums = genotype_sums(scan.space.tiles, CountedScores.of(scores.reshape(-1, scores.shape[-1])))
+    singles = chi_squares(
+        scan.counts[:, scan.space.numbers[: len(usable)]], sums[..., : len(usable)], scan.damping
+    )
+    singles = singles.reshape(len(scores), -1, *singles.shape[1:]).sum(axis=1) - _HANDICAPS
     return np.cumsum(
         np.sort(singles.max(axis=1)[:, usable], axis=1)[:, : -MOST_MAIN_EFFECTS - 1 : -1], axis=1
     )
@@ -198,7 +215,7 @@ def statistics(scan: Scan, scores: np.ndarray, part: slice = slice(None)) -> np.
 
     The last two are of a `part` of the jobs, and only the first part has the others.
     """
-    pairs = np.max([_best_pairs(one, scores, part) for one in (scan, *scan.rest)], axis=0)
+    pairs = np.max([one.best_pairs(scores, part) for one in (scan, *scan.rest)], axis=0)
     if part.start:
         n_singles = min(MOST_MAIN_EFFECTS, int(scan.space.usable.sum()))
         return np.pad(pairs, ((0, 0), (n_singles, 0)), constant_values=-np.inf)

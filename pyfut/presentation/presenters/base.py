@@ -7,6 +7,7 @@ from pyfut.errors import counted
 from pyfut.options.declaration import Options
 from pyfut.presentation.display import Exhibit, factor_table
 from pyfut.presentation.plots.data import Offered
+from pyfut.presentation.presenters.joint import joint_sentences, joint_tables, kinds_of_trait
 from pyfut.presentation.sentences import (
     exclusion_sentences,
     note_with,
@@ -93,7 +94,9 @@ class AnalysisPresenter(SummaryPresenter[ShownAnalysis]):
         parts = [study_size(result), counted(result.n_markers, "marker")]
         if result.environment:
             parts.append(f"environment {joined(result.environment)}")
-        if family_named(result.family).regression is None:
+        if result.outcomes:
+            parts.append(kinds_of_trait(result))
+        elif family_named(result.family).regression is None:
             parts.append("ready-made scores")
         else:
             parts.append(f"{result.family} trait" + (f" (case: {result.case})" if result.case else ""))
@@ -158,7 +161,8 @@ class AnalysisPresenter(SummaryPresenter[ShownAnalysis]):
         )
 
     def all_tables(self) -> list[Exhibit]:
-        return [table for table in (*self.tables(), factor_table(self.result.factor_details)) if table.rows]
+        tables = *self.tables(), *joint_tables(self.result), factor_table(self.result.factor_details)
+        return [table for table in tables if table.rows]
 
     def all_figures(self) -> list[tuple[str, str]]:
         rows, inflation = self.figures(), self.result.inflation
@@ -192,7 +196,7 @@ class AnalysisPresenter(SummaryPresenter[ShownAnalysis]):
         parts = [
             self.cohort_sentence(),
             *exclusion_sentences(result),
-            *score_sentences(result, self.null_sentence),
+            *(joint_sentences(result) if result.outcomes else score_sentences(result, self.null_sentence)),
         ]
         parts += [*relatedness_sentences(result), *self.search_sentences(), *self.significance_sentences()]
         return " ".join([*parts, f"The analysis used pyfut {result.provenance['pyfut']}."])

@@ -56,7 +56,8 @@ def interaction_sentences(result: ScanFindings | ReplicationFindings, adjustment
 
 
 def pair_table(title: str, pairs: list[Pair], scale: str, remark: str = "", summary_rows: int = 5) -> Exhibit:
-    scales = {"": ""} if scale == "identity" else {"": scale, "additive_": "additive"}
+    has_one_scale = scale == "identity" or any(pair.contributions for pair in pairs)
+    scales = {"": ""} if has_one_scale else {"": scale, "additive_": "additive"}
     rows = [
         {
             "Pair": "" if prefix else " x ".join(pair.factors),
@@ -75,8 +76,10 @@ def pair_table(title: str, pairs: list[Pair], scale: str, remark: str = "", summ
         for pair in pairs
         for prefix, name in scales.items()
     ]
-    note = "p is adjusted for the search. The effect is the clearest difference of differences."
-    note += " Its interval takes no account of the choice of pair."
+    note = "p is adjusted for the search."
+    if not any(pair.contributions for pair in pairs):
+        note += " The effect is the clearest difference of differences."
+        note += " Its interval takes no account of the choice of pair."
     if summary_rows:
         summary_rows = len(scales) * max(
             summary_rows, min(20, sum(pair.interacting != "no" for pair in pairs))

@@ -15,6 +15,7 @@ def command(presenter: AnalysisPresenter | TraitsPresenter) -> str:
     shown = presenter.each[0] if isinstance(presenter, TraitsPresenter) else presenter
     result, declared = presenter.result, shown.options.declared
     explained = {name: result[name] for name in ("trait", "traits") if name in result}
+    explained = {} if getattr(result, "is_joint", False) else explained
     # A replication takes what is not given from its fit, so none of its options goes without saying.
     defaults = {} if shown.inputs else {name: one.default for name, one in declared.items() if name != "seed"}
     options = explained | {

@@ -13,6 +13,7 @@ FAMILIES = {
     "negbin": "pyfut.scoring.families.counts:NegativeBinomial",
     "gamma": "pyfut.scoring.families.continuous:Gamma",
     "zip": "pyfut.scoring.families.zero_inflated:ZeroInflated",
+    "multinomial": "pyfut.scoring.families.multinomial:Multinomial",
     "score": "pyfut.scoring.families.continuous:ReadyMade",
 }
 

@@ -37,11 +37,11 @@ class DenseCovariance:
 
     def log_determinant(self) -> float:
         determinant = 2 * np.log(self.root.diagonal(), dtype=float).sum()
-        return float(determinant - len(self.problem.basis) * np.log(self.shares[0]))
+        return float(determinant - self.problem.n_fixed * np.log(self.shares[0]))
 
     def traces(self) -> list[float]:
         inverse = triangular.inverse(self.root)
-        alone = inverse.trace(dtype=float) - len(self.problem.basis) / self.shares[0]
+        alone = inverse.trace(dtype=float) - self.problem.n_fixed / self.shares[0]
         return [alone, *(triangular.trace_with(inverse, part) for part in self.parts)]
 
     def spread(self, row: np.ndarray) -> list[np.ndarray]:

@@ -61,12 +61,12 @@ class LowRankCovariance:
         )
 
     def log_determinant(self) -> float:
-        n_directions = len(self.problem.residuals) - len(self.problem.basis)
+        n_directions = self.problem.n_free
         return float(n_directions * np.log(self.noise) + 2 * np.log(self.root.diagonal(), dtype=float).sum())
 
     def traces(self) -> list[float]:
         inverse = triangular.inverse(self.root)
-        n_beyond = len(self.problem.residuals) - len(self.problem.basis) - len(inverse)
+        n_beyond = self.problem.n_free - len(inverse)
         alone = (n_beyond + inverse.trace(dtype=float)) / self.noise
         return [
             alone,

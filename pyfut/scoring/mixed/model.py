@@ -46,7 +46,7 @@ class MixedModel:
         basis = orthonormal(design.T * loadings)
         pearson = residuals / deviations
         pearson -= basis @ pearson @ basis
-        unit = np.sqrt(np.mean(pearson**2))
+        unit = np.sqrt(np.mean(pearson[loadings > LEAST_LOADING] ** 2))
         pearson, loadings, basis = (np.asarray(one, np.float32) for one in (pearson / unit, loadings, basis))
         # A risk settles its own variance, so effects may only correlate the residuals (Jiang et al. 2016).
         reach = (loadings > LEAST_LOADING).astype(np.float32) if is_binary else loadings

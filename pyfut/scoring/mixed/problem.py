@@ -24,7 +24,7 @@ class MixedProblem:
     """Of the `effects`, a kinship comes last.
 
     Attributes:
-        residuals: With unit mean square, and orthogonal to the basis.
+        residuals: With unit mean square among the informative, and orthogonal to the basis.
         loadings: What carries a fixed effect on the link scale to the residuals' scale.
         basis: Orthonormal rows that span the loaded covariates.
         typical: A few standardised markers, which stand for all where variances are approximated.
@@ -50,6 +50,11 @@ class MixedProblem:
     @property
     def n_free(self) -> int:
         return int(self.informative.sum()) - len(self.basis)
+
+    @property
+    def n_fixed(self) -> int:
+        """The directions in which the residuals cannot vary, and so say nothing of the noise."""
+        return len(self.residuals) - self.n_free
 
     def projected(self, rows: np.ndarray) -> np.ndarray:
         rows = np.asarray(rows, np.float32)
