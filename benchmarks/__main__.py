@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import families, figures, interfaces, peers, reading, scaling, searches
+from benchmarks import families, figures, interfaces, joint, peers, reading, scaling, searches
 from benchmarks.bench import ROOT, Bench
 from benchmarks.timing import Row
 
@@ -17,6 +17,7 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
         searches.searches,
         searches.real_data,
         families.families,
+        joint.vectors,
         peers.genome,
         peers.mixed,
         scaling.growth,

@@ -22,8 +22,9 @@ from pyfut.cohort.panel import Panel, build_panel
 from pyfut.cohort.relatedness import judge_relatedness, n_markers_judged
 from pyfut.cohort.subjects import Subjects, choose_subjects
 from pyfut.cohort.terms import exposure_curves, sex_chromosome_terms
-from pyfut.cohort.trait import Trait, fit_trait
+from pyfut.cohort.trait import Trait, TraitInputs, fit_trait
 from pyfut.cohort.transmission import WithinFamilies, fit_offspring, with_segregating_markers
+from pyfut.cohort.vectors import check_vectors
 from pyfut.errors import InputError, MatchError, OptionError, counted, suggestion
 from pyfut.execution import available_cores, inside_task
 from pyfut.notices import Note, say
@@ -119,6 +120,7 @@ def adjust(
     known_levels: Sequence[str] | None = None,
     narrowing: Callable[[Variables], Variables] = lambda variables: variables,
     prefers_families: bool = False,
+    takes_vectors: bool = False,
 ) -> Adjusted:
     """Choose the subjects and fit the null model.
 
@@ -130,15 +132,20 @@ def adjust(
         known_levels: Its trait's grades, whose order is kept.
         narrowing: Changes the columns before the complete subjects are chosen.
         prefers_families: By default, compare within families wherever most subjects allow it.
+        takes_vectors: Whether the method can explain unordered classes, and several traits jointly.
     """
-    if options.trait is None:
+    first, *others = options.given["traits"].values() if options.given.get("joint") else [options.trait]
+    if first is None:
         raise OptionError("Name the `trait`, or give its values.")
     n_folds = folds if isinstance(folds, int) else 0
     labels = {"folds": None if n_folds else folds, "strata": options.strata}
-    columns = options.trait, options.covariates, options.environment
+    columns = first, options.covariates, options.environment
     kinship = options.kinship if options.asks_for_kinship else None
     variables = _with_categories(
         gather(options, *columns, labels, _clusterings(options.clusters), kinship, options.event), options
+    )
+    variables = replace(
+        variables, other_traits=tuple(gather(options, one, *columns[1:]).trait for one in others)
     )
     if known_environment:
         variables = without_new_levels(variables, known_environment)
@@ -155,27 +162,21 @@ def adjust(
     exposed = _columns(variables.environment, subjects.rows)
     exposures, on_exposures = code_exposures(exposed, len(subjects.rows), options.bins, known_environment)
     covariates, on_covariates = _covariates(variables, background, subjects, options)
-    assert variables.trait is not None
-    values = pd.Series(variables.trait.array[subjects.rows], name=variables.trait.name)
+    traits = (one for one in (variables.trait, *variables.other_traits) if one is not None)
+    values = [pd.Series(one.array[subjects.rows], name=one.name) for one in traits]
     if levels := name_list(options.levels) or known_levels:
-        values = in_order(values, levels, are_required=options.levels is not None)
+        values = [in_order(one, levels, are_required=options.levels is not None) for one in values]
+    check_vectors(values, options, takes_vectors, offspring is not None)
     curves = exposure_curves(exposures.factors, exposed, covariates)
-    judge = partial(
-        judge_relatedness, variables, background, subjects, options=options, for_power=isolates_markers
-    )
-    fit = fit_trait if offspring is None else partial(fit_offspring, offspring, background)
-    trait = fit(
-        values,
-        covariates,
-        subjects,
-        exposures,
-        curves,
-        options,
-        isolates_markers,
-        judge,
-        n_markers_judged(background, options),
-        None if variables.event is None else variables.event.iloc[subjects.rows],
-    )
+    event = None if variables.event is None else variables.event.iloc[subjects.rows]
+    inputs = TraitInputs(values, event, covariates, subjects, exposures, curves, options, isolates_markers)
+    if offspring is None:
+        judge = partial(
+            judge_relatedness, variables, background, subjects, options=options, for_power=isolates_markers
+        )
+        trait = fit_trait(inputs, judge, n_markers_judged(background, options))
+    else:
+        trait = fit_offspring(inputs, offspring, background)
     notes = [*variables.study.notes, *subjects.notes, *on_exposures, *on_covariates, *trait.notes]
     if offspring is None:
         return Adjusted(variables, subjects, exposures, trait, notes)

@@ -11,7 +11,8 @@ from pyfut.cohort.subjects import FEWEST_SUBJECTS, Subjects, complete_rows, fami
 from pyfut.errors import InputError, ModelError, OptionError, counted
 from pyfut.notices import Note
 from pyfut.scoring.families.binomial import Binomial
-from pyfut.scoring.response import plainly_case, read_response
+from pyfut.scoring.response import read_response
+from pyfut.scoring.status import plainly_case
 from pyfut.study import ArrayGenotypes, Study, Variables
 from pyfut.study.labels import cross
 from pyfut.study.matching import Matching
@@ -62,7 +63,10 @@ def choose_offspring(
     is_typed = (call_rates := (background.sample[0] >= 0).mean(axis=0)) >= _LEAST_IN_TRIO
     parents, sibships = _relatives(variables, pedigree, is_typed)
     is_typed &= (parents[:, 0] >= 0) | (call_rates >= _LEAST_IN_SIBSHIP)
-    has_trait, (is_case, case) = variables.trait.notna().to_numpy(), _cases(variables.trait, options.family)
+    has_trait, (is_case, case) = (
+        variables.trait.notna().to_numpy(),
+        _cases(variables.trait, options.trait_family),
+    )
     is_offspring = is_typed & ((parents[:, 0] >= 0) | _vary_in_sibship(variables, sibships, is_typed))
     if not asked:
         who = has_trait & is_typed & (is_preferred if is_case is None else is_case)

@@ -155,6 +155,7 @@ class ManyTraits(Options, section="trait"):
     traits: Columns | None = option(
         COLUMNS, "names or patterns of several columns to explain, each on its own", recorded=False
     )
+    joint: bool = option(SWITCH, "in scan and gmdr, test all the traits at once and give one result", False)
 
 
 class ScoresOptions(ScoreOptions, ManyTraits):

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from inspect import signature
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +14,7 @@ from pyfut.cohort.options import CohortOptions
 from pyfut.cohort.panel import Panel, build_panel
 from pyfut.cohort.relatedness import Relatedness
 from pyfut.cohort.subjects import Subjects
-from pyfut.cohort.trait import Trait, fit_trait
+from pyfut.cohort.trait import Trait, TraitInputs, fit_trait
 from pyfut.errors import counted, listing
 from pyfut.notices import Note
 from pyfut.results.within_families import MatchedPooling, Transmission
@@ -40,18 +38,16 @@ def with_segregating_markers(study: Study) -> Study:
     )
 
 
-def fit_offspring(offspring: Offspring, background: Background, *arguments: Any, **named: Any) -> Trait:
+def fit_offspring(inputs: TraitInputs, offspring: Offspring, background: Background) -> Trait:
     """`fit_trait` for the offspring, whose relatedness needs no model, and who may all be cases."""
-    given = signature(fit_trait).bind(*arguments, **named).arguments
-    values, nothing = given["values"], np.empty((0, len(offspring.subjects.rows)))
+    [values], nothing = inputs.traits, np.empty((0, len(offspring.subjects.rows)))
     relatedness = Relatedness("within families", [], nothing, nothing, background, [])
-    given |= {"judge": lambda _: relatedness, "n_sampled": 0}
     if offspring.case is None:
-        return fit_trait(**given)
+        return fit_trait(inputs, lambda _: relatedness)
     # A constant trait has no fit. Any ready-made score gives the design, which is all that it needs.
-    (options := copy(given["options"])).family = ReadyMade.name
+    (options := copy(inputs.options)).family = ReadyMade.name
     any_score, ones = pd.Series(np.arange(len(values)) % 2.0, name=values.name), np.ones(len(values))
-    trait = fit_trait(**given | {"values": any_score, "options": options})
+    trait = fit_trait(inputs._replace(traits=[any_score], options=options), lambda _: relatedness)
     null = replace(trait.null, family=Binomial(), response=ones, fitted=ones, case=offspring.case)
     text = f"All the offspring are cases, with {trait.name!r} at {offspring.case!r}."
     text += " Covariates cannot explain that, and serve only in tests of pairs." * bool(trait.covariates.size)

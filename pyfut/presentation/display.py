@@ -7,12 +7,13 @@ from math import floor, log10
 from pyfut.presentation.within_families import family_counts, on_family_groups
 from pyfut.presentation.wording import number
 from pyfut.results.base import Grouped
+from pyfut.results.joint import Outcome
 from pyfut.results.records import Factor, Group
 
 _WORD_COLUMNS = (
     *("Group", "Split", "Factors", "Pair", "Contrast", "Marker", "Coding", "Term", "Risk"),
     *("Factor", "Kind", "Levels", "Counted allele", "Chromosome", "Chromosomes", "Adds on", "Locus"),
-    *("Trait name", "Confirmed", "Study", "Flags"),
+    *("Trait name", "Confirmed", "Study", "Flags", "Class", "Finding"),
 )
 _FEW_FACTORS = 8
 
@@ -45,6 +46,11 @@ def _decimals(values: Iterable[float]) -> int:
     return max(0, 2 - floor(log10(max(map(abs, values), default=0) or 1)))
 
 
+def _mean_text(outcome: Outcome, mean: float) -> str:
+    is_share = outcome.case or outcome.family == "multinomial"
+    return f"{mean:z.0%}" if is_share else f"{mean:z,.{_decimals([10 * outcome.spread])}f}"
+
+
 def group_table(result: Grouped, discovery: Sequence[Group] = ()) -> Exhibit:
     places = _decimals(group.mean for group in result.groups)
     trait_places = max(places, _decimals(group.trait_mean for group in result.groups))
@@ -57,17 +63,21 @@ def group_table(result: Grouped, discovery: Sequence[Group] = ()) -> Exhibit:
     def score(value: float | None) -> str:
         return "" if value is None else f"{value:z,.{places}f}"
 
+    def means(group: Group) -> dict[str, str]:
+        if group.trait_means:
+            # The space keeps a name apart from those of the other columns.
+            each = zip(result.outcomes, group.trait_means, strict=True)
+            return {f" {one.name}": _mean_text(one, mean) for one, mean in each}
+        if share:
+            return {share: f"{group.trait_mean:.1%}"}
+        return {"Trait": f"{group.trait_mean:z,.{trait_places}f}"}
+
     def row(group: Group) -> dict[str, str]:
-        trait = {
-            "Observed": f"{observed.get(str(group.levels), 0):,}" if has_drawn else "",
-            share or "Trait": f"{group.trait_mean:.1%}"
-            if share
-            else f"{group.trait_mean:z,.{trait_places}f}",
-        }
         return {
             "Group": group.label,
             "Size": f"{group.size:,}",
-            **(family_counts(result, group) if result.transmission else trait),
+            "Observed": f"{observed.get(str(group.levels), 0):,}" if has_drawn else "",
+            **(family_counts(result, group) if result.transmission else means(group)),
             "Score": ("~" if group.pooled else "") + score(group.mean),
             "95% interval": ""
             if group.ci_low is None

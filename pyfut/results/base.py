@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from pyfut.options.kinds import first_or_chosen
+from pyfut.results.joint import Outcome
 from pyfut.results.pictures import Portrait, TraitLevel
 from pyfut.results.records import Factor, Group, LeftOut, Null, Record, divide
 from pyfut.results.survival import SurvivalCurve
@@ -47,6 +48,7 @@ class Analysis(Stored):
 
     Attributes:
         event, levels: The status column of a time, and the grades of an ordinal trait from the lowest.
+        outcomes: Each trait of a joint analysis, and each unordered class; otherwise empty.
         n_samples: The rows analysed, of which each of the `n_subjects` may have several.
         factors: The names in the chosen model; `factor_details` describes each.
         confirmed_factors: Those that are significant given the others, the search allowed for.
@@ -70,6 +72,7 @@ class Analysis(Stored):
     case: str | None
     event: str | None = None
     levels: list[str] | None = None
+    outcomes: list[Outcome] = field(default_factory=list)
     covariates: list[str]
     environment: list[str]
     n_samples: int
@@ -101,6 +104,10 @@ class Analysis(Stored):
         yield "provenance", self.provenance.keys() >= _PROVENANCE
 
     @property
+    def is_joint(self) -> bool:
+        return len({one.trait for one in self.outcomes}) > 1
+
+    @property
     def is_adjusted(self) -> bool:
         """A ready-made score is taken as it is, unless a mixed model takes the covariates out."""
         if self.transmission and self.transmission.are_all_cases:
@@ -110,11 +117,9 @@ class Analysis(Stored):
     @property
     def has_residual_scores(self) -> bool:
         """Whether a score is the trait less its fitted value."""
-        family, is_signed = (
-            family_named(self.family),
-            self.transmission or self.provenance["options"].get("target_by"),
-        )
-        return bool(family.regression) and not family.has_baseline and not is_signed
+        family, target_by = family_named(self.family), self.provenance["options"].get("target_by")
+        is_changed = self.transmission or self.outcomes or target_by
+        return bool(family.regression) and not family.has_baseline and not is_changed
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -140,6 +145,7 @@ class Grouped(Analysis):
     def agreements(self) -> Iterator[tuple[str, bool]]:
         yield from super().agreements()
         yield "groups", divide(self.groups, self.factor_details)
+        yield "outcomes", all(len(group.trait_means or ()) == len(self.outcomes) for group in self.groups)
         yield "pair_cells", divide(self.pair_cells, self.factor_details[:2])
         yield "pair_portraits", all(len(portrait.factors) == 2 for portrait in self.pair_portraits)
         yield "trait_level", self.trait_level is not None or not (self.group_portrait or self.pair_portraits)
@@ -153,7 +159,14 @@ class Grouped(Analysis):
         return bool(self.environment) and "scan" in (self.method, getattr(self, "replicates", None))
 
     def group_table(self) -> pd.DataFrame:
-        return frame(self.groups, without=["levels", *["trait_mean"] * bool(self.transmission)])
+        return frame(
+            self.groups, without=["levels", *["trait_mean"] * bool(self.transmission), "trait_means"]
+        ).join(self.outcome_means())
+
+    def outcome_means(self) -> pd.DataFrame:
+        """By group, a column for each of the `outcomes`."""
+        means = [group.trait_means or [] for group in self.groups]
+        return pd.DataFrame(means, columns=[f"mean_{one.name}" for one in self.outcomes])
 
 
 def frame(records: Iterable[Record], without: Iterable[str] = ()) -> pd.DataFrame:

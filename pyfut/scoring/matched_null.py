@@ -43,12 +43,17 @@ class MatchedNull(NullModel):
             strata=np.zeros(len(matching.owners), int),
             clusters=matching.families[matching.owners],
             seed=offspring.seed,
+            levels=offspring.levels,
             offspring=offspring,
             genotypes=genotypes,
         )
 
     @property
     def scores(self) -> np.ndarray:
+        return self.response
+
+    @property
+    def residuals(self) -> np.ndarray:
         return self.response
 
     @property
@@ -104,7 +109,7 @@ class MatchedNull(NullModel):
         plain = NullModel(Gaussian(), self.response, self.fitted, self.base, None, [], self.strata).regression
         if own.family.is_binary and not is_targeted:
             return MatchedRegression.of(plain, self.genotypes, Comparisons.of_cases(matching, own.response))
-        measured = np.array([own.response, own.fitted])
+        measured = np.array([own.response, own.fitted]) * (not own.family.has_baseline)
         comparisons = Comparisons.of_scores(matching, offspring_scores(own))
         return MatchedRegression.of(
             plain, self.genotypes, comparisons, measured if measured.min() > 0 else None

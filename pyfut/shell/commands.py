@@ -37,7 +37,10 @@ def _analyse(command: str, given: dict[str, Any]) -> None:
         raise OptionError(f"{flag(name)} is about the model of a saved fit. Give --fit too.")
     outputs = Outputs.take(command, given)
     model = api.as_model(api.load(given.pop("fit"))) if "fit" in given else None
-    outputs.check_choices(api.RESULTS[command], "traits" in given or isinstance(model, api.TraitsResult))
+    is_joint = given.get("joint") or getattr(model, "is_joint", False)
+    outputs.check_choices(
+        api.RESULTS[command], ("traits" in given and not is_joint) or isinstance(model, api.TraitsResult)
+    )
     analysis = getattr(model or api, command.replace("-", "_"))
     with _saying_notes() as say_new, _connected(given) as options:
         result = analysis(**options)
@@ -114,7 +117,7 @@ def _scores(given: dict[str, Any]) -> None:
         found = scores(**given)
     notes = found.attrs["notes"]
     say_new(dict.fromkeys(note for some in notes.values() for note in some) if "traits" in given else notes)
-    _deliver_subjects(found if "traits" in given else found.to_frame(), outputs)
+    _deliver_subjects(found if found.ndim > 1 else found.to_frame(), outputs)
 
 
 def _deliver_subjects(table: Any, outputs: Outputs) -> None:
@@ -131,7 +134,7 @@ def _inspect(given: dict[str, Any]) -> None:
         from pyfut.cohort.cohort import adjust, with_markers
 
         options = ScoreOptions(**given)
-        cohort = with_markers(adjust(options), options)
+        cohort = with_markers(adjust(options, takes_vectors=True), options)
         panel, family = cohort.factors.panel, cohort.trait.null.family.name
         unit = "record" if cohort.variables.study.has_repeats else "subject"
         size = f"{counted(cohort.is_real.sum(), unit)} and {counted(panel.usable.sum(), 'marker')}"

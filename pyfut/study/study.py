@@ -179,6 +179,7 @@ class Variables:
         labels: Whichever of the columns "folds" and "strata" were given.
         kinship: The matrix that was given, or the genotypes to estimate one from.
         event: Where the trait is a time, whether it ended in the event.
+        other_traits: Those that are explained jointly with the `trait`.
     """
 
     study: Study
@@ -190,3 +191,4 @@ class Variables:
     clusters: pd.DataFrame
     kinship: "GivenKinship | Study | None" = None
     event: pd.Series | None = None
+    other_traits: tuple[pd.Series | None, ...] = ()

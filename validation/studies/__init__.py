@@ -9,6 +9,7 @@ from validation.studies import (
     effects,
     families,
     head_to_head,
+    joint,
     li,
     lou,
     planning,
@@ -82,6 +83,9 @@ STUDIES = {
     "real-pitfalls": Study("realistic", "Confounding, linkage and scale", realistic.pitfalls),
     "real-signals": Study("realistic", "Power for awkward patterns and traits", realistic.signals),
     "real-genomes": Study("realistic", "False pairs on linked genomes", realistic.genomes),
+    "joint-null": Study("calibration", "Several traits at once, and unordered classes", joint.null),
+    "joint-power": Study("power", "Several traits at once, against each alone", joint.power),
+    "joint-relatives": Study("realistic", "Several traits, and classes, in relatives", joint.relatives),
     "real-tails": Study("realistic", "The far tail of the pair test", realistic.tails),
 }
 GROUPS = list(dict.fromkeys(study.group for study in STUDIES.values()))

@@ -8,6 +8,7 @@ import numpy as np
 
 from pyfut.cohort.cohort import Cohort, adjust
 from pyfut.errors import ModelError, OptionError, counted
+from pyfut.execution import Runner
 from pyfut.execution.blas import serial_blas
 from pyfut.execution.progress import Forecast
 from pyfut.inference.permutation import TIE, Shared, p_value, shared_passes
@@ -15,6 +16,7 @@ from pyfut.methods.combinations import Space, rough_seconds
 from pyfut.methods.disclosure import pooling_of
 from pyfut.methods.effects.high_risk import held_out_risk
 from pyfut.methods.gmdr.accuracy import FACTORS, NO_ACCURACY, PLAIN_TEST, TEST, TRAIN, UNCLASSIFIED
+from pyfut.methods.gmdr.directions import DIRECTED, DirectedDraws, directed_rankings
 from pyfut.methods.gmdr.information import information_gains
 from pyfut.methods.gmdr.options import HIGHEST_ORDER, GMDROptions
 from pyfut.methods.gmdr.pedigree import pedigree_test
@@ -26,9 +28,11 @@ from pyfut.methods.gmdr.search import (
     permuted_statistics,
     permuted_winners,
 )
+from pyfut.methods.joint.combined import along_model
 from pyfut.methods.run import Run, permutation_fields
 from pyfut.results import groups
 from pyfut.results.pooling import Pooling
+from pyfut.scoring.joint.model import JointNull
 from pyfut.tables.partitions import Folds
 
 _ROW_PASSES = 23
@@ -44,9 +48,10 @@ _REMEDIES = (
 def fit_gmdr(options: GMDROptions) -> GMDRFindings:
     if options.model is not None and options.given.keys() & {"force", "candidates", "screen"}:
         raise OptionError("`model` fixes every factor, so leave out `force`, `candidates` and `screen`.")
-    run = Run.searching("gmdr", adjust(options, folds=options.folds), options)
+    run = Run.searching("gmdr", adjust(options, folds=options.folds, takes_vectors=True), options)
     search = _planned(run.cohort, options)
-    searched, work = search.searched_space(), search.work()
+    n_directions = len(np.atleast_2d(search.draws.observed))
+    searched, work = search.searched_space(), search.work() * n_directions
     n_combinations = sum(map(searched.count, search.orders))
     size = f"{counted(n_combinations, 'combination')} of {counted(searched.n_factors, 'factor')}"
     size += f" with {counted(options.permutations, 'permutation')}"
@@ -55,38 +60,27 @@ def fit_gmdr(options: GMDROptions) -> GMDRFindings:
     forecast.refuse_beyond(rough_seconds(work), options.max_hours)
 
     with run.runner(search.space.forced, search.space.candidates) as runner:
-        rankings = observed_rankings(search, runner, forecast)
-        accuracies = rankings[:, :-1, 0, TEST].mean(axis=1)
-        best = int(np.argmax(accuracies >= accuracies.max() * (1 - TIE)))
-        shared = Shared(permuted_statistics, permuted_winners, best_accuracies)
-        # With a screen, each permutation searches markers of its own.
-        task = shared.whole if search.screen else shared
-        within = run.cohort.families and pedigree_test(run, runner, search, rankings, forecast)
-        null = np.empty(0) if within else run.permute(runner, task, search, accuracies[best], work, forecast)
-    [threshold] = search.thresholds(search.draws.observed[None])
+        rankings, best, significance, p_values = _tested(run, runner, search, work, forecast)
     winners = [_wins(ranking, order)[0] for order, ranking in zip(search.orders, rankings, strict=True)]
-    numbers = winners[best]
+    numbers, searching, run = winners[best], run, along_model(run, [winners[best]])
+    [threshold] = search.thresholds(run.cohort.null.draws.observed[None])
     tables = [
         groups.cell_numbers(run.cohort.factors.codes(some), _fewest(len(some), some == numbers))
         for some in dict.fromkeys([numbers, *winners])
     ]
     pooling = pooling_of(run.cohort, numbers, tables)
     models = [
-        _order_model(run.cohort, pooling, threshold, order, ranking, null, index == best)
+        _order_model(run.cohort, pooling, threshold, order, ranking, p_values[index], index == best)
         for index, (order, ranking) in enumerate(zip(search.orders, rankings, strict=True))
     ]
-    significance = permutation_fields("best test accuracy", models[best].test_accuracy, null)
-    if within:
-        significance, p_values = within
-        models = [replace(model, p_value=own) for model, own in zip(models, p_values, strict=True)]
     chosen = models[best]
     fold_winners = [_numbers(record, chosen.order) for record in rankings[best, :-1, 0]]
     return GMDRFindings(
-        confirmed_factors=run.confirmed(
+        confirmed_factors=searching.confirmed(
             numbers, significance["p_value"], None if options.model is None else len(numbers)
         ),
         **run.fields(numbers, chosen.cells, pooling, run.inflation()),
-        **run.with_tail(significance, chosen.test_accuracy, null),
+        **significance,
         models=models,
         best_order=chosen.order,
         test_accuracy=chosen.test_accuracy,
@@ -97,8 +91,37 @@ def fit_gmdr(options: GMDROptions) -> GMDRFindings:
     )
 
 
+def _tested(
+    run: Run, runner: Runner, search: CellSearch, work: int, forecast: Forecast
+) -> tuple[np.ndarray, int, dict[str, Any], list[float | None]]:
+    """The rankings, the best order's place, the fields of the permutation test, and each order's p-value."""
+    if isinstance(search.draws, DirectedDraws):
+        rankings, accuracies = directed_rankings(search, runner, forecast)
+        shared, statistic = DIRECTED, "best test accuracy, rescaled"
+    else:
+        rankings = observed_rankings(search, runner, forecast)
+        accuracies = rankings[:, :-1, 0, TEST].mean(axis=1)
+        shared, statistic = (
+            Shared(permuted_statistics, permuted_winners, best_accuracies),
+            "best test accuracy",
+        )
+    best = int(np.argmax(accuracies >= accuracies.max() * (1 - TIE)))
+    if run.cohort.families:
+        return rankings, best, *pedigree_test(run, runner, search, rankings, forecast)
+    # With a screen, each permutation searches markers of its own.
+    null = run.permute(
+        runner, shared.whole if search.screen else shared, search, accuracies[best], work, forecast
+    )
+    fields = run.with_tail(permutation_fields(statistic, accuracies[best], null), accuracies[best], null)
+    return rankings, best, fields, [p_value(null, accuracy) if len(null) else None for accuracy in accuracies]
+
+
 def _planned(cohort: Cohort, options: GMDROptions) -> CellSearch:
     factors, draws = cohort.factors, cohort.null.draws
+    if isinstance(cohort.null, JointNull):
+        if options.threshold:
+            raise OptionError("Several traits or classes have no one score for `threshold`. Leave it out.")
+        draws = DirectedDraws.of(cohort.null)
     if draws.observed.min() >= 0 or draws.observed.max() <= 0:
         raise ModelError(
             "GMDR needs both positive and negative scores. Centre them, or choose another `family`."
@@ -144,7 +167,7 @@ def _order_model(
     threshold: float,
     order: int,
     ranking: np.ndarray,
-    null: np.ndarray,
+    adjusted_p_value: float | None,
     is_best: bool,
 ) -> OrderModel:
     def names(record: np.ndarray) -> list[str]:
@@ -164,7 +187,7 @@ def _order_model(
         test_accuracy=test_accuracy,
         consistency=wins[numbers],
         sign_count=int((winners[:, PLAIN_TEST] > 0.5 + TIE).sum()),
-        p_value=p_value(null, test_accuracy) if len(null) else None,
+        p_value=adjusted_p_value,
         folds=[
             FoldWinner(
                 fold=fold + 1,

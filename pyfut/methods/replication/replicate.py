@@ -10,6 +10,7 @@ from pyfut.errors import MatchError, OptionError, listing
 from pyfut.execution.blas import serial_blas
 from pyfut.methods.disclosure import pair_contrasts, pooling_of
 from pyfut.methods.fixed_tests import FixedTest
+from pyfut.methods.joint.combined import along_discovery
 from pyfut.methods.model import Model
 from pyfut.methods.replication.interaction import replicated_interaction
 from pyfut.methods.replication.matching import Orientation, marker_names
@@ -27,6 +28,7 @@ from pyfut.results.pictures import Earlier
 from pyfut.results.pooling import Pooling
 from pyfut.results.records import Group
 from pyfut.scoring.grades import have_same_order
+from pyfut.scoring.joint.model import JointNull
 from pyfut.scoring.null_model import NullModel
 from pyfut.scoring.status import plainly_case
 from pyfut.study import Study
@@ -40,8 +42,9 @@ class _Narrowed(ReplicateOptions, Selection):
 def replicate(model: Model, asked: ReplicateOptions) -> ReplicationFindings:
     orientation, options = Orientation.parse(asked, model), as_in_discovery(model, asked)
     cohort = replication_cohort(model, options, orientation)
-    run = Run("replicate", cohort, options, {"model": model.provenance["data_digest"]})
-    factors, null = cohort.factors, cohort.null
+    whole = Run("replicate", cohort, options, {"model": model.provenance["data_digest"]})
+    run = along_discovery(whole, model.outcomes)
+    factors, null = cohort.factors, run.cohort.null
     names = list(map(factors.name, range(len(factors))))
     numbers = [names.index(name) for name in model.factors]
     codes = factors.codes(numbers)
@@ -53,7 +56,7 @@ def replicate(model: Model, asked: ReplicateOptions) -> ReplicationFindings:
         "Each pair that discovery found was tested one-sided, with its contrast there.", "fixed-contrasts"
     )
     test = FixedTest(run, group_of, centred)
-    association, interaction = model.test_fixed(test), replicated_interaction(run, model, numbers, centred)
+    association, interaction = model.test_fixed(test), replicated_interaction(whole, model, numbers, centred)
     contrasts = [*test.contrasts, *pair_contrasts(factors, numbers, interaction["pairs"])]
     pooling = pooling_of(cohort, numbers, [group_of], contrasts)
     notes = [on_contrasts] if model.found_pairs else []
@@ -84,6 +87,8 @@ def inherited_options(model: Model, asked: Options) -> dict[str, Any]:
                 f"The model was fitted with `{name}` given as values. Give `{name}` for this cohort too."
             )
     inherited |= {name: False for name in ("kinship", "transmission") if recorded.get(name) is False}
+    if model.is_joint:
+        return {"trait": None, "family": recorded.get("family")} | inherited
     return {"trait": model.trait, "family": model.family} | inherited
 
 
@@ -124,6 +129,7 @@ def replication_cohort(model: Model, options: _Narrowed, orientation: Orientatio
         known_environment=exposures,
         known_levels=model.levels,
         prefers_families=model.transmission is not None,
+        takes_vectors=True,
     )
     for factor in model.factor_details:
         if factor.kind == "marker" and factor.name not in adjusted.variables.study.markers.names:
@@ -131,6 +137,9 @@ def replication_cohort(model: Model, options: _Narrowed, orientation: Orientatio
                 f"The model's marker {factor.name!r} cannot vary within a family. Use `transmission=False`."
             )
     check_trait(model, adjusted.trait.null.case, adjusted.trait.null.levels)
+    if isinstance(null := adjusted.trait.null, JointNull):
+        for one in (one for one in model.outcomes if one.name in null.each):
+            _check_case(one.case, null.each[one.name].case)
     study, on_alleles = orientation.applied(
         model.factor_details,
         adjusted.variables.study,

@@ -15,6 +15,7 @@ FAMILIES = {
     "zip": "pyfut.scoring.families.zero_inflated:ZeroInflated",
     "cox": "pyfut.scoring.families.cox:Cox",
     "ordinal": "pyfut.scoring.families.ordinal:Ordinal",
+    "multinomial": "pyfut.scoring.families.multinomial:Multinomial",
     "score": "pyfut.scoring.families.continuous:ReadyMade",
 }
 
