@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,12 @@ class Linkage:
 
     @classmethod
     def of(cls, factors: Factors) -> "Linkage":
+        if factors not in _KNOWN:
+            _KNOWN[factors] = cls._judged(factors)
+        return _KNOWN[factors]
+
+    @classmethod
+    def _judged(cls, factors: Factors) -> "Linkage":
         markers, spare = factors.panel.markers, (0, len(factors.exposures.factors))
         chromosomes = pd.factorize(markers.chromosomes)[0]
         chromosomes[(markers.chromosomes == "") | (markers.chromosomes == "0")] = -1
@@ -75,6 +82,15 @@ class Linkage:
         least = np.where(together, _SAME_CHROMOSOME, np.where(mapped, _OTHER_CHROMOSOME, _UNMAPPED))
         correlated = _are_correlated(r_squared, least, self.n_subjects)
         return (second < self.n_markers) & ((together & near) | correlated)
+
+    def holds_linked(self, factors: Factors, pairs: np.ndarray) -> np.ndarray:
+        """Whether any of each term's pairs is linked. They are (terms, pairs, 2)."""
+        distinct, positions = np.unique(pairs.reshape(-1, 2), axis=0, return_inverse=True)
+        is_linked = self.linked(distinct, r_squared(factors, distinct))
+        return is_linked[positions.reshape(pairs.shape[:2])].any(axis=1)
+
+
+_KNOWN: WeakKeyDictionary[Factors, Linkage] = WeakKeyDictionary()
 
 
 def _are_correlated(squares: np.ndarray, least: np.ndarray | float, n_subjects: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""How many independent tests some linked markers, or their pairs, amount to.
+"""How many independent tests some linked markers, or their pairs or triples, amount to.
 
 A null scan seldom reaches a threshold worth having, so each is run about one test that is made to reach it.
 The chance that any of M tests does is then M p times the mean of 1 / N, where N of them reach it in such a
@@ -15,16 +15,17 @@ import numpy as np
 from pyfut.cohort.factors import Factors
 from pyfut.inference.linkage import unit_rows
 from pyfut.inference.single_markers import best_few
-from pyfut.inference.tails import SIGNIFICANT
+from pyfut.inference.tails import SIGNIFICANT, log_p_values
 from pyfut.results.provenance import digest
 
 _ANCHORS, _SCANS = 128, 512
 _LEAST_R_SQUARED = 0.2
 _SUBJECTS = 1_024
 _REACH = 400
-_MOST_NEIGHBOURS = {1: 300, 2: 64}
+_MOST_NEIGHBOURS = {1: 300, 2: 64, 3: 16}
 _JITTER = 1e-4
 _WEAKER = 30
+_SET_SCANS, _FEWEST_SET_SCANS, _SET_VALUES = 256, 16, 1_500_000
 
 
 class _Field(NamedTuple):
@@ -120,17 +121,41 @@ def _mean_inverse(fields: list[_Field], places: int, level: float) -> float:
     generator, total = np.random.default_rng(0), 0.0
     chosen = [generator.permutation(np.resize(np.arange(len(fields)), _SCANS)) for _ in range(places)]
     for scan in zip(*chosen, strict=True):
-        one, other = (
-            fields[scan[0]],
-            fields[scan[1]] if places == 2 else _Field(np.ones((1, 1), np.float32), 1),
-        )
-        noise = generator.standard_normal((len(one.root), len(other.root)), np.float32)
+        own = [fields[anchor] for anchor in scan]
+        scores = generator.standard_normal([len(field.root) for field in own], np.float32)
         # The roots are triangular, so this corner alone gives the anchor's own scores.
-        corner = noise[: one.codings, : other.codings]
+        corner = scores[tuple(slice(field.codings) for field in own)]
         threshold, reached = chdtri(corner.size, [level, level * (1 - generator.random())])
         corner *= np.sqrt(reached) / np.linalg.norm(corner)
-        scores = (one.root @ noise @ other.root.T).reshape(
-            -1, one.codings, len(other.root) // other.codings, other.codings
-        )
-        total += 1 / max(1, int(((scores**2).sum(axis=(1, 3)) >= threshold).sum()))
+        for field in own:
+            scores = scores.reshape(len(field.root), -1).T @ field.root.T
+        squares = scores**2
+        for field in own:
+            by_coding = squares.reshape(len(field.root) // field.codings, field.codings, -1)
+            squares = by_coding.sum(axis=1).T
+        total += 1 / max(1, int((squares >= threshold).sum()))
     return total / _SCANS
+
+
+def log_chance_of_any(first: np.ndarray, second: np.ndarray, statistic: float) -> float:
+    """That the product of any of the `first` rows with any of the `second` has so large a chi-square.
+
+    The rows have unit length. Where chance often gives that, Šidák's formula is the steadier.
+    """
+    from scipy.special import chdtri
+
+    log_p, n_tests = float(log_p_values(np.array(statistic), 1)), len(first) * len(second)
+    n_scans, level = min(_SET_SCANS, _SET_VALUES // n_tests), max(np.exp(log_p), 1e-30)
+    expected = log_p + log(n_tests)
+    independent = expected if expected < -20 else log(-np.expm1(n_tests * np.log1p(-min(level, 1 - 1e-12))))
+    if n_scans < _FEWEST_SET_SCANS or n_tests == 1:
+        return independent
+    generator, correlations = np.random.default_rng(0), [rows @ rows.T for rows in (first, second)]
+    roots = [np.linalg.cholesky(one + _JITTER * np.eye(len(one))).astype(np.float32) for one in correlations]
+    scores = roots[0] @ generator.standard_normal((n_scans, len(first), len(second)), np.float32) @ roots[1].T
+    rows, columns = (generator.permutation(np.arange(n_scans) * len(one) // n_scans) for one in roots)
+    reached = np.sqrt(chdtri(1, level * (np.arange(n_scans) + 0.5) / n_scans))
+    steps = (reached - scores[range(n_scans), rows, columns]).astype(np.float32)
+    scores += (steps[:, None] * correlations[0][rows])[..., None] * correlations[1][columns, None]
+    counts = np.maximum((scores**2 >= chdtri(1, level)).sum(axis=(1, 2)), 1)
+    return min(expected + log(np.mean(1 / counts)), independent)

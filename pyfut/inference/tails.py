@@ -28,3 +28,32 @@ def log_q_values(log_expected: np.ndarray) -> np.ndarray:
     rates = log_expected[order] - np.log(np.arange(1, len(order) + 1))
     log_q[order] = np.minimum.accumulate(rates[::-1])[::-1]
     return log_q
+
+
+def log_ratio_tail(statistic: float, sizes: np.ndarray, n_free: int) -> float:
+    """Of a sum of chi-squares weighted by `sizes`, over the mean of those and the rest of `n_free`.
+
+    That is the chance that one weighted sum exceeds 0, which a saddlepoint gives (Kuonen 1999).
+    """
+    from scipy.optimize import brentq
+    from scipy.special import log_ndtr
+
+    n_free = max(n_free, len(sizes) + 1)
+    level = min(max(statistic / n_free, 1e-12), 0.999 * sizes.max())
+    weights, counts = np.append(sizes, 0) - level, np.append(np.ones(len(sizes)), n_free - len(sizes))
+    ends = (0.5 - 1e-12) / np.array([weights.min(), weights.max()])
+    t = brentq(lambda t: counts @ (weights / (1 - 2 * t * weights)), *ends, xtol=1e-300, maxiter=500)
+    root = np.sign(t) * np.sqrt(max(counts @ np.log1p(-2 * t * weights), 0))
+    if abs(root) < 1e-3:  # The limit at the mean.
+        return float(log_ndtr(-8 * (counts @ weights**3) / 6 / (2 * counts @ weights**2) ** 1.5))
+    slope = t * np.sqrt(2 * counts @ (weights / (1 - 2 * t * weights)) ** 2)
+    return float(log_ndtr(-root - np.log(slope / root) / root))
+
+
+def log_cauchy_combination(log_p: np.ndarray, shares: np.ndarray) -> float:
+    """One p-value of several, however they are correlated (Liu and Xie 2020)."""
+    if log_p.min() < -30:
+        return -float(np.logaddexp.reduce(np.log(shares) - log_p))
+    # A p-value of 1 would outweigh any other.
+    total = shares @ (1 / np.tan(np.pi * np.minimum(np.exp(log_p), 0.95)))
+    return float(np.log(np.arctan2(1, total) / np.pi))

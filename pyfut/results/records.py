@@ -175,10 +175,70 @@ class Pair(Record):
     linked: bool
     proxies: list[list[str]] = field(default_factory=list)
     for_programs: ClassVar = ("weights", "corners", "additive_corners")
+    order: ClassVar = 2
 
     def agreements(self) -> Iterator[tuple[str, bool]]:
         for name in ("factors", "chromosomes", "base_pairs", "centimorgans"):
+            yield name, len(self[name]) == self.order
+
+
+@dataclass(frozen=True, kw_only=True)
+class Triple(Pair):
+    """The test of three factors for departure from their main effects and pairs.
+
+    Attributes:
+        kind: "gene-gene-gene" or "gene-gene-environment".
+        effect: The clearest change in a pair's difference of differences between two levels of the third.
+    """
+
+    weights: list[list[list[float]]]  # type: ignore[assignment]
+    order: ClassVar = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetPair(Record):
+    """The test of two sets of markers, or of a set and an exposure. Fields that a `Pair` has are as there.
+
+    Attributes:
+        factors: The sets' names.
+        sizes, members: The distinct markers that each has in use.
+        components: How many of each set's principal components were multiplied.
+        statistic: The weighted mean of those products' chi-squares, which is about 1 by chance.
+        test: The one that gave most evidence: "components", "burden" or "best pair". The p-value of each
+            allows for the sets' sizes, but not for the number of sets.
+        best_pair: The two markers, whose positions and `product` follow.
+    """
+
+    factors: list[str]
+    kind: str
+    sizes: list[int]
+    interacting: str | None
+    additive_on: str | None
+    p_value: float | None
+    q_value: float | None = None
+    unadjusted_p_value: float | None
+    additive_p_value: float | None
+    additive_unadjusted_p_value: float | None
+    test: str
+    components: list[int]
+    statistic: float
+    components_p_value: float | None
+    burden_p_value: float | None
+    best_pair_p_value: float | None
+    best_pair: list[str]
+    chromosomes: list[str | None]
+    base_pairs: list[float | None]
+    centimorgans: list[float | None]
+    product: float | None
+    product_std_error: float | None
+    linked: bool
+    members: list[list[str]]
+    for_programs: ClassVar = ("members",)
+
+    def agreements(self) -> Iterator[tuple[str, bool]]:
+        for name in ("factors", "sizes", "best_pair", "chromosomes", "base_pairs", "centimorgans"):
             yield name, len(self[name]) == 2
+        yield "members", list(map(len, self.members)) == self.sizes
 
 
 @dataclass(frozen=True, kw_only=True)

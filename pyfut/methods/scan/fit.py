@@ -19,6 +19,7 @@ from pyfut.inference.tested_pairs import headlines, smallest
 from pyfut.methods.disclosure import pair_contrasts
 from pyfut.methods.run import Run, permutation_fields
 from pyfut.methods.scan.association import Association, assess, permutation_test
+from pyfut.methods.scan.beyond_pairs import Beyond, BeyondPlan, numbered
 from pyfut.methods.scan.complete import marker_columns, marker_rows, pair_rows
 from pyfut.methods.scan.model import fit_model
 from pyfut.methods.scan.options import ScanOptions
@@ -27,14 +28,16 @@ from pyfut.methods.scan.plan import PairCounts, Plan, count_pairs
 from pyfut.methods.scan.result import Locus, MarkerTest, ScanFindings
 from pyfut.methods.scan.screen import screen_pairs
 from pyfut.notices import Note
+from pyfut.readers.marker_sets import Sets, read_sets
 from pyfut.results.tsv import write_tsv
 from pyfut.scoring.null_model import NullModel
 
 
 @serial_blas()
 def fit_scan(options: ScanOptions) -> ScanFindings:
-    run = _started(options)
+    run, sets = _started(options)
     cohort, plan = run.cohort, Plan.of(run.cohort, options)
+    further = BeyondPlan.of(plan, sets)
 
     tabulate = partial(marker_columns, cohort) if options.all_markers and not run.is_withheld else None
     loci = find_loci(cohort, plan.tags, options.top, options.threads, tabulate)
@@ -49,9 +52,12 @@ def fit_scan(options: ScanOptions) -> ScanFindings:
     unlinked, linked = (
         find_peaks(cohort, scales, candidates, counts, is_linked, options) for is_linked in (False, True)
     )
+    beyond = further.search(run, plan, loci, null, unlinked)
 
     run, loci = _with_true_effects(run, loci, null)
-    findings = _findings(run, plan, loci, unlinked, linked, counts, association, significance)
+    findings = _findings(
+        run, plan, loci, unlinked, linked, counts, association, beyond.widened(significance), beyond
+    )
     if tabulate:
         write_tsv(marker_rows(cohort.factors, loci.extras), options.all_markers or "", findings.sources)
     if options.all_pairs and not run.is_withheld:
@@ -72,10 +78,16 @@ def _with_true_effects(run: Run, loci: Loci, given_loci: NullModel) -> tuple[Run
     return replace(run, cohort=replace(cohort, trait=replace(cohort.trait, null=null))), loci
 
 
-def _started(options: ScanOptions) -> Run:
+def _started(options: ScanOptions) -> tuple[Run, Sets | None]:
     if options.screen and options.inference == "permutation":
         raise OptionError('A scan with `screen` has analytic p-values; leave out `inference="permutation"`.')
-    adjusted = adjust(options, isolates_markers=True)
+    if options.flank and options.sets is None:
+        raise OptionError("`flank` widens the ranges of `sets`. Give those, or leave it out.")
+    adjusted, sets = adjust(options, isolates_markers=True), None
+    if options.sets is not None:
+        sets, study = read_sets(options.sets, adjusted.variables.study, options.flank or 0)
+        notes = [*adjusted.notes, *study.notes[len(adjusted.variables.study.notes) :]]
+        adjusted = replace(adjusted, variables=replace(adjusted.variables, study=study), notes=notes)
     written = [
         check_output(path, adjusted.variables.study.sources).resolve()
         for path in (options.all_markers, options.all_pairs, options.checkpoint)
@@ -83,7 +95,7 @@ def _started(options: ScanOptions) -> Run:
     ]
     if len(set(written)) < len(written):
         raise FileError("`all_markers`, `all_pairs` and `checkpoint` each need a file of their own.")
-    return replace(Run.searching("scan", adjusted, options), tests_by_chromosome=True)
+    return replace(Run.searching("scan", adjusted, options), tests_by_chromosome=True), sets
 
 
 def _significance(run: Run, runner: Runner, plan: Plan, association: Association) -> dict[str, Any]:
@@ -102,6 +114,7 @@ def _findings(
     counts: PairCounts,
     association: Association,
     significance: dict[str, Any],
+    beyond: Beyond,
 ) -> ScanFindings:
     factors, threads = run.cohort.factors, run.options.threads
     pairs, linked_pairs = (pair_records(peaks, counts, threads) for peaks in (unlinked, linked))
@@ -109,33 +122,39 @@ def _findings(
         numbers.tolist()
         for numbers, pair in zip(unlinked.tested.pairs, pairs, strict=True)
         if pair.interacting != "no"
-    ]
+    ] + beyond.found_triples(factors)
     is_associated = bool(found) or (significance["p_value"] or 0) <= SIGNIFICANT
     is_confirmed = is_associated and bool(len(loci.significant) or found) and not run.is_withheld
     # Without a finding, the model is the best that there is.
-    held = found if is_confirmed else [association.numbers] * (len(association.numbers) - 1)
+    best = beyond.best_pair_in_sets(factors) or association.numbers
+    held = found if is_confirmed else [best] * (len(best) - 1)
 
     def reported(numbers: list[int]) -> list[np.ndarray]:
         codings = loci.codings(factors, numbers, plan.options.top)
-        return [*codings, *pair_contrasts(factors, numbers, [*pairs, *linked_pairs])]
+        return [*codings, *pair_contrasts(factors, numbers, [*pairs, *linked_pairs, *beyond.triples])]
 
-    main_effects = loci.significant.tolist() if is_confirmed else association.numbers
+    main_effects = loci.significant.tolist() if is_confirmed else best
     model = fit_model(run.cohort, main_effects, held, reported)
-    shared = run.fields(model.numbers, model.groups, model.pooling, run.inflation(), _notes(plan))
+    shared = run.fields(
+        model.numbers, model.groups, model.pooling, run.inflation(), _notes(plan) + beyond.notes
+    )
     shared |= {"r_squared": model.r_squared, "pair_cells": model.pair_cells}
+    in_triples = [number for triple in beyond.triples for number in numbered(factors, triple.factors)]
+    described = np.union1d(np.append(unlinked.tested.pairs, linked.tested.pairs), np.array(in_triples, int))
     return ScanFindings(
         **shared,
+        **beyond.fields,
         **significance,
         **headlines(unlinked.tested.scales, pairs),
         confirmed_factors=shared["factors"] if is_confirmed else [],
         inference="permutation" if plan.permutes else "analytic",
-        model="pair" if held else "main effects",
+        model={1: "main effects", 2: "pair", 3: "triple"}[max(map(len, held), default=1)],
         terms=model.terms,
         n_pairs=count_pairs(plan.space)[0],
         gene_environment_p_value=smallest(pair.set_p_value for pair in pairs),
         pairs=pairs,
         linked_pairs=linked_pairs,
-        pair_details=list(map(factors.record, np.union1d(unlinked.tested.pairs, linked.tested.pairs))),
+        pair_details=list(map(factors.record, described)),
         markers=[_marker(factors, loci, row) for row in range(min(plan.options.top, len(loci.best.markers)))],
         loci=[_locus(factors, loci, row) for row in range(0 if run.is_withheld else len(loci.listed))],
         relatedness_corrected=run.cohort.trait.null.mixed is not None,

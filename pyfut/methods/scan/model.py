@@ -19,7 +19,7 @@ _MOST_GROUPS = 81
 
 
 class FittedModel(NamedTuple):
-    """The best pair's factors come first, and then the loci and the other pairs' factors."""
+    """The first interaction's factors come first, and then the loci and the other interactions' factors."""
 
     numbers: list[int]
     terms: list[ModelTerm]
@@ -32,9 +32,9 @@ class FittedModel(NamedTuple):
 def fit_model(
     cohort: Cohort, loci: list[int], pairs: list[list[int]], reported: Callable[[list[int]], list[np.ndarray]]
 ) -> FittedModel:
-    """Least squares on the null model's residuals: each factor's levels, and each pair's cells.
+    """Least squares on the null model's residuals: each factor's levels, and the cells of each of the `pairs`.
 
-    `reported` gives the contrasts of some factors that the result holds besides.
+    Those may be triples too. `reported` gives the contrasts of some factors that the result holds besides.
     """
     factors, null = cohort.factors, cohort.trait.null
     numbers = list(dict.fromkeys([*chain(*pairs[:1]), *loci, *chain(*pairs)]))
@@ -47,7 +47,8 @@ def fit_model(
         np.ravel_multi_index([codes[number] for number in term], shape)
         for term, shape in zip(terms, shapes, strict=True)
     ]
-    grouped = numbers if prod(map(factors.n_levels, numbers)) <= _MOST_GROUPS else numbers[:2]
+    leading = pairs[0] if pairs else numbers[:2]
+    grouped = numbers if prod(map(factors.n_levels, numbers)) <= _MOST_GROUPS else leading
     levels, residuals = factors.codes(grouped), null.response - null.fitted
     pooling = pooling_of(cohort, numbers, [*cell_of[::-1], groups.cell_numbers(levels)], reported(numbers))
     tables = _least_squares(cell_of, shapes, pooling.pooled(residuals))
@@ -88,7 +89,7 @@ def _least_squares(
             for cells, size in zip(cell_of, sizes, strict=True)
         ]
     )
-    # A cell is drawn towards its two levels by one subject, so that an empty one is their sum.
+    # A cell is drawn towards its levels by one subject, so that an empty one is their sum.
     ridge = np.repeat([1e-6 if len(shape) == 1 else 1.0 for shape in shapes], sizes)
     tables = np.split(np.linalg.solve(np.block(crossed) + np.diag(ridge), sums), np.cumsum(sizes)[:-1])
     return [table - table[cells].mean() for table, cells in zip(tables, cell_of, strict=True)]

@@ -28,7 +28,7 @@ _ANCHORED_SHARES = np.array([0.3, 0.2])
 _SMALLER = 10
 _ROW_PASSES = 15
 _MOST_WEAKER = log(100)
-_REMEDIES = (
+REMEDIES = (
     "Narrow it with `markers`, `screen` (the best markers only) or `candidates` (some factors against "
     "the rest)"
 )
@@ -54,18 +54,18 @@ class Plan:
         ):
             markers = tags(cohort.factors)
         plan = cls(cohort, whole, markers, options)
-        plan.forecast.refuse_beyond(rough_seconds(plan._sized.work(2, 1)), options.max_hours)
+        plan.forecast.refuse_beyond(rough_seconds(plan.sized.work(2, 1)), options.max_hours)
         return plan
 
     @property
-    def _sized(self) -> Space:
+    def sized(self) -> Space:
         return replace(self.whole, usable=self._is_scanned)
 
     @property
     def forecast(self) -> Forecast:
         shared = shared_passes(self.options.permutations, self.whole.n_subjects, _ROW_PASSES)
         passes = 2 + shared if self.permutes and shared else 1
-        return Forecast(counted(count_pairs(self._sized)[0], "pair"), _REMEDIES, passes)
+        return Forecast(counted(count_pairs(self.sized)[0], "pair"), REMEDIES, passes)
 
     def given(self, loci: Loci) -> "Plan":
         """With the best markers if there is a screen, and otherwise with the loci among the tags."""

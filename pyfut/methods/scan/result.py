@@ -1,15 +1,16 @@
 """What a scan found."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import prod
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from pyfut.inference.tails import SIGNIFICANT
 from pyfut.methods.model import Model
 from pyfut.results.base import Grouped, frame
-from pyfut.results.records import Factor, Pair, Record
+from pyfut.results.records import Factor, Pair, Record, SetPair, Triple
 
 if TYPE_CHECKING:
     from pyfut.methods.fixed_tests import FixedTest
@@ -51,7 +52,7 @@ class Locus(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class ModelTerm(Record):
-    """What a factor's levels, or a pair's cells with the last factor running fastest, add to a prediction."""
+    """What a factor's levels, or a term's cells with the last factor running fastest, add to a prediction."""
 
     factors: list[str]
     effects: list[float]
@@ -63,7 +64,7 @@ class ScanFindings(Model):
 
     Attributes:
         inference: "permutation" or "analytic": how `p_value` was found.
-        model: "pair" if the model holds one, else "main effects". `terms` are its parts.
+        model: "triple" or "pair" if the model holds one, else "main effects". `terms` are its parts.
         interacting: "yes", "no", or "scale-dependent" if each significant pair adds on some scale.
         loci: The independent main effects, up to a false discovery rate of 0.1.
         scale: The link scale of the interaction test: "identity", "logit" or "log".
@@ -75,6 +76,9 @@ class ScanFindings(Model):
         linked_pairs: The best pairs of linked markers, which may only tag a third variant.
         markers: The best single markers.
         relatedness_corrected: Whether a mixed model was fitted.
+        triples, set_pairs: As `pairs`, if they were asked for. Each kind has an error rate of its own.
+        triple_p_value, set_pair_p_value: The smallest of theirs.
+        pairwise_p_value: What `p_value` is without their shares in it.
     """
 
     inference: str
@@ -92,6 +96,15 @@ class ScanFindings(Model):
     loci: list[Locus]
     terms: list[ModelTerm]
     relatedness_corrected: bool
+    pairwise_p_value: float | None = None
+    n_triples: int = 0
+    triple_p_value: float | None = None
+    triples: list[Triple] = field(default_factory=list)
+    linked_triples: list[Triple] = field(default_factory=list)
+    n_set_pairs: int = 0
+    set_pair_p_value: float | None = None
+    set_pairs: list[SetPair] = field(default_factory=list)
+    linked_set_pairs: list[SetPair] = field(default_factory=list)
 
     isolates_markers = True
     table_makers: ClassVar = {
@@ -100,6 +113,10 @@ class ScanFindings(Model):
         "markers": lambda fit: frame(fit.markers),
         "groups": Grouped.group_table,
         "loci": lambda fit: frame(fit.loci),
+        "triples": lambda fit: frame(fit.triples, without=Triple.for_programs),
+        "linked_triples": lambda fit: frame(fit.linked_triples, without=Triple.for_programs),
+        "set_pairs": lambda fit: frame(fit.set_pairs, without=SetPair.for_programs),
+        "linked_set_pairs": lambda fit: frame(fit.linked_set_pairs, without=SetPair.for_programs),
     }
 
     def agreements(self) -> Iterator[tuple[str, bool]]:
@@ -108,10 +125,12 @@ class ScanFindings(Model):
         for term in self.terms:
             yield "terms", bool(term.factors) and {*term.factors} <= {*self.factors}
             yield "terms", len(term.effects) == prod(sizes[name] for name in term.factors)
-        for pair in (*self.pairs, *self.linked_pairs):
+        for pair in (*self.pairs, *self.linked_pairs, *self.triples, *self.linked_triples):
             yield "pairs", {*pair.factors} <= sizes.keys()
             yield "weights", not pair.weights or np.shape(pair.weights) == tuple(map(sizes.get, pair.factors))
         yield "pairs", bool(self.pairs) or self.interaction_p_value is None
+        yield "triples", bool(self.triples) or self.triple_p_value is None
+        yield "set_pairs", bool(self.set_pairs) or self.set_pair_p_value is None
 
     def test_fixed(self, test: "FixedTest") -> dict[str, Any]:
         return test.of_predictions()
@@ -124,6 +143,15 @@ class ScanFindings(Model):
             for pair in self.pairs
             if pair.interacting in ("yes", "scale-dependent") and pair.factors in held
         ]
+
+    @property
+    def found_triples(self) -> list[Triple]:
+        held = [term.factors for term in self.terms]
+        return [triple for triple in self.triples if triple.factors in held]
+
+    @property
+    def found_set_pairs(self) -> list[SetPair]:
+        return [pair for pair in self.set_pairs if (pair.p_value or 1) <= SIGNIFICANT]
 
     @property
     def predicts_beyond_groups(self) -> bool:

@@ -1,0 +1,1 @@
+"""The search for sets of markers, such as genes, that interact."""

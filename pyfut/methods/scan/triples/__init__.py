@@ -1,0 +1,1 @@
+"""The search for three factors that act beyond their pairs."""

@@ -1,0 +1,151 @@
+"""Triples and pairs of sets, as a scan and a replication both give them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from pyfut.errors import counted
+from pyfut.methods.replication.result import ReplicationFindings
+from pyfut.methods.scan.result import ScanFindings
+from pyfut.presentation.display import Exhibit
+from pyfut.presentation.plots.data import NothingToPlot, PlotData
+from pyfut.presentation.presenters.pairs import pair_table
+from pyfut.presentation.wording import ALPHA, is_significant, joined, p_text
+from pyfut.results.records import SetPair, Triple
+
+Findings = ScanFindings | ReplicationFindings
+_MOST_SHOWN, _USUALLY_SHOWN = 20, 5
+_EVIDENCE = (f"Interacting (p ≤ {ALPHA})", "On the additive scale only", "No evidence")
+_GROUNDS = {
+    "components": "many pairs of markers together",
+    "burden": "the counts of their rarer alleles",
+    "best pair": "the pair {}",
+}
+
+
+def further_questions(result: Findings) -> list[tuple[str, str, str]]:
+    """Each that was asked, with its answer and the grounds."""
+    is_scan, rows = isinstance(result, ScanFindings), []
+    if result.triples or (is_scan and 3 in result.provenance["options"].get("orders", ())):
+        searched = counted(result["n_triples"] if is_scan else len(result.triples), "triple")
+        searched += "" if is_scan else ", one-sided"
+        rows.append(("Three-way?", *_answer(result, result.triples, "triple", searched)))
+    if result.set_pairs or (is_scan and result["n_set_pairs"]):
+        searched = f"{counted(result['n_set_pairs'] if is_scan else len(result.set_pairs), 'pair')} of sets"
+        rows.append(("Sets interacting?", *_answer(result, result.set_pairs, "pair of sets", searched)))
+    return rows
+
+
+def _answer(result: Findings, found: Sequence[Triple | SetPair], noun: str, searched: str) -> tuple[str, str]:
+    if result.relatedness == "withheld":
+        return "Withheld.", "For the same cause."
+    if not found:
+        return "Not tested.", f"There is no unlinked {noun} to test."
+    significant = [one for one in found if one.interacting != "no"]
+    best = next((one for one in found if one.interacting == "yes"), (significant or found)[0])
+    evidence = f"p = {p_text(best.p_value)}, adjusted for {searched}"
+    lower = "main effects and pairs" if isinstance(best, Triple) else "main effects"
+    if not is_significant(best.p_value):
+        grounds = f"No {noun} departs clearly from its {lower} ({evidence})."
+        if not significant:
+            return "No evidence.", grounds
+        grounds += (
+            f" On the trait's own scale, p = {p_text(best.additive_p_value)} for {joined(best.factors)}."
+        )
+    else:
+        grounds = f"{joined(best.factors)} together depart from their {lower} ({evidence})."
+        if isinstance(best, SetPair):
+            grounds += f" Most evidence is from {_GROUNDS[best.test].format(' x '.join(best.best_pair))}."
+        if best.additive_on:
+            scale = "trait's own" if best.additive_on == "identity" else best.additive_on
+            grounds += f" On the {scale} scale they do not."
+    grounds += f" In all, {len(significant):,} are significant." if len(significant) > 1 else ""
+    return "Yes." if best.interacting == "yes" else "It depends on the scale.", grounds
+
+
+def further_tables(result: Findings) -> list[Exhibit]:
+    if not isinstance(result, ScanFindings):
+        return [
+            _triple_table("Tests of triples", result.triples, result.scale),
+            _set_table("Tests of sets", result.set_pairs),
+        ]
+    remark = "Linked markers can seem to interact when they only tag another variant."
+    linked = [
+        _triple_table("Best triples with linked markers", result.linked_triples, result.scale),
+        _set_table("Best pairs of linked sets", result.linked_set_pairs),
+    ]
+    return [
+        _triple_table("Best triples", result.triples, result.scale),
+        _set_table("Best pairs of sets", result.set_pairs),
+        *(replace(table, note=f"{remark} {table.note}", summary_rows=0) for table in linked),
+    ]
+
+
+def _triple_table(title: str, triples: list[Triple], scale: str) -> Exhibit:
+    table = pair_table(title, list(triples), scale)
+    rows = [{"Factors" if name == "Pair" else name: cell for name, cell in row.items()} for row in table.rows]
+    note = (
+        "p is adjusted for the search. The effect is the clearest change in a difference of differences. "
+        "Its interval takes no account of the choice of triple."
+    )
+    return replace(table, rows=rows, note=note)
+
+
+def _set_table(title: str, pairs: list[SetPair]) -> Exhibit:
+    rows = [
+        {
+            "Factors": " x ".join(pair.factors),
+            "Sizes": " x ".join(f"{size:,}" for size in pair.sizes),
+            "p": p_text(pair.p_value),
+            "q": p_text(pair.q_value),
+            "Additive p": p_text(pair.additive_p_value),
+            "Adds on": pair.additive_on or "",
+            "Components": p_text(pair.components_p_value),
+            "Burden": p_text(pair.burden_p_value),
+            "Best pair": p_text(pair.best_pair_p_value),
+            "Pair": " x ".join(pair.best_pair),
+        }
+        for pair in pairs
+    ]
+    note = "p is adjusted for the search. It combines three p-values, which allow only for the sets' sizes."
+    n_found = sum(pair.interacting not in ("no", None) for pair in pairs)
+    return Exhibit(title, rows, note, max(_USUALLY_SHOWN, min(_MOST_SHOWN, n_found)))
+
+
+def further_sentences(result: Findings) -> list[str]:
+    """For a methods paragraph."""
+    sentences, is_scan = [], isinstance(result, ScanFindings)
+    if result.triples:
+        which = (
+            f"We screened {counted(result['n_triples'], 'triple')}, and tested the best" if is_scan else ""
+        )
+        which = which or "Each triple that discovery found was tested one-sided, with its contrast there,"
+        sentences.append(f"{which} against their codominant main effects and pairs.")
+    if result.set_pairs:
+        which = (
+            f"We screened {counted(result['n_set_pairs'], 'pair')} of sets. The best were" if is_scan else ""
+        )
+        sentences.append(
+            f"{which or 'The pairs of sets that discovery found were'} tested, given both sets' main effects, "
+            "by Cauchy's combination of a variance-component test on the products of their principal "
+            "components, the product of their allele counts, and their best pair of markers."
+        )
+    if is_scan and result["pairwise_p_value"] is not None:
+        sentences.append("The test of association shared its error rate with these.")
+    return sentences
+
+
+def set_map(result: ScanFindings) -> PlotData:
+    """A row for each set of each pair: `x` is the pair's rank, and `y` the set's first appearance."""
+    if result.set_pair_p_value is None:
+        raise NothingToPlot("The scan has no p-value for a pair of `sets`.")
+    rows, places = [], dict[str, int]()
+    for x, pair in enumerate(result.set_pairs[:_MOST_SHOWN]):
+        grade = [is_significant(pair.p_value), is_significant(pair.additive_p_value), True].index(True)
+        line = {"x": x, "label": p_text(pair.p_value), "grade": grade, "series": _EVIDENCE[grade]}
+        sizes = [f"  ({counted(size, 'marker')})" for size in pair.sizes]
+        sizes[1] *= pair.kind == "gene-gene"
+        for name, size in zip(pair.factors, sizes, strict=True):
+            rows.append(line | {"y": places.setdefault(name, len(places)), "name": name, "place": size})
+    return PlotData("pairs", pd.DataFrame(rows), "Adjusted p-value")
