@@ -19,12 +19,13 @@ from pyfut.inference.single_markers import best_few
 from pyfut.inference.tails import log_cauchy_combination, log_p_values, log_ratio_tail, probability
 from pyfut.results.pooling import Pooling
 from pyfut.results.records import SetPair
-from pyfut.scoring.columns import products
 from pyfut.scoring.regression import Regression
 
 SET_TESTS = ("components", "burden", "best pair")
 SET_SHARES = np.array([0.45, 0.15, 0.4])
 _PAIRS_TESTED = 4
+# The lightest products are left out, for as long as the others give so much of the statistic's variance.
+_KEPT_VARIANCE = 0.99
 # A product's variance is raised by that of so many subjects, lest a few decide which pairs are tested.
 _DAMPING = 2
 
@@ -59,13 +60,12 @@ def set_test(
     own = [side.rows[np.unique(some)] for side, some in zip(sides, (rows, columns), strict=True)]
     nuisance = _spanning(np.vstack([nuisance, *map(standardised, own), one.burden, other.burden]))
     pairs = one.rows[rows] * other.rows[columns]
-    crossed = np.asarray(products(*(standardised(side.components)[None] for side in sides)))[0]
+    crossed, weights = _weighty_products(one, other)
     contrasts = np.vstack([pairs, one.burden * other.burden, crossed], dtype=float)
     classes = [*one.classes(cohort, rows[0]), *other.classes(cohort, columns[0])]
     found = contrast_tests(regression, nuisance[None], contrasts[None], classes=classes, n_sized=len(pairs))
 
     squares, n_single = found.z[0] ** 2 * overfitting(regression, len(nuisance)), len(pairs) + 1
-    weights = np.outer(*(side.components.var(axis=1) for side in sides)).ravel()
     weights = weights * ~np.isnan(found.errors[0, n_single:])
     statistic, best = float(weights @ squares[n_single:]), int(squares[: len(pairs)].argmax())
     covariance = found.correlations[0, n_single:, n_single:] * np.sqrt(np.outer(weights, weights))
@@ -93,6 +93,17 @@ def set_test(
         found.errors[0, best],
         _are_correlated(cohort, one, other, (unit[0] @ unit[1].T) ** 2),
     )
+
+
+def _weighty_products(one: Side, other: Side) -> tuple[np.ndarray, np.ndarray]:
+    """Of the sides' standardised components, and their weights, which add up to 1."""
+    weights = np.outer(one.components.var(axis=1), other.components.var(axis=1)).astype(float) + 1e-30
+    order = best_few(weights.ravel(), weights.size)
+    variances = np.cumsum(weights.ravel()[order] ** 2)
+    kept = order[: np.searchsorted(variances, _KEPT_VARIANCE * variances[-1]) + 1]
+    rows, columns = np.unravel_index(kept, weights.shape)
+    crossed = standardised(one.components)[rows] * standardised(other.components)[columns]
+    return crossed, weights[rows, columns] / weights[rows, columns].sum()
 
 
 def _spanning(rows: np.ndarray) -> np.ndarray:

@@ -11,6 +11,8 @@ from validation.measures.methods import analyse
 from validation.trials import Figures, Replicate
 
 N_SUBJECTS = 1_000
+# Replicates share so many draws of the genes, whose effective numbers of tests are then found once.
+_PANELS = 12
 _QUICK: dict[str, Any] = {"permutations": 0, "top": 1, "threads": 1}
 
 
@@ -65,10 +67,10 @@ def _two_genes(genes: list[np.ndarray], trait: np.ndarray, **options: Any) -> An
 
 def null_genes(replicate: Replicate, size: int, kind: str, effect: float, missing: float) -> Figures:
     """Each gene has an additive locus and a dominant one. The scan of single pairs is kept small."""
-    generator = np.random.default_rng(replicate.study_seed)
-    genes = [gene(generator, size, 0.95) for _ in range(2)]
+    generator, typing = map(np.random.default_rng, (replicate.study_seed, replicate.seed % _PANELS))
+    genes = [gene(typing, size, 0.95) for _ in range(2)]
     trait = _trait(generator, effect * sum(one[:, 0] + (one[:, -1] > 0) for one in genes), kind)
-    genes = [np.where(generator.random(one.shape) < missing, np.nan, one) for one in genes]
+    genes = [np.where(typing.random(one.shape) < missing, np.nan, one) for one in genes]
     return {"sets": _two_genes(genes, trait, screen=2, max_missing=0.2).set_pair_p_value}
 
 
@@ -76,9 +78,10 @@ def null_genes_in_relatives(replicate: Replicate, bed: str | None) -> Figures:
     """A polygenic trait, and two stretches of 20 markers on different chromosomes."""
     (study, rows, _), generator = cohort(bed, 0, 5), np.random.default_rng(replicate.study_seed)
     trait, markers, sets = colony(bed).polygenic(generator, [])[rows], study.markers, {}
-    for chromosome in generator.choice(np.arange(1, 13), 2, replace=False).astype(str):
+    typing = np.random.default_rng(replicate.seed % _PANELS)
+    for chromosome in typing.choice(np.arange(1, 13), 2, replace=False).astype(str):
         names = markers.names[markers.chromosomes == chromosome]
-        sets[chromosome] = list(names[generator.integers(len(names) - 19) :][:20])
+        sets[chromosome] = list(names[typing.integers(len(names) - 19) :][:20])
     chosen = [name for names in sets.values() for name in names]
     fit = pyfut.scan(study, trait, markers=chosen, sets=sets, screen=2, **_QUICK)
     return {"sets": min(pair.p_value for pair in (*fit.set_pairs, *fit.linked_set_pairs))}
@@ -86,8 +89,8 @@ def null_genes_in_relatives(replicate: Replicate, bed: str | None) -> Figures:
 
 def interacting_genes(replicate: Replicate, n_pairs: int, share: float, signs: list[int]) -> Figures:
     """Some of the 144 pairs between two genes explain a `share` of the variance together."""
-    generator = np.random.default_rng(replicate.study_seed)
-    first, second = genes = [gene(generator, 12, 0.8) for _ in range(2)]
+    generator, typing = map(np.random.default_rng, (replicate.study_seed, replicate.seed % _PANELS))
+    first, second = genes = [gene(typing, 12, 0.8) for _ in range(2)]
     effects = np.zeros((12, 12))
     effects.flat[generator.choice(effects.size, n_pairs, replace=False)] = generator.choice(signs, n_pairs)
     mean = np.vecdot((first - first.mean(axis=0)) @ effects, second - second.mean(axis=0))
