@@ -115,7 +115,7 @@ def _by_name(named: dict[str, list[str]], study: Study, origin: str, flank: int)
         sets[name] = np.unique(np.array(rows, np.int64))
     if not any(map(len, sets.values())):
         raise MatchError(f"No marker of {origin} is among those searched, which are {listing(names, 3)}.")
-    notes = [Note(f"Read {counted(len(sets), 'set')} from {origin}.", "sets")]
+    notes = [Note(f"Read {counted(len(sets), 'set')} of markers from {origin}.", "sets")]
     if absent := list(dict.fromkeys(absent)):
         text = f"The markers searched lack {len(absent):,} of {origin}: {listing(absent, 3)}."
         notes.append(Note(text, "absent-from-sets"))

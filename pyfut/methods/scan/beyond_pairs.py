@@ -21,7 +21,7 @@ from pyfut.methods.scan.triples.peaks import triple_peaks
 from pyfut.methods.scan.triples.plan import TriplePlan
 from pyfut.methods.scan.triples.screen import promising_triples
 from pyfut.notices import Note
-from pyfut.results.records import SetPair, Triple
+from pyfut.results.records import Pair, SetPair, Triple
 from pyfut.scoring.columns import dense
 from pyfut.scoring.null_model import NullModel
 
@@ -41,8 +41,12 @@ class Beyond:
     def triples(self) -> list[Triple]:
         return [*self.fields.get("triples", ()), *self.fields.get("linked_triples", ())]
 
-    def found_triples(self, factors: Factors) -> list[list[int]]:
-        return [numbered(factors, one.factors) for one in _significant(self.fields.get("triples", []))]
+    def with_triples(self, factors: Factors, found: list[list[int]], pairs: list[Pair]) -> list[list[int]]:
+        """The pairs `found` and the significant triples. The kind with the strongest finding comes first."""
+        triples = _significant(self.fields.get("triples", []))
+        numbers = [numbered(factors, triple.factors) for triple in triples]
+        leads = triples and found and triples[0].p_value < pairs[0].p_value
+        return numbers + found if leads else found + numbers
 
     def best_pair_in_sets(self, factors: Factors) -> list[int]:
         """Of the best pair of sets, if that is significant."""

@@ -122,7 +122,8 @@ def _findings(
         numbers.tolist()
         for numbers, pair in zip(unlinked.tested.pairs, pairs, strict=True)
         if pair.interacting != "no"
-    ] + beyond.found_triples(factors)
+    ]
+    found = beyond.with_triples(factors, found, pairs)
     is_associated = bool(found) or (significance["p_value"] or 0) <= SIGNIFICANT
     is_confirmed = is_associated and bool(len(loci.significant) or found) and not run.is_withheld
     # Without a finding, the model is the best that there is.
