@@ -87,7 +87,7 @@ class Linkage:
         """Whether any of each term's pairs is linked. They are (terms, pairs, 2)."""
         distinct, positions = np.unique(pairs.reshape(-1, 2), axis=0, return_inverse=True)
         is_linked = self.linked(distinct, r_squared(factors, distinct))
-        return is_linked[positions.reshape(pairs.shape[:2])].any(axis=1)
+        return np.logical_or.reduce(is_linked[positions.reshape(pairs.shape[:2])], axis=1)
 
 
 _KNOWN: WeakKeyDictionary[Factors, Linkage] = WeakKeyDictionary()

@@ -75,7 +75,7 @@ def set_test(
         [
             _log_tail(regression, statistic, covariance, one.leverages * other.leverages, n_free),
             log_p_values(squares[len(pairs)], 1),
-            log_chance_of_any(*unit, squares[best]),
+            log_chance_of_any(unit[0], unit[1], squares[best]),
         ]
     )
     log_p = log_cauchy_combination(parts, SET_SHARES)

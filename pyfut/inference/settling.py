@@ -77,8 +77,10 @@ def verdict(
 def overfitting(regression: Regression, n_nuisance: int) -> float:
     """What a chi-square is multiplied by. Fitted risks follow the cases, and so understate the variance.
 
-    Where a dispersion is estimated, its degrees of freedom allow for that.
+    The fewer subjects carry the weight, the more so. An estimated dispersion allows for equal weights only.
     """
-    if not regression.is_bernoulli or regression.mixed is not None:
-        return 1.0
-    return max(1 - (regression.base.shape[1] + n_nuisance) / len(regression.response), 0.1)
+    [weights], n_fitted = regression.alone.weights, regression.base.shape[1] + n_nuisance
+    left = max(1 - n_fitted * float(weights @ weights / weights.sum() ** 2), 0.1)
+    if regression.is_bernoulli and regression.mixed is None:
+        return left
+    return left / max(1 - n_fitted / len(weights), 0.1)

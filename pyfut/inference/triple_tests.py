@@ -87,7 +87,7 @@ def _columns(is_exposed: bool, places: list[Coded]) -> list[Columns]:
     codings = [[one.trend[:, None], one.carrier[:, None], one.trend[:, None], one.levels] for one in places]
     for own in codings[: 3 - is_exposed]:
         own[2] = np.asarray(own[3])[:, :1]
-    return [reduce(products, columns) for columns in zip(*codings, strict=True)]  # type: ignore[arg-type]
+    return [reduce(products, columns) for columns in zip(*codings, strict=True)]
 
 
 def _chi_squares(

@@ -31,6 +31,8 @@ _LAYOUTS = (
 def read_sets(given: Any, study: Study, flank: int) -> tuple[Sets, Study]:
     """Each set's rows among the study's markers, and the study with the reading noted."""
     origin, is_bed = "`sets`", False
+    if isinstance(given, pd.Series):
+        given = given.to_dict() if given.map(pd.api.types.is_list_like).any() else given.reset_index()
     if isinstance(given, str | os.PathLike):
         path = locate(given)[0]
         rows, origin, is_bed = _file_rows(path), path.name, ".bed" in map(str.lower, path.suffixes[-2:])

@@ -35,6 +35,8 @@ def test_each_kind_of_file_gives_the_same_sets(name, tmp_path):
 def test_values_give_them_too():
     ranges = pd.DataFrame([[1, 250.0, 250, "A"], [2, 50, 50, "B"], ["X", 50, 50, "B"]])
     assert read({"A": "a[23]", "B": ("b1", "x1")}) == read(ranges, flank=50) == WANTED
+    by_marker = pd.Series(list("AABB"), ["a2", "a3", "b1", "x1"])
+    assert read(by_marker) == read(by_marker.index.to_series().groupby(by_marker).agg(list)) == WANTED
     assert read([["a1"], "b*"]) == {"set1": [0], "set2": [3, 4]}
     assert read_sets({"A": ["a1", "rs9"]}, STUDY, 0)[1].notes[-1].code == "absent-from-sets"
 

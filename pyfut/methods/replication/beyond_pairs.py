@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from math import log
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,10 @@ def replicated_beyond_pairs(run: Run, model: object) -> dict[str, Any]:
     """The replication's fields. Each kind is adjusted for the number retested."""
     if not isinstance(model, ScanFindings):
         return {}
+    strength = attrgetter("unadjusted_p_value")
+    triples = sorted(_triples(run, model), key=strength) if model.found_triples else []
+    set_pairs = sorted(_set_pairs(run, model), key=strength) if model.found_set_pairs else []
+    return {}
     triples, set_pairs = (
         sorted(retest(run, model) if found else [], key=lambda one: one.unadjusted_p_value)
         for retest, found in ((_triples, model.found_triples), (_set_pairs, model.found_set_pairs))
@@ -54,10 +59,11 @@ def _set_pairs(run: Run, model: ScanFindings) -> list[SetPair]:
     given, found = run.options.given, model.found_set_pairs
     wanted = {name for pair in found for members in pair.members for name in members}
     present = [name for name in given["data"].markers.names if name in wanted or name in given["markers"]]
-    options = type(run.options)(**given | {"markers": present})
+    widened: dict[str, Any] = given | {"markers": present}
+    options = type(run.options)(**widened)
     cohort = with_markers(adjust(options, isolates_markers=True), options)
     factors, panel = cohort.factors, cohort.factors.panel
-    usable = np.flatnonzero(panel.usable[panel.first_copy])
+    usable = np.flatnonzero(panel.usable[panel.first_copy]).tolist()
     number_of = {factors.name(row): panel.first_copy[row] for row in usable}
     number_of |= {factors.name(number): number for number in range(len(panel), len(factors))}
     loci = [number_of[locus.marker] for locus in model.loci if locus.marker in number_of]

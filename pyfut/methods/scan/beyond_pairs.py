@@ -55,8 +55,9 @@ class Beyond:
 
     def widened(self, significance: dict[str, Any]) -> dict[str, Any]:
         """The test of association, with the error rate shared among all the searches."""
-        further = [self.fields.get(name) for name in ("triple_p_value", "set_pair_p_value")]
-        further = [p_value for p_value in further if p_value is not None]
+        further = [
+            self.fields[name] for name in ("triple_p_value", "set_pair_p_value") if self.fields.get(name)
+        ]
         if not further or significance["p_value"] is None:
             return significance
 

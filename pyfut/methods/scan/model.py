@@ -32,9 +32,9 @@ class FittedModel(NamedTuple):
 def fit_model(
     cohort: Cohort, loci: list[int], pairs: list[list[int]], reported: Callable[[list[int]], list[np.ndarray]]
 ) -> FittedModel:
-    """Least squares on the null model's residuals: each factor's levels, and the cells of each of the `pairs`.
+    """Least squares on the null model's residuals: each factor's levels, and each pair's cells.
 
-    Those may be triples too. `reported` gives the contrasts of some factors that the result holds besides.
+    The `pairs` may be triples. `reported` gives the contrasts of some factors that the result holds besides.
     """
     factors, null = cohort.factors, cohort.trait.null
     numbers = list(dict.fromkeys([*chain(*pairs[:1]), *loci, *chain(*pairs)]))

@@ -43,13 +43,14 @@ def _answer(result: Findings, found: Sequence[Triple | SetPair], noun: str, sear
     if not found:
         return "Not tested.", f"There is no unlinked {noun} to test."
     significant = [one for one in found if one.interacting != "no"]
-    best = next((one for one in found if one.interacting == "yes"), (significant or found)[0])
+    best = next((one for one in found if one.interacting == "yes"), found[0])
     evidence = f"p = {p_text(best.p_value)}, adjusted for {searched}"
     lower = "main effects and pairs" if isinstance(best, Triple) else "main effects"
     if not is_significant(best.p_value):
         grounds = f"No {noun} departs clearly from its {lower} ({evidence})."
         if not significant:
             return "No evidence.", grounds
+        best = min(significant, key=lambda one: one.additive_p_value or 1)
         grounds += (
             f" On the trait's own scale, p = {p_text(best.additive_p_value)} for {joined(best.factors)}."
         )
@@ -127,7 +128,7 @@ def further_sentences(result: Findings) -> list[str]:
             f"We screened {counted(result['n_set_pairs'], 'pair')} of sets. The best were" if is_scan else ""
         )
         sentences.append(
-            f"{which or 'The pairs of sets that discovery found were'} tested, given both sets' main effects, "
+            f"{which or 'The pairs of sets that discovery found were'} tested, given their main effects, "
             "by Cauchy's combination of a variance-component test on the products of their principal "
             "components, the product of their allele counts, and their best pair of markers."
         )

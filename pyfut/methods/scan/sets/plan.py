@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pyfut.cohort.cohort import Cohort
-from pyfut.errors import InputError, counted, listing
+from pyfut.errors import InputError, LimitError, counted, listing
 from pyfut.execution.progress import Forecast
 from pyfut.inference.linkage import NEAR_BASE_PAIRS, NEAR_CENTIMORGANS, Linkage
 from pyfut.methods.scan.options import ScanOptions
@@ -17,6 +17,7 @@ from pyfut.notices import Note
 _PRODUCTS_PER_SECOND = 1e10
 _REMEDIES = "Give fewer or smaller `sets`, or `candidates` (the sets that hold them against the rest)"
 _POSTS_PER_REACH = 25
+_MOST_MARKERS = 5_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,11 @@ class SetPlan:
         factors, panel = cohort.factors, cohort.factors.panel
         usable = {name: np.unique(panel.first_copy[rows]) for name, rows in sets.items()}
         usable = {name: rows[panel.usable[rows]] for name, rows in usable.items()}
+        for name in (name for name, rows in usable.items() if len(rows) > _MOST_MARKERS):
+            raise LimitError(
+                f"The set {name!r} has {len(usable[name]):,} markers, and the limit is {_MOST_MARKERS:,}. "
+                "Divide it in `sets`, or thin the `markers`."
+            )
         sides = [(name, rows) for name, rows in usable.items() if len(rows)]
         sides += [(factors.name(number), np.array([number])) for number in range(len(panel), len(factors))]
         candidates = factors.numbers(options.candidates, "candidates")

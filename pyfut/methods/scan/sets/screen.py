@@ -97,7 +97,7 @@ def _leading(parts: list[np.ndarray]) -> np.ndarray:
 
 
 def promising_set_pairs(plan: SetPlan, scores: np.ndarray, threads: int | None) -> list[np.ndarray]:
-    """The pairs of sides that the map keeps apart, and then those that it links, each most promising first."""
+    """The pairs of sides that the map keeps apart, and those that it links, each most promising first."""
     sizes = np.array(list(map(len, plan.members)))
     labels = (np.cumsum(sizes) - sizes) * len(scores) // _BLOCK_VALUES
     blocks = np.split(np.arange(len(sizes)), np.flatnonzero(np.diff(labels)) + 1)

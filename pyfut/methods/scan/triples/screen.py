@@ -50,8 +50,8 @@ class TripleScreen:
             standard = (values - values.mean()) / (values.std() or 1)
             means = (np.bincount(codes, standard) / np.maximum(np.bincount(codes), 1))[:MOST_LEVELS]
             codings[:, : len(means), place] = means
-        padded = (for_lanes(one, np.float32) for one in (factors.n_present(space.numbers), codings))
-        return cls(space, scores, *padded, min(1.0, _BY_CHANCE / max(plan.n_triples, 1)))
+        n_present, level = factors.n_present(space.numbers), min(1.0, _BY_CHANCE / max(plan.n_triples, 1))
+        return cls(space, scores, for_lanes(n_present, np.float32), for_lanes(codings, np.float32), level)
 
     @cached_property
     def sweeping(self) -> Sweeping:

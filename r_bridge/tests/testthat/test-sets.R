@@ -1,0 +1,12 @@
+test_that("a scan takes triples, and sets as a list or a table", {
+  study <- cohort()
+  fit <- function(...) scan_loci(trait ~ age, data = study, markers = "snp*", permutations = 0, top = 1, ...)
+  listed <- fit(sets = list(column = c("snp1", "snp2"), runs = "snp[3-6]"), orders = 3)
+  expect_equal(unlist(listed$set_pairs[[1]]$factors), c("column", "runs"))
+  expect_length(listed$triples[[1]]$factors, 3)
+  table <- data.frame(set = rep(c("column", "runs"), c(2, 4)), marker = paste0("snp", 1:6))
+  expect_equal(fit(sets = table)$set_pairs, listed$set_pairs)
+  expect_equal(fit(sets = list("snp[12]", "snp[3-6]"))$set_pair_p_value, listed$set_pair_p_value)
+  expect_s3_class(plot(listed, "triples"), "ggplot")
+  expect_s3_class(plot(listed, "sets"), "ggplot")
+})
