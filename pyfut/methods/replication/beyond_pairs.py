@@ -28,11 +28,6 @@ def replicated_beyond_pairs(run: Run, model: object) -> dict[str, Any]:
     strength = attrgetter("unadjusted_p_value")
     triples = sorted(_triples(run, model), key=strength) if model.found_triples else []
     set_pairs = sorted(_set_pairs(run, model), key=strength) if model.found_set_pairs else []
-    return {}
-    triples, set_pairs = (
-        sorted(retest(run, model) if found else [], key=lambda one: one.unadjusted_p_value)
-        for retest, found in ((_triples, model.found_triples), (_set_pairs, model.found_set_pairs))
-    )
     return {
         "triples": triples,
         "triple_p_value": smallest(one.p_value for one in triples),

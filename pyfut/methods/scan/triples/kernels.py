@@ -4,7 +4,7 @@ The means of each pair's cells are taken out in turn. The sum of squares that re
 cells is never below that of the exact fit, and is near it for unlinked factors.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from pyfut.tables.lanes import WIDTH, Lanes, load, maximum, store, to_float, zer
 from pyfut.tables.marker_sweep import MarkerSweep, over_markers
 from pyfut.tables.partitions import LEVELS, Job
 from pyfut.tables.queue import Place, Queue, enqueue, propose
-from pyfut.tables.sums import Sums, listed, margins
+from pyfut.tables.sums import FoldedSums, Sums, over_cells
 
 PRODUCT, CELLS, DF = range(3)
 
@@ -38,18 +38,14 @@ class TripleContext(NamedTuple):
 
 
 @inlined
-def _spread_out(table: np.ndarray, sums: Sums, place: Place, step: float) -> None:
-    whole = np.uint64(len(sums.cells) - 1)
-    ones, twos = margins(sums, whole)
-    for turn in range(place.n_cells):
-        # The largest cell comes last, and is what the others leave.
-        cell = turn + place.largest + 1
-        cell -= place.n_cells * (cell >= place.n_cells)
-        one, two = (ones, twos) if cell == place.largest else listed(sums, whole, cell)
-        store(table[LEVELS * cell], to_float(load(sums.cells[whole, cell]) - one - two) * step)
-        store(table[LEVELS * cell + 1], to_float(one) * step)
-        store(table[LEVELS * cell + 2], to_float(two) * step)
-        ones, twos = ones - one, twos - two
+def _store_cell(target: Any, unused: Lanes, cell: int, none: Lanes, one: Lanes, two: Lanes) -> Lanes:
+    table, step = target
+    for level, sums in enumerate((none, one, two)):
+        store(table[LEVELS * np.int64(cell) + level], to_float(sums) * step)
+    return unused
+
+
+_store_cells = over_cells(_store_cell)
 
 
 @inlined
@@ -88,9 +84,11 @@ def _product(context: TripleContext, place: Place, coding: np.ndarray) -> Lanes:
 
 
 @inlined
-def _visit(context: TripleContext, queue: Queue, place: Place, scores: Sums, _: Sums, sizes: Sums) -> None:
-    _spread_out(context.sizes, sizes, place, 1.0)
-    _spread_out(context.scores, scores, place, context.step)
+def _visit(
+    context: TripleContext, queue: Queue, place: Place, scores: FoldedSums, _: FoldedSums, sizes: Sums
+) -> None:
+    _store_cells((context.sizes, 1.0), zeros(np.int32), sizes, place)
+    _store_cells((context.scores, context.step), zeros(np.int32), scores.whole, place)
     first, second, n_cells = place.prefix[0], place.prefix[1], LEVELS * place.n_cells
     df = load(context.n_present[place.marker :]) + (context.n_present[first] + context.n_present[second] - 1)
     df -= _take_out_means(context, n_cells, LEVELS, 1)
