@@ -25,6 +25,7 @@ from pyfut.inference.term_tests import Coded, batches, capped, covariate_terms, 
 from pyfut.results.records import Triple
 from pyfut.scoring.columns import Columns, joined, products
 from pyfut.scoring.regression import Regression
+from pyfut.study.labels import cross
 
 TRIPLE_TESTS = ("trend", "carriers", "heterozygotes", "cells")
 PAIRS_WITHIN = np.array(list(combinations(range(3), 2)))
@@ -32,6 +33,8 @@ _AMONG_MARKERS, _WITH_EXPOSURE = np.array([0.3, 0.15, 0.1, 0.45]), np.array([0.6
 _SAME_TEST = 0.99
 # Covariates that explain less of a factor's variance cannot stand in for it.
 _LEAST_EXPLAINED = 0.01
+# A cell with fewer subjects adds about so much too much to a binary trait's likelihood ratio.
+_SPARSE, _SPARSE_EXCESS = 10, 0.2
 
 
 class TripleTest(NamedTuple):
@@ -107,9 +110,17 @@ def _chi_squares(
     # Each factor's products with the two others' expectations span about a third of their columns.
     n_nuisance += sum(columns.shape[1] for columns in covariate_terms(cohort, triples[0], places)) // 3
     statistics = np.column_stack([found.z * np.abs(found.z), found.omnibus])
+    if regression.is_bernoulli and regression.mixed is None:
+        excess = _SPARSE_EXCESS * np.minimum(_n_sparse(places), found.df)
+        statistics[:, -1] = np.maximum(statistics[:, -1] - excess, 0)
     statistics *= overfitting(regression, n_nuisance)
     df = np.column_stack([~np.isnan(found.errors), found.df])
     return found, capped(cohort, regression, triples, statistics, df, columns_of), df
+
+
+def _n_sparse(places: list[Coded]) -> list[int]:
+    triples = zip(*(place.codes for place in places), strict=True)
+    return [int((np.bincount(cross(*codes)) < _SPARSE).sum()) for codes in triples]
 
 
 def _shares(found: ContrastTests, df: np.ndarray, is_exposed: bool) -> np.ndarray:
