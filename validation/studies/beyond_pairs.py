@@ -19,7 +19,7 @@ def null_triples(suite: Suite) -> Outcome:
     """
     rows = []
     for kind in suite.scenarios(["normal", "binary"]):
-        found = suite.run(measures.triples_beside_pairs, {}, NULL_REPLICATES, kind=kind)
+        found = suite.run(measures.triples_beside_pairs, {}, _count(suite, NULL_REPLICATES), kind=kind)
         rows.append(Row(kind, "scan, triples", "type I error", rejections(found["triples"]), **_LIMITS))
         rows.append(Row(kind, "scan, interaction", "power", rejections(found["pairs"])))
     return Outcome(rows)
@@ -40,10 +40,10 @@ def null_sets(suite: Suite) -> Outcome:
     found = {}
     for name, design in suite.scenarios(designs.items()):
         options = dict(zip(("size", "kind", "effect", "missing"), design, strict=True))
-        found[name] = suite.run(measures.null_genes, {}, NULL_REPLICATES, **options)
+        found[name] = suite.run(measures.null_genes, {}, _count(suite, NULL_REPLICATES), **options)
     if not suite.quick:
         found["20 SNPs, relatives"] = suite.run(
-            measures.null_genes_in_relatives, {}, NULL_REPLICATES, bed=None
+            measures.null_genes_in_relatives, {}, _count(suite, NULL_REPLICATES), bed=None
         )
     return Outcome(
         [
@@ -58,7 +58,9 @@ def power_of_triples(suite: Suite) -> Outcome:
     p-value of association and that of the best triple must have a power of at least 0.70.
     """
     simulation = {"cells": (0.35 * (np.indices((3, 3, 3)).sum(axis=0) % 2)).tolist()}
-    found = suite.run(measures.pure_triple, simulation, POWER_REPLICATES, permutations=PERMUTATIONS)
+    found = suite.run(
+        measures.pure_triple, simulation, _count(suite, POWER_REPLICATES), permutations=PERMUTATIONS
+    )
     tests = {
         "scan": ("scan", 0.70),
         "triples": ("scan, triples", 0.70),
@@ -85,7 +87,12 @@ def power_of_sets(suite: Suite) -> Outcome:
     rivals, rows = {"pairs": "best pair of the scan", "within": "best product"}, []
     for name, (n_pairs, share, signs, least) in suite.scenarios(designs.items()):
         found = suite.run(
-            measures.interacting_genes, {}, POWER_REPLICATES, n_pairs=n_pairs, share=share, signs=signs
+            measures.interacting_genes,
+            {},
+            _count(suite, POWER_REPLICATES),
+            n_pairs=n_pairs,
+            share=share,
+            signs=signs,
         )
         hits = (found <= ALPHA).astype(float)
         rows.append(Row(name, "scan, sets", "power", rejections(found["sets"])))
@@ -95,3 +102,8 @@ def power_of_sets(suite: Suite) -> Outcome:
                 Row(name, "scan, sets", f"lead over the {label}", mean(hits["sets"] - hits[test]), low=least)
             )
     return Outcome(rows)
+
+
+def _count(suite: Suite, replicates: int) -> int:
+    """The quick form runs a tenth of a hundred."""
+    return 100 if suite.quick else replicates
