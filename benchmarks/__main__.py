@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import interfaces, peers, reading, scaling, searches
+from benchmarks import interfaces, peers, reading, scaling, searches, terms
 from benchmarks.bench import ROOT, Bench
 from benchmarks.timing import Row
 
@@ -15,6 +15,7 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
         peers.paper_sized,
         searches.pairs,
         searches.searches,
+        terms.triples_and_sets,
         searches.real_data,
         peers.genome,
         peers.mixed,

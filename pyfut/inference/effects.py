@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import reduce
-from itertools import combinations
+from itertools import combinations, product
 from math import prod
 from typing import NamedTuple
 
@@ -21,7 +21,6 @@ _FEWEST_IN_CELL = 5
 # One-sided 1% for each of the two opposite effects, which allows for looking at several.
 _CLEAR_EFFECT = 2.326
 _SAME_VARIABLE = 0.6
-_SIGNS = (1, -1, -1, 1)
 _TINY = np.finfo(float).tiny
 
 
@@ -59,38 +58,40 @@ def interaction_effect(cohort: Cohort, regression: Regression, pair: np.ndarray,
     means, variances, sizes, _ = cells = _cell_effects(cohort, regression, pair)
     if df == 0 or min(means.shape) < 2:
         return Effect()
-    rows, columns = (np.array(list(combinations(range(size), 2))).T for size in means.shape)
+    sides = [np.array(list(combinations(range(size), 2))).T for size in means.shape]
+    signs = np.prod(list(product((-1, 1), repeat=len(pair))), axis=1)
 
     def corners(table: np.ndarray) -> np.ndarray:
-        return np.array([table[np.ix_(row, column)] for row in rows for column in columns])
+        return np.array([table[np.ix_(*ends)] for ends in product(*sides)])
 
-    estimates, numbers = np.tensordot(_SIGNS, corners(means), 1), np.arange(means.size).reshape(means.shape)
+    estimates, numbers = np.tensordot(signs, corners(means), 1), np.arange(means.size).reshape(means.shape)
     shared = sum(
         one * other * cells.shared(first, second)
-        for (one, first), (other, second) in combinations(zip(_SIGNS, corners(numbers), strict=True), 2)
+        for (one, first), (other, second) in combinations(zip(signs, corners(numbers), strict=True), 2)
     )
     errors = np.sqrt(np.maximum(corners(variances).sum(axis=0) + 2 * shared, _TINY))
     smallest = corners(sizes).min(axis=0)
     eligible = smallest >= max(FEWEST, min(_FEWEST_IN_CELL, smallest.max()))
     if not eligible.any():
         return Effect()
-    row, column = np.unravel_index(
-        np.argmax(np.where(eligible, np.abs(estimates) / errors, -1)), estimates.shape
-    )
-    estimate, margin = estimates[row, column], np.sqrt(chdtri(df, 0.05)) * errors[row, column]
-    one, other = (
+    best = np.unravel_index(np.argmax(np.where(eligible, np.abs(estimates) / errors, -1)), estimates.shape)
+    estimate, margin = estimates[best], np.sqrt(chdtri(df, 0.05)) * errors[best]
+    ends = [side[:, at].tolist() for side, at in zip(sides, best, strict=True)]
+    contrast = ", in ".join(
         f"{factor.name} {factor.labels[high]} against {factor.labels[low]}"
-        for factor, (low, high) in zip(factors, (rows[:, row], columns[:, column]), strict=True)
+        for factor, (low, high) in zip(factors, ends, strict=True)
     )
-    reverses = _reverses(cells, numbers) or _reverses(cells, numbers.T)
+    reverses = any(
+        _reverses(cells, np.moveaxis(numbers, at, 0).reshape(size, -1)) for at, size in enumerate(means.shape)
+    )
     return Effect(
         float(estimate),
-        float(errors[row, column]),
+        float(errors[best]),
         float(estimate - margin),
         float(estimate + margin),
-        f"{one}, in {other}",
+        contrast,
         reverses,
-        [rows[:, row].tolist(), columns[:, column].tolist()],
+        ends,
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from pyfut.results.groups import cell_numbers
 from pyfut.results.pooling import FEWEST, Pooling, subjects_in
 from pyfut.results.records import Pair
 
+Term = TypeVar("Term", bound=Pair)
 _MOST_LEVELS = 100
 _WEIGHT_STEPS = 4
 # Of some levels and some groups, as a squared canonical correlation. Three subjects among five have 0.6.
@@ -45,7 +47,7 @@ def _are_alike(levels: np.ndarray, group_of: np.ndarray) -> bool:
     return bool(np.linalg.eigvalsh(scaled.T @ scaled)[-2] >= _NEARLY_THE_SAME)
 
 
-def discreet(cohort: Cohort, numbers: np.ndarray, pair: Pair) -> Pair:
+def discreet(cohort: Cohort, numbers: np.ndarray, pair: Term) -> Term:
     """The pair's record, without what would be the trait in a cell of one or two subjects."""
     individuals, (cells, sizes) = cohort.subjects.individuals, _cells(cohort.factors, numbers)
     cell_of = np.ravel_multi_index(cells, sizes.shape)
@@ -53,7 +55,7 @@ def discreet(cohort: Cohort, numbers: np.ndarray, pair: Pair) -> Pair:
     is_large[cells] = subjects_in(cell_of, individuals)[cell_of] >= FEWEST
     if is_large[cells].all():
         return pair
-    product = _beyond_margins(np.multiply(*np.indices(sizes.shape)), sizes)[cells]
+    product = _beyond_margins(np.indices(sizes.shape).prod(axis=0), sizes)[cells]
     if product.any() and Pooling(individuals, [product]).changes(product):
         pair = replace(pair, product=None, product_std_error=None)
     if pair.test == "cells":
@@ -76,20 +78,21 @@ def pair_contrasts(factors: Factors, numbers: Sequence[int], pairs: Sequence[Pai
     number_of, contrasts = {factors.name(number): number for number in numbers}, []
     for pair in (pair for pair in pairs if number_of.keys() >= set(pair.factors)):
         cells, sizes = _cells(factors, [number_of[name] for name in pair.factors])
-        tables = [np.multiply(*np.indices(sizes.shape))]
-        tables += [np.array(pair.weights)] if pair.weights and pair.test == "carriers" else []
+        tables = [np.indices(sizes.shape).prod(axis=0)]
+        tables += [np.array(pair.weights)] if pair.weights and pair.test not in ("trend", "cells") else []
         tables = [_beyond_margins(table, sizes) for table in tables]
         for corners in filter(None, (pair.corners, pair.additive_corners)):
             tables.append(np.zeros(sizes.shape))
-            tables[-1][np.ix_(*corners)] = [[1, -1], [-1, 1]] / np.maximum(sizes[np.ix_(*corners)], 1)
+            signs = (-1) ** np.indices([2] * sizes.ndim).sum(axis=0)
+            tables[-1][np.ix_(*corners)] = signs / np.maximum(sizes[np.ix_(*corners)], 1)
         contrasts += [table[cells] for table in tables]
     return contrasts
 
 
 def _beyond_margins(table: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    levels = np.hstack(
-        [np.eye(size)[at.ravel()] for size, at in zip(sizes.shape, np.indices(sizes.shape), strict=True)]
-    )
+    cells = np.indices(sizes.shape).reshape(sizes.ndim, -1)
+    margins = [cell_numbers(np.delete(cells, at, axis=0)) for at in range(sizes.ndim)][::-1]
+    levels = np.hstack([np.eye(margin.max() + 1)[margin] for margin in margins])
     roots = np.sqrt(sizes.ravel())
     fitted = levels @ np.linalg.lstsq(levels * roots[:, None], table.ravel() * roots)[0]
     return (table - fitted.reshape(table.shape)).round(9)

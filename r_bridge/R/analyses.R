@@ -102,6 +102,10 @@ gmdr <- function(data = NULL, trait = NULL, ..., formula = NULL, traits = NULL, 
 #' @inheritSection forward_u Further options
 #' @param inference How to find `p_value`: `"permutation"`, `"analytic"`, or `"auto"` to permute where that is
 #'   quick.
+#' @param orders 3 to test triples beside the pairs; the result then has `triples`.
+#' @param sets Genes or other sets of markers to test in pairs, which gives `set_pairs`: a named list of
+#'   markers or patterns, a data frame, or a file of ranges (BED or PLINK's) or of names.
+#' @param flank Base pairs to add at both ends of each range in `sets`.
 #' @details `all_markers` and `all_pairs` name files for the complete tables. The second holds the pairs whose
 #'   unadjusted p-value is at most `pairs_below`.
 #' @return A [result][pyfut_result] with `p_value`, `interaction_p_value`, `interacting`, `loci`, `pairs` and
@@ -112,8 +116,8 @@ gmdr <- function(data = NULL, trait = NULL, ..., formula = NULL, traits = NULL, 
 #' @export
 scan_loci <- function(data = NULL, trait = NULL, ..., formula = NULL, traits = NULL, markers = NULL,
                       covariates = NULL, environment = NULL, family = NULL, engine = "python",
-                      candidates = NULL, screen = NULL, inference = "auto", top = 10, max_hours = 100,
-                      permutations = 999, seed = 0) {
+                      candidates = NULL, screen = NULL, inference = "auto", orders = NULL, sets = NULL,
+                      flank = NULL, top = 10, max_hours = 100, permutations = 999, seed = 0) {
   analyse("scan", own_arguments(...))
 }
 

@@ -36,6 +36,9 @@ pack_option <- function(value, name) {
   if (name == "map" && inherits(value, "map")) {
     return(pack_frame(map_frame(value)))
   }
+  if (name == "sets" && is.list(value) && !is.data.frame(value)) {
+    return(pack_sets(value))
+  }
   if (name == "clusters" && (NCOL(value) > 1 || is_few_names(value))) {
     return(if (NCOL(value) > 1) pack_frame(as_columns(value, name)) else pack_setting(value, name))
   }
@@ -48,10 +51,17 @@ pack_option <- function(value, name) {
   if (name %in% column_options && !names_columns(value)) {
     return(pack_frame(as_columns(value, name)))
   }
-  if (is.data.frame(value) || (is.matrix(value) && name %in% c("pheno", "map"))) {
+  if (is.data.frame(value) || (is.matrix(value) && name %in% c("pheno", "map", "sets"))) {
     return(pack_frame(as.data.frame(value)))
   }
   if (is.list(value)) lapply(unname(value), pack_option, name) else pack_setting(value, name)
+}
+
+pack_sets <- function(sets) {
+  labels <- paste0("set", seq_along(sets))
+  labels[nzchar(names(sets))] <- names(sets)[nzchar(names(sets))]
+  markers <- unlist(lapply(sets, as.character), use.names = FALSE)
+  pack_frame(new_frame(list(set = rep(labels, lengths(sets)), marker = markers)))
 }
 
 # No study is as small as the most columns that `clusters` takes.

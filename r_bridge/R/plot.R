@@ -15,6 +15,7 @@ most_roomy_rows <- 8
 #'     a replication, where it shows both cohorts;
 #'   * `"cells"`: GMDR's main figure, a grid of positive and negative scores, up to order 4 and 400 cells;
 #'   * `"pairs"`: a scan's main figure, its best pairs;
+#'   * `"triples"`, `"sets"`: the same for its triples and its pairs of sets;
 #'   * `"aic"`: a stepwise regression's main figure, the AIC as terms enter;
 #'   * `"coefficients"`: those of a stepwise regression;
 #'   * `"interaction"`: the mean by the first two factors;

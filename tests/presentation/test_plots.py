@@ -25,7 +25,7 @@ def texts(figure):
 @pytest.mark.parametrize("method", ["forward-u", "gmdr", "scan", "replicate"])
 def test_every_plot_draws_without_touching_the_settings(results, method):
     before = dict(matplotlib.rcParams)
-    for kind in results[method].presenter.plots:
+    for kind in results[method].presenter.plots.keys() - {"triples", "sets"}:
         words = {text.get_text() for text in texts(results[method].plot(kind))}
         if kind in ("interaction", "cells"):
             assert words >= set(results[method].factor_details[0].labels)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from validation.rows import Outcome
 from validation.studies import (
+    beyond_pairs,
     calibration,
     head_to_head,
     li,
@@ -63,6 +64,8 @@ STUDIES = {
     "null-tail": Study(
         "calibration", "Small p-values from the fitted tail", tail_estimates.against_permutations
     ),
+    "null-triples": Study("calibration", "Triples beside strong pairs", beyond_pairs.null_triples),
+    "null-sets": Study("calibration", "Pairs of sets without interaction", beyond_pairs.null_sets),
     "power-li": Study("power", "Power in Li's scenarios", power.on_li_scenarios, needs_r=True),
     "power-checkerboard": Study("power", "Power without main effects", power.on_checkerboard),
     "power-other": Study("power", "Power under other models", power.on_other_models),
@@ -71,6 +74,8 @@ STUDIES = {
         "power", "The real level of an extrapolated 5e-8", planning.extrapolated_levels
     ),
     "power-cost": Study("power", "The time that power at 5e-8 takes", planning.costs),
+    "power-triples": Study("power", "Three loci without pair effects", beyond_pairs.power_of_triples),
+    "power-sets": Study("power", "Weak and strong pairs between two genes", beyond_pairs.power_of_sets),
     "real-relatives": Study("realistic", "Polygenic traits in relatives", realistic.relatives),
     "real-pitfalls": Study("realistic", "Confounding, linkage and scale", realistic.pitfalls),
     "real-signals": Study("realistic", "Power for awkward patterns and traits", realistic.signals),

@@ -11,6 +11,7 @@ from pyfut.execution.blas import serial_blas
 from pyfut.methods.disclosure import pair_contrasts, pooling_of
 from pyfut.methods.fixed_tests import FixedTest
 from pyfut.methods.model import Model
+from pyfut.methods.replication.beyond_pairs import replicated_beyond_pairs
 from pyfut.methods.replication.interaction import replicated_interaction
 from pyfut.methods.replication.matching import Orientation, marker_names
 from pyfut.methods.replication.options import ReplicateOptions
@@ -50,7 +51,9 @@ def replicate(model: Model, asked: ReplicateOptions) -> ReplicationFindings:
     )
     test = FixedTest(run, group_of, centred)
     association, interaction = model.test_fixed(test), replicated_interaction(run, model, numbers, centred)
-    contrasts = [*test.contrasts, *pair_contrasts(factors, numbers, interaction["pairs"])]
+    interaction |= replicated_beyond_pairs(run, model)
+    terms = [*interaction["pairs"], *interaction.get("triples", ())]
+    contrasts = [*test.contrasts, *pair_contrasts(factors, numbers, terms)]
     pooling = pooling_of(cohort, numbers, [group_of], contrasts)
     shared = run.fields(numbers, model.groups, pooling, None, [on_contrasts] if model.found_pairs else [])
     shared |= {"factor_details": model.factor_details, "groups": _groups_here(model, null, pooling, group_of)}

@@ -1,13 +1,13 @@
 """What a fixed model showed in a new cohort."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import pandas as pd
 
 from pyfut.results.base import Grouped, frame
-from pyfut.results.records import Group, Pair, divide
+from pyfut.results.records import Group, Pair, SetPair, Triple, divide
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -38,6 +38,10 @@ class ReplicationFindings(Grouped):
     interaction_p_value: float | None
     additive_interaction_p_value: float | None
     pairs: list[Pair]
+    triple_p_value: float | None = None
+    triples: list[Triple] = field(default_factory=list)
+    set_pair_p_value: float | None = None
+    set_pairs: list[SetPair] = field(default_factory=list)
 
     def agreements(self) -> Iterator[tuple[str, bool]]:
         yield from super().agreements()
@@ -59,4 +63,6 @@ class ReplicationFindings(Grouped):
     table_makers: ClassVar = {
         "groups": group_table,
         "pairs": lambda fit: frame(fit.pairs, without=Pair.for_programs),
+        "triples": lambda fit: frame(fit.triples, without=Triple.for_programs),
+        "set_pairs": lambda fit: frame(fit.set_pairs, without=SetPair.for_programs),
     }

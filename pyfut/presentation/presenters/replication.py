@@ -9,6 +9,7 @@ from pyfut.presentation.display import Exhibit, group_table, variance_explained
 from pyfut.presentation.plots import data
 from pyfut.presentation.plots.data import PlotData, groups_of_cohorts, interaction_in_cohorts
 from pyfut.presentation.presenters.base import AnalysisPresenter, Answer
+from pyfut.presentation.presenters.beyond_pairs import further_questions, further_sentences, further_tables
 from pyfut.presentation.presenters.pairs import interaction_answer, interaction_sentences, pair_table
 from pyfut.presentation.sentences import note_with, significance_sentences, study_size
 from pyfut.presentation.wording import is_significant, joined, number
@@ -41,6 +42,9 @@ class ReplicationPresenter(AnalysisPresenter[ReplicationFindings]):
     def heading(self) -> str:
         return f"Replication for {self.result.trait} ({self._discovery.title} model)"
 
+    def finding(self) -> list[tuple[str, str, str]]:
+        return super().finding() + further_questions(self.result)
+
     def association(self) -> Answer:
         return super().association() if self.result.factors else ("No evidence.", "The model is empty.")
 
@@ -60,6 +64,7 @@ class ReplicationPresenter(AnalysisPresenter[ReplicationFindings]):
         result = self.result
         return [
             pair_table("Interaction tests", result.pairs, result.scale),
+            *further_tables(result),
             group_table(result, result.discovery_groups),
         ]
 
@@ -81,6 +86,7 @@ class ReplicationPresenter(AnalysisPresenter[ReplicationFindings]):
             on_pairs.append(cause)
         elif on_pairs and len(self.result.factors) > 2:
             on_pairs.append("The adjustment also covered a test of the whole model beyond its main effects.")
+        on_pairs += further_sentences(self.result)
         return [f"The one-sided test of association used {self._discovery.fixed_statistic}.", *on_pairs]
 
     def significance_sentences(self) -> list[str]:

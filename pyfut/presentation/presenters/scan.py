@@ -1,5 +1,6 @@
 """A scan in words, tables and plots."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 import pandas as pd
@@ -11,6 +12,12 @@ from pyfut.presentation.display import Exhibit, group_table, variance_explained
 from pyfut.presentation.plots import data
 from pyfut.presentation.plots.data import NothingToPlot, PlotData
 from pyfut.presentation.presenters.base import AnalysisPresenter, Answer
+from pyfut.presentation.presenters.beyond_pairs import (
+    further_questions,
+    further_sentences,
+    further_tables,
+    set_map,
+)
 from pyfut.presentation.presenters.pairs import interaction_answer, interaction_sentences, pair_table
 from pyfut.presentation.sentences import restriction_sentences
 from pyfut.presentation.wording import ALPHA, first_few, is_significant, joined, number, p_text
@@ -39,6 +46,16 @@ def pair_map(result: ScanFindings) -> PlotData:
     return PlotData("pairs", pd.DataFrame(rows), f"Adjusted p-value{scale}")
 
 
+def triple_map(result: ScanFindings) -> PlotData:
+    if not result.triples:
+        raise NothingToPlot("The scan has no unlinked triple. Ask for them with `orders=3`.")
+    return pair_map(replace(result, pairs=list(result.triples)))
+
+
+def null_of_pairs(result: ScanFindings) -> PlotData:
+    return data.null(replace(result, p_value=result.pairwise_p_value or result.p_value))
+
+
 def _genome_order(factor: Factor) -> tuple[bool, str, float]:
     chromosome = factor.chromosome or ""
     padded = chromosome.zfill(4) if chromosome.isdigit() else chromosome
@@ -60,16 +77,28 @@ class ScanPresenter(AnalysisPresenter[ScanFindings]):
         "pairs": pair_map,
         "groups": data.groups,
         "interaction": data.interaction,
-        "null": data.null,
+        "null": null_of_pairs,
+        "triples": triple_map,
+        "sets": set_map,
     }
+
+    def finding(self) -> list[tuple[str, str, str]]:
+        return super().finding() + further_questions(self.result)
 
     def association(self) -> Answer:
         result = self.result
         interacts = is_significant(result.interaction_p_value) or is_significant(
             result.additive_interaction_p_value
         )
+        interacts |= bool(result.found_triples or result.found_set_pairs)
         if result.p_value is None or is_significant(result.p_value) or not interacts:
-            return super().association()
+            if result.pairwise_p_value is None:
+                return super().association()
+            alone = f"markers and pairs alone give {p_text(result.pairwise_p_value)}"
+            alone += f" by {counted(result.permutations, 'permutation')}" if result.permutations else ""
+            evidence = f"p = {p_text(result.p_value)}; {alone}"
+            answer = "Yes." if is_significant(result.p_value) else "No evidence."
+            return answer, self.grounds(joined(first_few(result.factors)), evidence)
         return "Through the interaction below.", (
             f"The wider search for any association falls short on its own (p = {p_text(result.p_value)})."
         )
@@ -118,6 +147,7 @@ class ScanPresenter(AnalysisPresenter[ScanFindings]):
             pair_table(
                 "Best pairs of linked markers", result.linked_pairs, result.scale, remark, summary_rows=0
             ),
+            *further_tables(result),
             Exhibit(
                 "Best single markers",
                 markers,
@@ -154,5 +184,6 @@ class ScanPresenter(AnalysisPresenter[ScanFindings]):
         sentences += [
             *restriction_sentences(result.provenance["options"]),
             *interaction_sentences(result, adjustment),
+            *further_sentences(result),
         ]
         return sentences

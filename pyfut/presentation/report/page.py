@@ -38,6 +38,8 @@ _CAPTIONS = {
     "Lines are parallel where their effects add on this scale.",
     "cells": "Each cell's sums of positive and of negative scores. A white cell is empty.",
     "pairs": "The pairs with most evidence of interaction, best first. Each line joins a pair's factors.",
+    "triples": "The triples with most evidence of interaction beyond their pairs, best first.",
+    "sets": "The pairs of sets with most evidence of interaction, best first.",
     "cv": "Cross-validation chooses the size of the model.",
     "aic": "The AIC as each term enters.",
     "coefficients": "The coefficients, with 95% intervals that take no account of the selection.",
