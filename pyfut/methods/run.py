@@ -158,9 +158,9 @@ class Run:
             "r_squared": groups.explained_by(model, codes, cohort.null.scores),
             "groups": model,
             "pair_cells": groups.cells(cohort.null, pooling, factors[:2], codes[:2]),
-            "survival_curves": groups.survival_curves(
-                cohort.null, cohort.subjects.individuals, pooling, model, codes
-            ),
+            "survival_curves": []
+            if cohort.families
+            else groups.survival_curves(cohort.null, cohort.subjects.individuals, pooling, model, codes),
             **picture_fields(cohort, numbers, model, pooling, pairs),
             "inflation": inflation,
             **self._on_relatedness(),

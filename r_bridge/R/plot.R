@@ -20,6 +20,7 @@ most_roomy_rows <- 8
 #'   * `"heatmap"`, `"network"`: a scan's tests of pairs, genome by genome and on a circle;
 #'   * `"cells"`: GMDR's main figure, a grid of positive and negative scores, up to order 4 and 400 cells;
 #'   * `"information"`: MDR's interaction graph, of the factors of GMDR's best models;
+#'   * `"triples"`, `"sets"`: a scan's best triples, and its best pairs of sets;
 #'   * `"aic"`: a stepwise regression's main figure, the AIC as terms enter;
 #'   * `"coefficients"`: those of a stepwise regression;
 #'   * `"cv"`: the cross-validation curve;

@@ -1,7 +1,7 @@
 """What a fixed model showed in a new cohort."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import pandas as pd
@@ -9,7 +9,7 @@ import pandas as pd
 from pyfut.results.base import Grouped, frame
 from pyfut.results.joint import contribution_table
 from pyfut.results.pictures import Earlier
-from pyfut.results.records import Group, Pair, divide
+from pyfut.results.records import Group, Pair, SetPair, Triple, divide
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -41,6 +41,10 @@ class ReplicationFindings(Grouped):
     interaction_p_value: float | None
     additive_interaction_p_value: float | None
     pairs: list[Pair]
+    triple_p_value: float | None = None
+    triples: list[Triple] = field(default_factory=list)
+    set_pair_p_value: float | None = None
+    set_pairs: list[SetPair] = field(default_factory=list)
 
     def agreements(self) -> Iterator[tuple[str, bool]]:
         yield from super().agreements()
@@ -63,4 +67,6 @@ class ReplicationFindings(Grouped):
         "groups": group_table,
         "pairs": lambda fit: frame(fit.pairs, without=Pair.for_programs),
         "contributions": contribution_table,
+        "triples": lambda fit: frame(fit.triples, without=Triple.for_programs),
+        "set_pairs": lambda fit: frame(fit.set_pairs, without=SetPair.for_programs),
     }

@@ -12,7 +12,7 @@ from pyfut.methods.scan.result import ScanFindings
 from pyfut.presentation.plots.data import NothingToPlot, PlotData, lacking
 from pyfut.presentation.plots.profile_data import STRENGTH, axis_length, require_p_values, spaced
 from pyfut.presentation.wording import ALPHA, p_text, place_text
-from pyfut.results.records import Factor, Pair
+from pyfut.results.records import Factor, Pair, SetPair
 
 MOST_PAIRS, _FEWEST_PAIRS, _MOST_CHORDS = 20, 10, 200
 _VERDICTS = ("yes", "scale-dependent", "no")
@@ -34,7 +34,7 @@ def _best_pairs(result: ScanFindings, most: int) -> list[Pair]:
     return [*found, *rest[: max(0, _FEWEST_PAIRS - len(found))]][:most]
 
 
-def _graded(pair: Pair) -> dict[str, int | str]:
+def _graded(pair: Pair | SetPair) -> dict[str, int | str]:
     return {"grade": (grade := _VERDICTS.index(pair.interacting or "no")), "series": _EVIDENCE[grade]}
 
 
@@ -48,7 +48,7 @@ def ranked(result: ScanFindings) -> PlotData:
     return ranking(result, best, [[named[name] for name in pair.factors] for pair in best])
 
 
-def ranking(result: ScanFindings, tests: Sequence[Pair], names: list[list[str]]) -> PlotData:
+def ranking(result: ScanFindings, tests: Sequence[Pair | SetPair], names: list[list[str]]) -> PlotData:
     """A row for each test, with a line for each of its `names`.
 
     Unadjusted p-values still tell the rows apart where every adjusted one is 1.

@@ -10,6 +10,13 @@ from pyfut.presentation.display import Exhibit, group_table, variance_explained
 from pyfut.presentation.plots import data, pair_data, profile_data
 from pyfut.presentation.plots.data import PlotData
 from pyfut.presentation.presenters.base import AnalysisPresenter, Answer
+from pyfut.presentation.presenters.beyond_pairs import (
+    further_questions,
+    further_sentences,
+    further_tables,
+    set_map,
+    triple_map,
+)
 from pyfut.presentation.presenters.pairs import (
     interaction_answer,
     interaction_sentences,
@@ -28,6 +35,10 @@ def pair_effects(
     return with_its_test(data.interaction(result, scale, shown_pair(result, factors)), result)
 
 
+def null_of_pairs(result: ScanFindings) -> PlotData:
+    return data.null(replace(result, p_value=result.pairwise_p_value or result.p_value))
+
+
 class ScanPresenter(AnalysisPresenter[ScanFindings]):
     title, options = "Scan", ScanOptions
     plots: ClassVar = {
@@ -39,16 +50,28 @@ class ScanPresenter(AnalysisPresenter[ScanFindings]):
         "heatmap": pair_data.heat_map,
         "network": pair_data.network,
         "survival": data.survival,
-        "null": data.null,
+        "null": null_of_pairs,
+        "triples": triple_map,
+        "sets": set_map,
     }
+
+    def finding(self) -> list[tuple[str, str, str]]:
+        return super().finding() + further_questions(self.result)
 
     def association(self) -> Answer:
         result = self.result
         interacts = is_significant(result.interaction_p_value) or is_significant(
             result.additive_interaction_p_value
         )
+        interacts |= bool(result.found_triples or result.found_set_pairs)
         if result.p_value is None or is_significant(result.p_value) or not interacts:
-            return super().association()
+            if result.pairwise_p_value is None:
+                return super().association()
+            alone = f"markers and pairs alone give {p_text(result.pairwise_p_value)}"
+            alone += f" by {counted(result.permutations, 'permutation')}" if result.permutations else ""
+            evidence = f"p = {p_text(result.p_value)}; {alone}"
+            answer = "Yes." if is_significant(result.p_value) else "No evidence."
+            return answer, self.grounds(joined(first_few(result.factors)), evidence)
         return "Through the interaction below.", (
             f"The wider search for any association falls short on its own (p = {p_text(result.p_value)})."
         )
@@ -109,6 +132,7 @@ class ScanPresenter(AnalysisPresenter[ScanFindings]):
                 pair_table("Best pairs of linked markers", result.linked_pairs, result.scale, remark, 0),
                 n_found=0,
             ),
+            *further_tables(result),
             Exhibit(
                 "Best single markers",
                 markers,
@@ -154,6 +178,7 @@ class ScanPresenter(AnalysisPresenter[ScanFindings]):
         sentences += [
             *restriction_sentences(result.provenance["options"]),
             *interaction_sentences(result, adjustment),
+            *further_sentences(result),
         ]
         if result.terms and (result.loci or result.pairs):
             sentences.append(

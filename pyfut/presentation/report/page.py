@@ -48,6 +48,8 @@ _CAPTIONS = {
     "information": "The share of the trait's entropy that each factor removes, and on each line what a pair "
     "removes beyond its two factors. The search chose these factors, so this is no test.",
     "survival": "Kaplan-Meier estimates at round times, without adjustment, above the numbers at risk.",
+    "triples": "The triples with most evidence of interaction beyond their pairs, best first.",
+    "sets": "The pairs of sets with most evidence of interaction, best first.",
     "cv": "Cross-validation chooses the size of the model.",
     "aic": "The AIC as each term enters.",
     "coefficients": "The coefficients, with 95% intervals that take no account of the selection.",

@@ -10,6 +10,7 @@ from pyfut.rcalls.session import fit_in_r
 from pyfut.scoring.columns import Columns, as_matrix, crossed
 from pyfut.scoring.design import MAX_COLUMNS, is_categorical
 from pyfut.scoring.families.binomial import Binomial
+from pyfut.scoring.grades import graded
 from pyfut.scoring.solver import FOR_SCORES
 
 MOST_CLASSES = 20
@@ -26,8 +27,8 @@ class Multinomial(Binomial):
 
 
 def has_classes(trait: pd.Series, named: str | None) -> bool:
-    """Unasked, only unordered text of over two labels has, and not if that is numbers with stray words."""
-    if named or not is_categorical(trait) or trait.cat.ordered:
+    """Unasked, only over two labels without an order have, and not if they are numbers with stray words."""
+    if named or not is_categorical(trait) or trait.cat.ordered or graded(trait, is_asked=False):
         return named == Multinomial.name
     codes, labels = _labelled(trait)
     is_number = pd.to_numeric(pd.Series(labels).str.replace(",", "."), errors="coerce").notna().to_numpy()
