@@ -101,6 +101,9 @@ def contrast_tests(
     if regression.has_likelihood and regression.mixed is None and cells is not None:
         if len(far := np.flatnonzero(is_far[:, -1])):
             roots[far, -1] = _likelihood_roots(regression, fit, cells, counted, far)
+            if fit.baseline is not None:
+                # The likelihood overstates a small cell's lack of events, and the score its excess.
+                roots[far, -1] = np.minimum(roots[far, -1], np.abs(plain[far, -1]))
         is_far[:, -1] = False
     for part in blocks(plain.shape[1], variances.size):
         rows, here = weights[:, part] @ targets, is_far[:, part]
