@@ -197,16 +197,17 @@ def build_panel(
     first_record = np.unique(individuals, return_index=True)[1][individuals]
     donors = Donors(stream_key(options.seed, "missing calls"), first_record, alike, Folds.from_labels(alike))
     most_missing = min(int(options.max_missing * n_subjects + 1e-9), n_subjects - 1)
-    # Sums of arbitrary numbers by genotype tell markers apart.
-    probes = np.ones((2, n_subjects), np.int64)
-    probes[1] = np.random.default_rng(0).integers(-(2**63), 2**63, n_subjects)
+    # Sums of arbitrary numbers by genotype tell markers apart, and their lowest bits count the subjects.
+    count_bits = n_subjects.bit_length()
+    probe = np.random.default_rng(0).integers(-(2**63), 2**63, n_subjects) << count_bits | 1
 
     def read_block(_: None, start: int, stop: int) -> np.ndarray:
         loaded = study.genotypes.load(np.arange(start * WIDTH, min(stop * WIDTH, n_markers)))
         n_missing = encode(loaded.calls, rows, donors, most_missing, tiles.words[start:stop])
-        counts, sums = marker_tables(tiles.words[start:stop], probes, Folds.single(n_subjects))[:, 0]
+        sums = marker_tables(tiles.words[start:stop], probe[None], Folds.single(n_subjects))[0, 0]
+        counts = sums & (1 << count_bits) - 1
         tiles.release()
-        doubts = _doubts(loaded, rows, probes[1], len(n_missing))
+        doubts = _doubts(loaded, rows, probe, len(n_missing))
         return np.vstack([n_missing, counts, sums[1] + doubts[0], np.minimum(sums[0], sums[2]), doubts[1:]]).T
 
     block = max(1, _BLOCK_CALLS // (WIDTH * study.n_samples))

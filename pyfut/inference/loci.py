@@ -157,6 +157,22 @@ def find_loci(
     return Loci(strengths, ranked(best), leads, np.log(n_tests), multiplicity, [part[2] for part in found])
 
 
+def resized(cohort: Cohort, leads: MarkerTests) -> MarkerTests:
+    """With the effects that this cohort's trait gives, each with its own chromosome out of the kinship."""
+    estimates, errors, chromosomes = (
+        leads.estimates.copy(),
+        leads.errors.copy(),
+        cohort.chromosomes[leads.markers],
+    )
+    numbers = np.unique(chromosomes)
+    for number, make in zip(numbers, cohort.trait.null.leaving_out(list(numbers[:, None])), strict=True):
+        regression, rows = make().regression, np.flatnonzero(chromosomes == number)
+        for at, row in enumerate(rows):
+            again = marker_tests(cohort.factors, regression, leads.markers[[row]], leads.markers[rows[:at]])
+            estimates[row], errors[row] = again.estimates[0], again.errors[0]
+    return leads._replace(estimates=estimates, errors=errors)
+
+
 def _across_chromosomes(cohort: Cohort, leads: MarkerTests) -> MarkerTests:
     """Test again each lead that tags a stronger one elsewhere, as when the map is absent or wrong."""
     rows, chromosomes = unit_rows(cohort.factors, leads.markers), cohort.chromosomes[leads.markers]

@@ -1,7 +1,7 @@
 """Score tests of contrasts, on many small regressions at once, with saddlepoint tails."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -69,7 +69,8 @@ def contrast_tests(
         n_sized: How many of the contrasts have their effects reported, if not all do.
     """
     if isinstance(regression, MatchedRegression):
-        return ContrastTests(**regression.contrast_tests(nuisance, contrasts, cells, counted, n_sized))
+        fields: dict[str, Any] = regression.contrast_tests(nuisance, contrasts, cells, counted, n_sized)
+        return ContrastTests(**fields)
     fit, n_named = regression.refit(nuisance, counted), contrasts.shape[1]
     targets = fit.residualised(contrasts if cells is None else joined(contrasts, cells))
     scores = crossed(targets, fit.contributions[:, None])[..., 0]

@@ -301,10 +301,12 @@ def _shares(found: ContrastTests, among_markers: bool) -> np.ndarray:
 def batches(factors: Factors, regression: Regression, terms: np.ndarray) -> Iterator[np.ndarray]:
     """Rows of terms that have the same exposures, and so the same columns, a cache's worth at a time."""
     kinds = np.unique(np.maximum(terms, len(factors.panel) - 1), axis=0, return_inverse=True)[1].ravel()
+    # Linear fits share the base, and what it costs.
+    n_own = 0 if regression.scale.is_linear else regression.base.shape[1]
     for kind in range(kinds.max(initial=-1) + 1):
         rows = np.flatnonzero(kinds == kind)
         n_cells = prod(factors.n_levels(number) for number in terms[rows[0]])
-        size = max(1, _BATCH_VALUES // (factors.n_subjects * (regression.base.shape[1] + n_cells)))
+        size = max(1, _BATCH_VALUES // (factors.n_subjects * (n_own + n_cells)))
         yield from (rows[start : start + size] for start in range(0, len(rows), size))
 
 

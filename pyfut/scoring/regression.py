@@ -229,7 +229,8 @@ def variance_factors(
         return np.bincount(slots.ravel(), values.ravel(), n_levels * len(squares)).reshape(-1, n_levels)
 
     def with_neighbours(values: np.ndarray) -> np.ndarray:
-        padded = np.pad(values, ((0, 0), (1, 1)))
+        padded = np.zeros((len(values), n_levels + 2))
+        padded[:, 1:-1] = values
         return padded[:, 2:] + values + padded[:, :-2]
 
     sums, sizes = by_level(squares), by_level(np.broadcast_to(counted, squares.shape))

@@ -11,6 +11,7 @@ estimate_power(
   methods = c("scan", "forward_u", "gmdr", "single_snp"),
   replicates = 200,
   alpha = 0.05,
+  alpha_for = NULL,
   permutations = 999,
   seed = 0
 )
@@ -18,16 +19,20 @@ estimate_power(
 \arguments{
 \item{model}{A model's name, such as \code{"multiplicative_1"} (the default). An unknown name gives the list.}
 
-\item{...}{Other options of \code{\link[=simulate_study]{simulate_study()}}; and \code{family}, \code{orders}, \code{threads} and \code{checkpoint}, as in
-\code{\link[=gmdr]{gmdr()}}.}
+\item{...}{Other options of \code{\link[=simulate_study]{simulate_study()}}; and \code{family}, \code{orders}, \code{transmission}, \code{threads} and
+\code{checkpoint}, as in \code{\link[=gmdr]{gmdr()}}. \code{n_cases} may hold several numbers to try, in place of \code{n_samples}.}
 
 \item{n_samples}{The sample sizes to try.}
 
-\item{methods}{Any of \code{"scan"}, \code{"forward_u"}, \code{"gmdr"} and \code{"single_snp"}.}
+\item{methods}{Any of \code{"scan"}, \code{"forward_u"}, \code{"gmdr"} and \code{"single_snp"}; by default all that take the
+trait.}
 
 \item{replicates}{The number of studies for each size.}
 
 \item{alpha}{The significance level.}
+
+\item{alpha_for}{\code{"search"} if \code{alpha} is for all the markers together, or \code{"test"} if for each test of the
+causal factors. The latter is the default for a level below 0.001 that the permutations cannot reach.}
 
 \item{permutations}{For each test, which ends early once it cannot be significant.}
 
@@ -43,4 +48,5 @@ Simulates studies of each size, and analyses each with every method.
 \examples{
 power <- estimate_power(n_samples = c(100, 300), methods = "forward_u", replicates = 10, permutations = 99)
 as.data.frame(power)
+estimate_power(odds_ratios = 1.5, n_cases = 1000, alpha = 5e-8, methods = "single_snp", replicates = 10)
 }

@@ -26,7 +26,8 @@ gmdr(
   top = 5,
   max_hours = 100,
   permutations = 999,
-  seed = 0
+  seed = 0,
+  joint = FALSE
 )
 }
 \arguments{
@@ -38,7 +39,8 @@ study from \code{\link[=read_study]{read_study()}} or \code{\link[=simulate_stud
 \item{...}{Further options, by name; see the section below.}
 
 \item{formula}{\code{trait ~ covariates}, or \code{trait ~ 1} for none. Terms such as \code{log(y)}, \code{factor(site)},
-\code{poly(age, 2)} and \code{sex:age} work as in \code{\link[=lm]{lm()}}. \code{cbind(a, b) ~ age} gives several traits.}
+\code{poly(age, 2)} and \code{sex:age} work as in \code{\link[=lm]{lm()}}. \code{cbind(a, b) ~ age} gives several traits, and
+\code{Surv(time, status) ~ age + strata(site)} a time to an event.}
 
 \item{traits}{In place of \code{trait}: names or patterns, or a matrix or data frame of values. Each trait is
 analysed on its own, and the \link[=pyfut_result]{result} holds theirs as \code{results}.}
@@ -49,11 +51,12 @@ analysed on its own, and the \link[=pyfut_result]{result} holds theirs as \code{
 
 \item{environment}{Columns to search beside the markers: their names, or a data frame of values.}
 
-\item{family}{\code{"gaussian"}, \code{"binomial"}, \code{"poisson"}, \code{"negbin"}, \code{"gamma"}, \code{"zip"}, or \code{"score"} for a
-ready-made score. By default binomial for a trait with two values, and otherwise gaussian. As in \code{\link[=glm]{glm()}},
-\code{poisson} and \code{poisson()} work too.}
+\item{family}{\code{"gaussian"}, \code{"binomial"}, \code{"poisson"}, \code{"negbin"}, \code{"gamma"}, \code{"zip"}, \code{"cox"},
+\code{"ordinal"}, or \code{"score"} for a ready-made score; in \code{\link[=scan_loci]{scan_loci()}} and \code{\link[=gmdr]{gmdr()}} also \code{"multinomial"}.
+By default cox with an \code{event}, binomial for two values, ordinal for an ordered factor, multinomial
+for another factor, and otherwise gaussian. As in \code{\link[=glm]{glm()}}, \code{poisson} and \code{poisson()} work too.}
 
-\item{engine}{\code{"r"} fits the null model with \code{\link[=glm]{glm()}}, MASS or pscl.}
+\item{engine}{\code{"r"} fits the null model with \code{\link[=glm]{glm()}}, MASS, pscl or survival.}
 
 \item{orders}{The model sizes; by default 1 to 3.}
 
@@ -79,6 +82,8 @@ them as wrong.}
 \item{permutations}{0 gives a model and no p-value.}
 
 \item{seed}{The same input and seed give the same result. R's own random state is neither used nor changed.}
+
+\item{joint}{\code{TRUE} tests several traits at once, in the subjects who have them all, and gives one result.}
 }
 \value{
 A \link[=pyfut_result]{result} with \code{factors}, \code{p_value}, \code{best_order}, and \code{models}, one per order.
@@ -90,15 +95,23 @@ cross-validated accuracy by permutation.
 \section{Further options}{
 
 \itemize{
-\item \code{strata}: a column name or one label per subject. Scores are shuffled within strata.
+\item \code{event}: where the trait is a time, a column name or one value per subject that says whether it ended in
+the event.
+\item \code{levels}: the grades of an ordinal trait, from the lowest.
+\item \code{strata}: a column name or one label per subject. Scores are shuffled within strata, and each has its own
+baseline hazard.
 \item \code{clusters}: the same, or up to four columns. Families, cages or other clusters are random effects.
 \item \code{kinship}: by default pyfut judges from the genotypes whether the subjects are related. Give a matrix,
 its file or genome-wide genotypes, or \code{FALSE} to take them as unrelated.
+\item \code{transmission}: \code{TRUE} tests within families, by what the parents passed on. It is the default when most
+cases have both parents genotyped. A data frame names them in columns \code{father} and \code{mother}.
 \item \code{categorical}: the names of numeric covariates or exposures to take as levels.
 \item \code{pcs}: the number of genotype principal components to adjust for.
 \item \code{rank_normal}: replace the trait by the normal scores of its ranks.
+\item \code{target_by}: for \code{\link[=gmdr]{gmdr()}}, \code{\link[=forward_u]{forward_u()}} and \code{\link[=scores]{scores()}}, a covariate by which to multiply the score.
 \item \code{bins}: the number of quantile bins for a continuous environment variable.
 \item \code{max_missing}: the missing share above which a marker is dropped.
+\item \code{max_hours}: the estimated hours on one core beyond which a search is refused.
 \item \code{early_stop}: end the permutations once this many have reached the observed statistic.
 \item \code{threads}, \code{memory} (such as \code{"8G"}), and \code{checkpoint}, a file from which a killed run resumes.
 \item \code{pheno}, \code{map} and the other options of \code{\link[=read_study]{read_study()}}.

@@ -4,7 +4,18 @@
 \alias{plot.pyfut_result}
 \title{Plot a result}
 \usage{
-\method{plot}{pyfut_result}(x, kind = NULL, ..., scale = NULL, order = NULL)
+\method{plot}{pyfut_result}(
+  x,
+  kind = NULL,
+  ...,
+  title = NULL,
+  scale = NULL,
+  order = NULL,
+  factors = NULL,
+  data = NULL,
+  pheno = NULL,
+  term = NULL
+)
 }
 \arguments{
 \item{x}{A result.}
@@ -13,23 +24,39 @@
 \itemize{
 \item \code{"groups"}: the mean of each group, or of the 81 largest; the main figure of the Forward U-Test and of
 a replication, where it shows both cohorts;
-\item \code{"cells"}: GMDR's main figure, a grid of positive and negative scores, up to order 4 and 400 cells;
+\item \code{"interaction"}: the mean over the pair that the verdict names, or else the first two factors;
+\item \code{"survival"}: for a time to an event, each group's curve;
 \item \code{"pairs"}: a scan's main figure, its best pairs;
+\item \code{"manhattan"}, \code{"qq"}: a scan's tests of single markers;
+\item \code{"heatmap"}, \code{"network"}: a scan's tests of pairs, genome by genome and on a circle;
+\item \code{"cells"}: GMDR's main figure, a grid of positive and negative scores, up to order 4 and 400 cells;
+\item \code{"information"}: MDR's interaction graph, of the factors of GMDR's best models;
+\item \code{"triples"}, \code{"sets"}: a scan's best triples, and its best pairs of sets;
 \item \code{"aic"}: a stepwise regression's main figure, the AIC as terms enter;
 \item \code{"coefficients"}: those of a stepwise regression;
-\item \code{"interaction"}: the mean by the first two factors;
 \item \code{"cv"}: the cross-validation curve;
 \item \code{"null"}: the permutation distribution and the observed value;
 \item \code{"traits"}: the only figure of several traits, each one's adjusted p-value;
+\item \code{"effects"} and \code{"within"}: each cell against the reference, and each factor within the others;
+\item \code{"forest"}: the studies of a meta-analysis, and their pooled estimates;
+\item \code{"call_rate"}, \code{"maf"}, \code{"hwe"}, \code{"subject_call_rate"} and \code{"heterozygosity"}: those of \code{\link[=qc]{qc()}};
 \item \code{"power"}: power against sample size.
 }}
 
-\item{...}{Not used.}
+\item{...}{Nothing: any other option is an error. \code{\link[ggplot2:ggsave]{ggplot2::ggsave()}} sets the size.}
+
+\item{title}{A heading.}
 
 \item{scale}{For \code{"groups"} and \code{"interaction"}: \code{"trait"}, the default, shows the trait adjusted for the
 covariates, and \code{"score"} the mean score.}
 
 \item{order}{For GMDR's \code{"cells"}: a searched order other than the best.}
+
+\item{factors}{For \code{"interaction"}: another pair that the result lists or, with \code{data}, any two factors.}
+
+\item{data, pheno}{The subjects, as for \code{\link[=read_study]{read_study()}}.}
+
+\item{term}{For a meta-analysis: a term other than the leading one.}
 }
 \value{
 A ggplot, to print or to add to. Bars are 95\% intervals, which take no account of the search.
@@ -40,5 +67,6 @@ The figures show the same data as Python's. More than about 30 groups need a tal
 \examples{
 fit <- gmdr(trait ~ 1, data = simulate_study(), orders = 2, permutations = 99)
 plot(fit)
-plot(fit, "null") + ggplot2::labs(title = "99 permutations")
+plot(fit, "null", title = "99 permutations")
+plot(fit, factors = c("snp3", "snp4"), data = simulate_study())
 }

@@ -2,10 +2,16 @@
 % Please edit documentation in R/result.R, R/tidiers.R
 \name{predict.pyfut_result}
 \alias{predict.pyfut_result}
+\alias{fitted.pyfut_result}
+\alias{residuals.pyfut_result}
 \alias{augment.pyfut_result}
 \title{Apply a model to subjects}
 \usage{
-\method{predict}{pyfut_result}(object, newdata = NULL, ...)
+\method{predict}{pyfut_result}(object, newdata = NULL, ..., type = "table")
+
+\method{fitted}{pyfut_result}(object, data = NULL, ...)
+
+\method{residuals}{pyfut_result}(object, data = NULL, ...)
 
 \method{augment}{pyfut_result}(x, data = NULL, newdata = NULL, ...)
 }
@@ -16,14 +22,20 @@
 this is always needed.}
 
 \item{...}{\code{flip} and \code{keep} as in \code{\link[=replicate_fit]{replicate_fit()}}, \code{environment} as values, and the options of
-\code{\link[=read_study]{read_study()}}.}
+\code{\link[=read_study]{read_study()}}. \code{fitted()} and \code{residuals()} take another \code{trait} and other \code{covariates} too.}
+
+\item{type}{\code{"table"}, or \code{"response"} for that column alone.}
 }
 \value{
 \code{predict()} gives a data frame with a row per subject: the \code{group} and its \code{mean} score, GMDR's
-\code{high_risk}, and the \code{prediction} of a regression. They are \code{NA} where a factor is, or the group is new.
+\code{high_risk}, the \code{prediction} of a regression, and as \code{response} the trait that the model expects at the
+average of the covariates. They are \code{NA} where a factor is, or the group is new.
 
-\code{augment()} adds these to the data as \code{.group}, \code{.mean} and \code{.high_risk}, with \code{.fitted} for what the
-model expects of the score.
+\code{augment()} adds these to the data as \code{.group}, \code{.mean}, \code{.high_risk} and \code{.response}, with \code{.fitted} for
+what the model expects of the score.
+
+\code{fitted()} and \code{residuals()} give a value per subject on the trait's own scale. They need the trait and
+the covariates, whose effects they fit in the \code{data}.
 }
 \description{
 Apply a model to subjects
@@ -33,4 +45,5 @@ fit <- forward_u(trait ~ 1, data = simulate_study(), permutations = 0)
 others <- as.data.frame(simulate_study(cohort = 2))
 head(predict(fit, others))
 head(augment(fit, others))
+head(residuals(fit, others))
 }

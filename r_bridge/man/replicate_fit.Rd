@@ -26,7 +26,8 @@ study from \code{\link[=read_study]{read_study()}} or \code{\link[=simulate_stud
 \item{...}{Other options of \code{\link[=forward_u]{forward_u()}} and \code{\link[=read_study]{read_study()}}, by name.}
 
 \item{formula}{\code{trait ~ covariates}, or \code{trait ~ 1} for none. Terms such as \code{log(y)}, \code{factor(site)},
-\code{poly(age, 2)} and \code{sex:age} work as in \code{\link[=lm]{lm()}}. \code{cbind(a, b) ~ age} gives several traits.}
+\code{poly(age, 2)} and \code{sex:age} work as in \code{\link[=lm]{lm()}}. \code{cbind(a, b) ~ age} gives several traits, and
+\code{Surv(time, status) ~ age + strata(site)} a time to an event.}
 
 \item{traits}{For a fit of several traits, those to replicate; by default all.}
 

@@ -20,7 +20,7 @@ write_fit_tsv(fit, path, table = NULL)
 
 \item{path}{The file.}
 
-\item{replication}{The result of \code{\link[=replicate_fit]{replicate_fit()}} on \code{fit}, to report with it.}
+\item{replication}{The result of \code{\link[=replicate_fit]{replicate_fit()}} on \code{fit}, or a list of them, to report with it.}
 
 \item{title}{By default the method and the trait.}
 

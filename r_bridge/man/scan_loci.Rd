@@ -18,10 +18,14 @@ scan_loci(
   candidates = NULL,
   screen = NULL,
   inference = "auto",
+  orders = NULL,
+  sets = NULL,
+  flank = NULL,
   top = 10,
   max_hours = 100,
   permutations = 999,
-  seed = 0
+  seed = 0,
+  joint = FALSE
 )
 }
 \arguments{
@@ -33,7 +37,8 @@ study from \code{\link[=read_study]{read_study()}} or \code{\link[=simulate_stud
 \item{...}{Further options, by name; see the section below.}
 
 \item{formula}{\code{trait ~ covariates}, or \code{trait ~ 1} for none. Terms such as \code{log(y)}, \code{factor(site)},
-\code{poly(age, 2)} and \code{sex:age} work as in \code{\link[=lm]{lm()}}. \code{cbind(a, b) ~ age} gives several traits.}
+\code{poly(age, 2)} and \code{sex:age} work as in \code{\link[=lm]{lm()}}. \code{cbind(a, b) ~ age} gives several traits, and
+\code{Surv(time, status) ~ age + strata(site)} a time to an event.}
 
 \item{traits}{In place of \code{trait}: names or patterns, or a matrix or data frame of values. Each trait is
 analysed on its own, and the \link[=pyfut_result]{result} holds theirs as \code{results}.}
@@ -44,11 +49,12 @@ analysed on its own, and the \link[=pyfut_result]{result} holds theirs as \code{
 
 \item{environment}{Columns to search beside the markers: their names, or a data frame of values.}
 
-\item{family}{\code{"gaussian"}, \code{"binomial"}, \code{"poisson"}, \code{"negbin"}, \code{"gamma"}, \code{"zip"}, or \code{"score"} for a
-ready-made score. By default binomial for a trait with two values, and otherwise gaussian. As in \code{\link[=glm]{glm()}},
-\code{poisson} and \code{poisson()} work too.}
+\item{family}{\code{"gaussian"}, \code{"binomial"}, \code{"poisson"}, \code{"negbin"}, \code{"gamma"}, \code{"zip"}, \code{"cox"},
+\code{"ordinal"}, or \code{"score"} for a ready-made score; in \code{\link[=scan_loci]{scan_loci()}} and \code{\link[=gmdr]{gmdr()}} also \code{"multinomial"}.
+By default cox with an \code{event}, binomial for two values, ordinal for an ordered factor, multinomial
+for another factor, and otherwise gaussian. As in \code{\link[=glm]{glm()}}, \code{poisson} and \code{poisson()} work too.}
 
-\item{engine}{\code{"r"} fits the null model with \code{\link[=glm]{glm()}}, MASS or pscl.}
+\item{engine}{\code{"r"} fits the null model with \code{\link[=glm]{glm()}}, MASS, pscl or survival.}
 
 \item{candidates}{Factors of which every combination holds at least one.}
 
@@ -57,6 +63,13 @@ ready-made score. By default binomial for a trait with two values, and otherwise
 \item{inference}{How to find \code{p_value}: \code{"permutation"}, \code{"analytic"}, or \code{"auto"} to permute where that is
 quick.}
 
+\item{orders}{3 to test triples beside the pairs; the result then has \code{triples}.}
+
+\item{sets}{Genes or other sets of markers to test in pairs, which gives \code{set_pairs}: a named list of
+markers or patterns, a data frame, or a file of ranges (BED or PLINK's) or of names.}
+
+\item{flank}{Base pairs to add at both ends of each range in \code{sets}.}
+
 \item{top}{How many of the best combinations to list.}
 
 \item{max_hours}{The estimated hours on one core beyond which the search is refused.}
@@ -64,6 +77,8 @@ quick.}
 \item{permutations}{0 gives a model and no p-value.}
 
 \item{seed}{The same input and seed give the same result. R's own random state is neither used nor changed.}
+
+\item{joint}{\code{TRUE} tests several traits at once, in the subjects who have them all, and gives one result.}
 }
 \value{
 A \link[=pyfut_result]{result} with \code{p_value}, \code{interaction_p_value}, \code{interacting}, \code{loci}, \code{pairs} and
@@ -80,15 +95,23 @@ unadjusted p-value is at most \code{pairs_below}.
 \section{Further options}{
 
 \itemize{
-\item \code{strata}: a column name or one label per subject. Scores are shuffled within strata.
+\item \code{event}: where the trait is a time, a column name or one value per subject that says whether it ended in
+the event.
+\item \code{levels}: the grades of an ordinal trait, from the lowest.
+\item \code{strata}: a column name or one label per subject. Scores are shuffled within strata, and each has its own
+baseline hazard.
 \item \code{clusters}: the same, or up to four columns. Families, cages or other clusters are random effects.
 \item \code{kinship}: by default pyfut judges from the genotypes whether the subjects are related. Give a matrix,
 its file or genome-wide genotypes, or \code{FALSE} to take them as unrelated.
+\item \code{transmission}: \code{TRUE} tests within families, by what the parents passed on. It is the default when most
+cases have both parents genotyped. A data frame names them in columns \code{father} and \code{mother}.
 \item \code{categorical}: the names of numeric covariates or exposures to take as levels.
 \item \code{pcs}: the number of genotype principal components to adjust for.
 \item \code{rank_normal}: replace the trait by the normal scores of its ranks.
+\item \code{target_by}: for \code{\link[=gmdr]{gmdr()}}, \code{\link[=forward_u]{forward_u()}} and \code{\link[=scores]{scores()}}, a covariate by which to multiply the score.
 \item \code{bins}: the number of quantile bins for a continuous environment variable.
 \item \code{max_missing}: the missing share above which a marker is dropped.
+\item \code{max_hours}: the estimated hours on one core beyond which a search is refused.
 \item \code{early_stop}: end the permutations once this many have reached the observed statistic.
 \item \code{threads}, \code{memory} (such as \code{"8G"}), and \code{checkpoint}, a file from which a killed run resumes.
 \item \code{pheno}, \code{map} and the other options of \code{\link[=read_study]{read_study()}}.

@@ -21,21 +21,23 @@ study from \code{\link[=read_study]{read_study()}} or \code{\link[=simulate_stud
 
 \item{trait}{A column name, one value per subject, or a formula.}
 
-\item{...}{\code{rank_normal}, \code{pcs}, \code{kinship}, \code{categorical}, and the options of \code{\link[=read_study]{read_study()}}.}
+\item{...}{\code{rank_normal}, \code{pcs}, \code{kinship}, \code{categorical}, and the other options of \code{\link[=forward_u]{forward_u()}}.}
 
 \item{formula}{\code{trait ~ covariates}, or \code{trait ~ 1} for none. Terms such as \code{log(y)}, \code{factor(site)},
-\code{poly(age, 2)} and \code{sex:age} work as in \code{\link[=lm]{lm()}}. \code{cbind(a, b) ~ age} gives several traits.}
+\code{poly(age, 2)} and \code{sex:age} work as in \code{\link[=lm]{lm()}}. \code{cbind(a, b) ~ age} gives several traits, and
+\code{Surv(time, status) ~ age + strata(site)} a time to an event.}
 
 \item{traits}{In place of \code{trait}: names or patterns, or a matrix or data frame of values. Each trait is
 analysed on its own, and the \link[=pyfut_result]{result} holds theirs as \code{results}.}
 
 \item{covariates}{Columns to adjust for: their names, or a data frame of values.}
 
-\item{family}{\code{"gaussian"}, \code{"binomial"}, \code{"poisson"}, \code{"negbin"}, \code{"gamma"}, \code{"zip"}, or \code{"score"} for a
-ready-made score. By default binomial for a trait with two values, and otherwise gaussian. As in \code{\link[=glm]{glm()}},
-\code{poisson} and \code{poisson()} work too.}
+\item{family}{\code{"gaussian"}, \code{"binomial"}, \code{"poisson"}, \code{"negbin"}, \code{"gamma"}, \code{"zip"}, \code{"cox"},
+\code{"ordinal"}, or \code{"score"} for a ready-made score; in \code{\link[=scan_loci]{scan_loci()}} and \code{\link[=gmdr]{gmdr()}} also \code{"multinomial"}.
+By default cox with an \code{event}, binomial for two values, ordinal for an ordered factor, multinomial
+for another factor, and otherwise gaussian. As in \code{\link[=glm]{glm()}}, \code{poisson} and \code{poisson()} work too.}
 
-\item{engine}{\code{"r"} fits the null model with \code{\link[=glm]{glm()}}, MASS or pscl.}
+\item{engine}{\code{"r"} fits the null model with \code{\link[=glm]{glm()}}, MASS, pscl or survival.}
 }
 \value{
 A numeric vector in the order of the data, named by ID if there are IDs, and \code{NA} where the trait

@@ -31,13 +31,13 @@ simulate_study(
 each causal marker, and then one for the exposure.}
 
 \item{distribution}{\code{"normal"}, \code{"skewed"}, \code{"poisson"}, \code{"negbin"}, \code{"zip"}, \code{"ordinal"}, \code{"binary"},
-\code{"cigarettes"} or \code{"ftnd"}.}
+\code{"cigarettes"}, \code{"ftnd"}, \code{"survival"}, \code{"grades"} or \code{"classes"}.}
 
-\item{out}{A \code{.csv} table or a PLINK \code{.bed} to write.}
+\item{out}{A \code{.csv} table, or a PLINK \code{.bed} or \code{.ped}, to write.}
 }
 \value{
-A study, as from \code{\link[=read_study]{read_study()}}, that also holds the truth: \code{model}, \code{causal_markers}, \code{covariates}
-and \code{environment}.
+A study, as from \code{\link[=read_study]{read_study()}}, that also holds the truth: \code{model}, \code{causal_markers}, \code{traits},
+\code{covariates}, \code{environment}, \code{genes} and \code{causal_sets}.
 }
 \description{
 Draws subjects from a known genetic model. The trait is the column \code{trait}, and the markers are \code{snp1},
@@ -46,12 +46,21 @@ Draws subjects from a known genetic model. The trait is the column \code{trait},
 \section{Further options}{
 
 \itemize{
+\item \code{odds_ratios}, \code{hazard_ratios} or \code{effects}: one for each causal marker, in place of a model. With them go
+\code{coding}, and \code{interaction_ratio} or \code{interaction_effect} for the product of the factors.
+\item \code{prevalence}, \code{n_cases}, \code{n_controls}: the share of cases in the population, and the numbers to sample.
 \item \code{frequencies}, \code{noise_frequencies}: of the causal alleles, and the range of the others.
 \item \code{baseline}, \code{separation}, \code{cell_sds}, \code{case_fraction}: the trait's level, effect, noise and sampling.
-\item \code{covariate_effects}, \code{exposure}, \code{exposure_effect}: add covariates and an exposure.
+\item \code{covariate_effects}, \code{exposure}, \code{continuous_exposure}, \code{exposure_effect}, \code{exposure_ratio}:
+add covariates and an exposure.
 \item \code{ld}, \code{untyped}: correlate neighbouring markers, and leave the causal variants out.
 \item \code{missing}, \code{missing_in}: the chance of a missing call, and in whom.
 \item \code{fst}, \code{population_effect}, \code{sibship_size}, \code{family_sd}: two populations, and families.
+\item \code{parents}, \code{affected_children}: add the parents to the \code{n_samples} children, and recruit through cases.
+\item \code{family}: \code{"cox"}, with \code{censored}, \code{censoring_effect} and \code{time_step}; or \code{"ordinal"} or
+\code{"multinomial"}, with \code{shares}.
+\item \code{n_traits}, \code{trait_correlation}, \code{loadings}: several traits, and the genetic effect in each trait or class.
+\item \code{gene_size}, \code{causal_per_gene}: genes, which \code{split(study$markers, study$genes)} gives as sets.
 \item \code{overwrite}: let \code{out} replace existing files.
 }
 }

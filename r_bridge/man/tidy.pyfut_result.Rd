@@ -3,19 +3,22 @@
 \name{tidy.pyfut_result}
 \alias{tidy.pyfut_result}
 \alias{glance.pyfut_result}
+\alias{coef.pyfut_result}
 \title{Results as tidy tables}
 \usage{
 \method{tidy}{pyfut_result}(x, ...)
 
 \method{glance}{pyfut_result}(x, ...)
+
+\method{coef}{pyfut_result}(object, ...)
 }
 \arguments{
-\item{x}{A result.}
+\item{x, object}{A result.}
 
 \item{...}{Not used.}
 }
 \value{
-A data frame.
+A data frame; from \code{coef()}, a named vector.
 }
 \description{
 \code{tidy()} gives a row for each term: the groups of a Forward U model or a replication, GMDR's model of each
@@ -23,8 +26,13 @@ order, a scan's best pairs, the coefficients of a regression, or each method and
 \code{glance()} gives one row for the result. Intervals and standard errors take no account of the search.
 With several traits, both stack the traits' own, and \code{glance()} adds \code{adj.p.value}.
 }
+\details{
+\code{coef()} gives a model's estimates by name: a regression's coefficients, a scan's loci and the products of
+its significant pairs, or else each group's mean score. With several traits it gives a list of those.
+}
 \examples{
 fit <- scan_loci(trait ~ 1, data = simulate_study(), permutations = 99)
 tidy(fit)
 glance(fit)
+coef(fit)
 }

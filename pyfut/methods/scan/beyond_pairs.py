@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pyfut.cohort.factors import Factors
+from pyfut.errors import OptionError
 from pyfut.inference.loci import Loci, genotype_columns
 from pyfut.inference.tails import SIGNIFICANT
 from pyfut.inference.term_tests import cell_columns
@@ -23,6 +24,7 @@ from pyfut.methods.scan.triples.screen import promising_triples
 from pyfut.notices import Note
 from pyfut.results.records import Pair, SetPair, Triple
 from pyfut.scoring.columns import dense
+from pyfut.scoring.joint.model import JointNull
 from pyfut.scoring.null_model import NullModel
 
 # In the test of association, markers and pairs weigh this much, and each further search 1.
@@ -87,6 +89,12 @@ class BeyondPlan:
 
     @classmethod
     def of(cls, plan: Plan, sets: dict[str, np.ndarray] | None) -> "BeyondPlan":
+        is_asked, cohort = plan.options.has_triples or sets is not None, plan.cohort
+        if is_asked and (cohort.families or isinstance(cohort.trait.null, JointNull)):
+            raise OptionError(
+                "`scan` tests triples and `sets` for one trait at a time, without classes, and not within "
+                "families. `gmdr` searches triples there; for families, `transmission=False` fits a kinship."
+            )
         return cls(
             TriplePlan.of(plan) if plan.options.has_triples else None,
             None if sets is None else SetPlan.of(plan.cohort, sets, plan.options),

@@ -12,7 +12,7 @@ from pyfut.errors import FileError, OptionError
 from pyfut.execution import Runner
 from pyfut.execution.blas import serial_blas
 from pyfut.files import check_output
-from pyfut.inference.loci import Loci, MarkerTests, find_loci, genotype_columns, marker_tests, proxies
+from pyfut.inference.loci import Loci, find_loci, genotype_columns, proxies, resized
 from pyfut.inference.single_markers import CODINGS
 from pyfut.inference.tails import SIGNIFICANT, probability
 from pyfut.inference.tested_pairs import headlines, smallest
@@ -77,12 +77,8 @@ def _with_true_effects(run: Run, loci: Loci, given_loci: NullModel) -> tuple[Run
     cohort, null = run.cohort, run.cohort.trait.null.tamed_like(given_loci)
     if null is cohort.trait.null:
         return run, loci
-    leads = loci.leads.markers
-    again = MarkerTests.joined(
-        marker_tests(cohort.factors, null.regression, leads[[at]], leads[:at]) for at in range(len(leads))
-    )
-    loci = replace(loci, leads=loci.leads._replace(estimates=again.estimates, errors=again.errors))
-    return replace(run, cohort=replace(cohort, trait=replace(cohort.trait, null=null))), loci
+    run = replace(run, cohort=replace(cohort, trait=replace(cohort.trait, null=null)))
+    return run, replace(loci, leads=resized(run.cohort, loci.leads))
 
 
 def _started(options: ScanOptions) -> tuple[Run, Sets | None]:
