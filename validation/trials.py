@@ -94,6 +94,10 @@ class Suite:
     def scenarios(self, items: Iterable[Item]) -> list[Item]:
         return list(items)[: 1 if self.quick else None]
 
+    def few(self, replicates: int) -> int:
+        """Of slow replicates, the quick form can afford only two."""
+        return 20 if self.quick else replicates
+
     def run(
         self, measure: Callable[..., Figures], simulation: dict[str, Any], replicates: int, **options: Any
     ) -> pd.DataFrame:

@@ -93,7 +93,8 @@ def judge_relatedness(
     design = np.column_stack([null.design, _indicators(subjects.strata)])
 
     def sample_of(who: np.ndarray, *more: np.ndarray) -> MarkerSample:
-        return MarkerSample.of(background, rows[who], np.column_stack([design[who], *more]))
+        columns = np.column_stack([design[who], *more])
+        return MarkerSample.of(background, rows[who], columns, threads=options.threads)
 
     each = _one_of_each(subjects.individuals)
     sample = sample_of(each)
@@ -130,7 +131,7 @@ def judge_relatedness(
         apart = each if subjects.clusters is None else _one_of_each(subjects.clusters)
         # One relative from each declared cluster shows whether others remain.
         if _is_sparse(kinship) and sample_of(apart, *axes[:, apart]).relatedness() > _NOTICEABLE:
-            families = sample_of(each, *axes[:, each]).families(options.threads)
+            families = sample_of(each, *axes[:, each]).families()
             if (n_related := int((np.bincount(families)[families] > 1).sum())) >= _FEWEST_RELATIVES:
                 shared = [*shared, SharedEffect("close relatives", families[place])]
                 text = f"The genotypes show close relatives for {counted(n_related, 'subject')}."

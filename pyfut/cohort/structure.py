@@ -16,7 +16,8 @@ from pyfut.study import blocks
 from pyfut.study.labels import cross
 
 MEDIAN_CHI_SQUARE = 0.454936423119572
-_LOWEST_FREQUENCY = 0.05
+_LOWEST_FREQUENCY, _LEAST_SPREAD = 0.05, 0.1
+_SUBJECTS_AT_A_TIME = 8_192
 # Chance must hardly ever take the papers' methods from unrelated subjects.
 _STANDARD_ERRORS = 4.5
 _MOST_AXES = 10
@@ -40,37 +41,51 @@ class MarkerSample:
     chromosomes: np.ndarray
     n_free: int
     gap: int
+    threads: int | None
 
     @classmethod
     def of(
-        cls, background: Background, rows: np.ndarray, design: np.ndarray, about: int | None = None
+        cls,
+        background: Background,
+        rows: np.ndarray,
+        design: np.ndarray,
+        about: int | None = None,
+        threads: int | None = 1,
     ) -> "MarkerSample":
         step = max(1, len(background.sample[0]) // about) if about else 1
         calls, chromosomes = (values[::step] for values in background.sample)
-        basis = orthonormal(design.T).T.astype(np.float32)
-        values, is_common = np.empty((len(calls), len(rows)), np.float32), np.empty(len(calls), bool)
-        n_kept = 0
-        for part in blocks(len(calls), len(rows)):
-            some = calls[part].take(rows, axis=1)
+        basis, values = (
+            orthonormal(design.T).astype(np.float32),
+            np.empty((len(calls), len(rows)), np.float32),
+        )
+
+        def standardise(part: slice) -> np.ndarray:
+            some, copies = calls[part].take(rows, axis=1), values[part]
             # Counted from the heterozygote, so that the other allele changes nothing but the sign.
-            called, copies = some >= 0, np.where(some < 0, 0, some - 1).astype(np.float32)
-            means = copies.sum(axis=1, keepdims=True) / np.maximum(
-                called.sum(axis=1, keepdims=True, dtype=np.float32), 1
-            )
-            copies -= means * called
-            copies -= copies @ basis @ basis.T
-            spread = np.sqrt(np.mean(copies**2, axis=1))
-            is_common[part] = (np.abs(means[:, 0]) <= 1 - 2 * _LOWEST_FREQUENCY) & (spread > 0.1)
-            kept = copies[is_common[part]] / spread[is_common[part], None]
-            values[n_kept : (n_kept := n_kept + len(kept))] = kept
+            is_called = some >= 0
+            copies[:] = (some - 1) * is_called
+            means = copies.sum(axis=1) / np.maximum(np.count_nonzero(is_called, axis=1), 1)
+            copies -= means.astype(np.float32)[:, None] * is_called
+            copies -= np.dot(copies @ basis.T, basis)
+            spread = np.sqrt(np.vecdot(copies, copies) / len(rows))
+            copies /= np.maximum(spread, _LEAST_SPREAD)[:, None]
+            return (np.abs(means) <= 1 - 2 * _LOWEST_FREQUENCY) & (spread > _LEAST_SPREAD)
+
+        kept = np.flatnonzero(np.concatenate(in_threads(standardise, blocks(*values.shape), threads)))
+        for part in blocks(len(kept) * (len(kept) < len(values)), len(rows)):
+            values[part] = values[kept[part]]
         # Neighbouring stretches of an unmapped file may be linked.
         gap = 1 if background.is_mapped else 2
-        return cls(values[:n_kept], chromosomes[is_common], len(rows) - basis.shape[1], gap)
+        return cls(values[: len(kept)], chromosomes[kept], len(rows) - len(basis), gap, threads)
 
     @cached_property
     def _squares(self) -> np.ndarray:
         """Squared correlations between the markers."""
-        return (self.values @ self.values.T / self.values.shape[1]).astype(float) ** 2
+        n_subjects = self.values.shape[1]
+        parts = np.array_split(self.values, -(-n_subjects // _SUBJECTS_AT_A_TIME), axis=1)
+        return (
+            np.sum(in_threads(lambda part: part @ part.T, parts, self.threads), 0, float) / n_subjects
+        ) ** 2
 
     @cached_property
     def _apart(self) -> np.ndarray:
@@ -128,7 +143,7 @@ class MarkerSample:
         axes /= np.linalg.norm(axes, axis=1, keepdims=True)
         return axes[np.median((axes @ self.values.T) ** 2, axis=1) > 3 * MEDIAN_CHI_SQUARE]
 
-    def families(self, threads: int | None) -> np.ndarray:
+    def families(self) -> np.ndarray:
         """A label for each group of close relatives. Everyone else has their own."""
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import connected_components
@@ -151,7 +166,7 @@ class MarkerSample:
                     found.append(pairs[:, part][:, np.vecdot(*by_subject[pairs[:, part]]) > least])
             return np.hstack(found)
 
-        pairs = np.hstack(in_threads(close_pairs, starts, threads))
+        pairs = np.hstack(in_threads(close_pairs, starts, self.threads))
         labels = connected_components(coo_array((np.ones(pairs.shape[1]), pairs), (n_subjects,) * 2))[1]
         # A web that joins much of the study is no family, and is left to the kinship.
         is_web = np.bincount(labels)[labels] > _LARGEST_FAMILY_SHARE * n_subjects
@@ -168,14 +183,14 @@ def same_genotypes(calls: np.ndarray, rows: np.ndarray) -> np.ndarray | None:
     is_called = calls >= 0
     # Repeats may lack different calls, so markers that lack any serve only if the others are too few.
     if (is_complete := is_called.all(axis=1)).sum() >= _ENOUGH_TO_IDENTIFY:
-        calls = calls[is_complete]
+        calls = calls if is_complete.all() else calls[is_complete]
     elif not is_complete.all() and len(calls) >= 2 * _BAND:
         calls = _filled_from_repeats(calls)
     probes, middle = np.random.default_rng(0).integers(-(2**62), 2**62, len(calls)), len(calls) // 2
     halves = slice(middle), slice(middle, None)
     first, second = (np.einsum("m,ms->s", probes[half], calls[half])[rows] for half in halves)
     # Subjects without calls are not thereby alike.
-    own = np.where(2 * is_called.sum(axis=0)[rows] < len(is_called), np.arange(len(rows)), 0)
+    own = np.where(2 * is_called.sum(axis=0, dtype=np.int32)[rows] < len(is_called), np.arange(len(rows)), 0)
     labels = pd.factorize(first + second + own)[0]
     # Where either half alone tells almost all of them apart, both cannot agree by chance.
     n_told_apart = min(len(pd.unique(first + own)), len(pd.unique(second + own)))

@@ -52,9 +52,15 @@ def without_association(replicate: Replicate, design: str) -> Figures:
     return {
         "scan": scan.p_value,
         "interaction": scan.interaction_p_value,
-        "analytic": pyfut.scan(study, top=1, inference="analytic", **options).p_value,
         "gmdr": pyfut.gmdr(study, orders=[1, 2], **options).p_value,
     }
+
+
+def analytic(replicate: Replicate, design: str) -> Figures:
+    """Neither a covariate nor a marker acts, and nothing is permuted."""
+    generator, study = _study(replicate, _N_SUBJECTS)
+    options = _explained(design, generator, np.zeros((3, _N_SUBJECTS)))
+    return {"scan": pyfut.scan(study, top=1, threads=1, inference="analytic", **options).p_value}
 
 
 def beside_main_effects(replicate: Replicate, design: str) -> Figures:

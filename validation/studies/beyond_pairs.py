@@ -3,6 +3,7 @@
 from math import inf
 
 import numpy as np
+import pandas as pd
 
 from validation.measures import beyond_pairs as measures
 from validation.rows import ALPHA, Outcome, Row, mean, rejections
@@ -19,38 +20,49 @@ def null_triples(suite: Suite) -> Outcome:
     """
     rows = []
     for kind in suite.scenarios(["normal", "binary"]):
-        found = suite.run(measures.triples_beside_pairs, {}, _count(suite, NULL_REPLICATES), kind=kind)
+        found = suite.run(measures.triples_beside_pairs, {}, suite.few(NULL_REPLICATES), kind=kind)
         rows.append(Row(kind, "scan, triples", "type I error", rejections(found["triples"]), **_LIMITS))
         rows.append(Row(kind, "scan, interaction", "power", rejections(found["pairs"])))
     return Outcome(rows)
 
 
 def null_sets(suite: Suite) -> Outcome:
-    """2,000 studies of 1,000 subjects and two genes of linked SNPs that do not interact, and as many
-    polygenic traits in a simulated colony. The genes' p-value must reject between 0.025 and 0.065.
+    """2,000 studies of 1,000 subjects and two genes of linked SNPs that do not interact. The genes' p-value
+    must reject between 0.025 and 0.065.
     """
     designs = {
         "2 SNPs": (2, "normal", 0, 0),
         "100 SNPs": (100, "normal", 0, 0),
         "2 SNPs, main effects, binary": (2, "binary", 0.5, 0),
         "100 SNPs, main effects, binary": (100, "binary", 0.5, 0),
-        "20 SNPs, main effects, skewed, 10% missing": (20, "skewed", 0.5, 0.1),
-        "20 SNPs, rare cases": (20, "rare cases", 0, 0),
     }
-    found = {}
+    return Outcome(_null_genes(suite, designs))
+
+
+def awkward_sets(suite: Suite) -> Outcome:
+    """As `null-sets`, with 20 SNPs in each gene. The relatives are a simulated colony."""
+    designs = {
+        "main effects, skewed, 10% missing": (20, "skewed", 0.5, 0.1),
+        "rare cases": (20, "rare cases", 0, 0),
+    }
+    rows = _null_genes(suite, designs)
+    if not suite.quick:
+        rows.append(
+            _rate("relatives", suite.run(measures.null_genes_in_relatives, {}, NULL_REPLICATES, bed=None))
+        )
+    return Outcome(rows)
+
+
+def _null_genes(suite: Suite, designs: dict[str, tuple[int, str, float, float]]) -> list[Row]:
+    rows = []
     for name, design in suite.scenarios(designs.items()):
         options = dict(zip(("size", "kind", "effect", "missing"), design, strict=True))
-        found[name] = suite.run(measures.null_genes, {}, _count(suite, NULL_REPLICATES), **options)
-    if not suite.quick:
-        found["20 SNPs, relatives"] = suite.run(
-            measures.null_genes_in_relatives, {}, _count(suite, NULL_REPLICATES), bed=None
-        )
-    return Outcome(
-        [
-            Row(name, "scan, sets", "type I error", rejections(one["sets"]), **_LIMITS)
-            for name, one in found.items()
-        ]
-    )
+        rows.append(_rate(name, suite.run(measures.null_genes, {}, suite.few(NULL_REPLICATES), **options)))
+    return rows
+
+
+def _rate(name: str, found: pd.DataFrame) -> Row:
+    return Row(name, "scan, sets", "type I error", rejections(found["sets"]), **_LIMITS)
 
 
 def power_of_triples(suite: Suite) -> Outcome:
@@ -59,7 +71,7 @@ def power_of_triples(suite: Suite) -> Outcome:
     """
     simulation = {"cells": (0.35 * (np.indices((3, 3, 3)).sum(axis=0) % 2)).tolist()}
     found = suite.run(
-        measures.pure_triple, simulation, _count(suite, POWER_REPLICATES), permutations=PERMUTATIONS
+        measures.pure_triple, simulation, suite.few(POWER_REPLICATES), permutations=PERMUTATIONS
     )
     tests = {
         "scan": ("scan", 0.70),
@@ -89,7 +101,7 @@ def power_of_sets(suite: Suite) -> Outcome:
         found = suite.run(
             measures.interacting_genes,
             {},
-            _count(suite, POWER_REPLICATES),
+            suite.few(POWER_REPLICATES),
             n_pairs=n_pairs,
             share=share,
             signs=signs,
@@ -102,8 +114,3 @@ def power_of_sets(suite: Suite) -> Outcome:
                 Row(name, "scan, sets", f"lead over the {label}", mean(hits["sets"] - hits[test]), low=least)
             )
     return Outcome(rows)
-
-
-def _count(suite: Suite, replicates: int) -> int:
-    """The quick form runs a tenth of a hundred."""
-    return 100 if suite.quick else replicates

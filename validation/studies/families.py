@@ -1,6 +1,8 @@
 """Error rates for times to an event and for ordered grades."""
 
+from collections.abc import Callable
 from itertools import product
+from typing import Any
 
 from validation.measures.families import (
     TAIL_LEVELS,
@@ -11,7 +13,7 @@ from validation.measures.families import (
 )
 from validation.rows import Outcome, Row, mean, rejections
 from validation.studies.calibration import LABELS
-from validation.trials import Suite
+from validation.trials import Figures, Suite
 
 REPLICATES, AMONG_RELATIVES, TAIL_REPLICATES = 2_000, 400, 150
 LOWEST, HIGHEST, MOST_AMONG_RELATIVES = 0.025, 0.065, 0.08
@@ -21,25 +23,30 @@ FAMILIES = ("cox", "ordinal")
 def times_and_grades(suite: Suite) -> Outcome:
     """2,000 studies of 600 subjects and six markers, whose alleles go with two covariates. One acts on the
     trait. The other acts on the censoring, which takes 70% of the times. The two top grades of five hold 3%
-    and 1%. Each test must reject between 0.025 and 0.065, as must the interaction test and its replication
-    where each allele of two markers multiplies the hazard or the odds by 2.5. With 400 polygenic traits in a
-    simulated pedigree, each test may reject 0.08.
+    and 1%. Each test must reject between 0.025 and 0.065.
     """
-    designs = {
-        "no locus": (without_loci, REPLICATES, {"low": LOWEST, "high": HIGHEST}),
-        "two strong loci": (beside_two_loci, REPLICATES, {"low": LOWEST, "high": HIGHEST}),
-        "relatives": (among_relatives, AMONG_RELATIVES, {"high": MOST_AMONG_RELATIVES}),
-    }
+    return _error_rates(suite, without_loci, REPLICATES, low=LOWEST, high=HIGHEST)
+
+
+def beside_loci(suite: Suite) -> Outcome:
+    """As `null-families`, but each allele of two markers multiplies the hazard or the odds by 2.5. The
+    interaction test and its replication must reject between 0.025 and 0.065.
+    """
+    return _error_rates(suite, beside_two_loci, REPLICATES, low=LOWEST, high=HIGHEST)
+
+
+def relatives(suite: Suite) -> Outcome:
+    """400 polygenic times, and grades, in a simulated pedigree. Each test may reject 0.08."""
+    return _error_rates(suite, among_relatives, AMONG_RELATIVES, high=MOST_AMONG_RELATIVES)
+
+
+def _error_rates(suite: Suite, measure: Callable[..., Figures], replicates: int, **limits: Any) -> Outcome:
     rows = []
-    for (name, (measure, replicates, limits)), family in suite.scenarios(product(designs.items(), FAMILIES)):
-        found = suite.run(measure, {}, 20 if suite.quick else replicates, family=family).drop(
-            columns="seconds"
-        )
+    for family in suite.scenarios(FAMILIES):
+        found = suite.run(measure, {}, suite.few(replicates), family=family).drop(columns="seconds")
         rows += [
-            Row(
-                f"{family}, {name}", LABELS.get(test, test), "type I error", rejections(found[test]), **limits
-            )
-            for test in found
+            Row(family, LABELS.get(str(test), str(test)), "type I error", rejections(p_values), **limits)
+            for test, p_values in found.items()
         ]
     return Outcome(rows)
 

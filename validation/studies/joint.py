@@ -1,38 +1,55 @@
 """Several traits at once, and unordered classes."""
 
+from itertools import product
 from math import inf
 
 from validation.measures.joint import (
     DESIGNS,
     among_relatives,
+    analytic,
     beside_main_effects,
     weak_shares,
     without_association,
 )
 from validation.rows import Outcome, Row, mean, rejections
-from validation.studies.realistic import MOST_FALSE, REPLICATES, _bed, _colony, _slow
+from validation.studies.realistic import MOST_FALSE, REPLICATES, _bed, _colony
 from validation.trials import Suite
 
 NULL_REPLICATES, POWER_REPLICATES = 2_000, 500
 _LEAST, _MOST = 0.025, 0.065
+_MEASURES = {"no locus": without_association, "two strong loci": beside_main_effects, "analytic": analytic}
+_PLAIN = ("normal", "a rare class")
 
 
 def null(suite: Suite) -> Outcome:
-    """2,000 studies of 600 subjects and 8 markers, for three traits whose noise is correlated at 0.8, and
-    for three classes of which one holds 3%. The mixed families are a measurement, a status with 12% cases,
-    and a count. Each test must reject between 0.025 and 0.065: with a covariate and no locus, and for
-    interaction also beside two loci with effects of about one standard deviation, or log odds, per allele.
-    Lognormal traits have only the upper limit, since their outliers are pulled in.
+    """2,000 studies of 600 subjects and 8 markers, with a covariate and no locus: of three normal traits
+    whose noise is correlated at 0.8, and of three classes of which one holds 3%. Each test must reject
+    between 0.025 and 0.065.
     """
+    return _error_rates(suite, [(design, "no locus") for design in _PLAIN])
+
+
+def awkward(suite: Suite) -> Outcome:
+    """As `joint-null`, also for lognormal traits and for mixed families: a measurement, a status with 12%
+    cases, and a count. The interaction test is also tried beside two loci with effects of about one standard
+    deviation, or log odds, per allele, and `scan`'s analytic p-value without them. Lognormal traits have
+    only the upper limit, since their outliers are pulled in.
+    """
+    alone = [(design, "no locus") for design in DESIGNS if design not in _PLAIN]
+    return _error_rates(suite, [*product(DESIGNS, ("two strong loci", "analytic")), *alone])
+
+
+def _error_rates(suite: Suite, scenarios: list[tuple[str, str]]) -> Outcome:
     rows = []
-    for design in suite.scenarios(DESIGNS):
+    for design, setting in suite.scenarios(scenarios):
+        found = suite.run(_MEASURES[setting], {}, suite.few(NULL_REPLICATES), design=design).drop(
+            columns="seconds"
+        )
         least = -inf if design == "skewed" else _LEAST
-        for measure, setting in ((without_association, "no locus"), (beside_main_effects, "two strong loci")):
-            found = suite.run(measure, {}, NULL_REPLICATES, design=design).drop(columns="seconds")
-            rows += [
-                Row(f"{design}, {setting}", str(test), "type I error", rejections(p), low=least, high=_MOST)
-                for test, p in found.items()
-            ]
+        rows += [
+            Row(f"{design}, {setting}", str(test), "type I error", rejections(p), low=least, high=_MOST)
+            for test, p in found.items()
+        ]
     return Outcome(rows)
 
 
@@ -43,7 +60,7 @@ def relatives(suite: Suite) -> Outcome:
     """
     rows, bed = [], _bed(suite)
     for name, has_classes in suite.scenarios({"two traits": False, "three classes": True}.items()):
-        found = suite.run(among_relatives, {}, _slow(suite, REPLICATES), bed=bed, has_classes=has_classes)
+        found = suite.run(among_relatives, {}, suite.few(REPLICATES), bed=bed, has_classes=has_classes)
         rows += [
             Row(name, test, "type I error", rejections(found[test]), high=MOST_FALSE)
             for test in ("scan", "interaction", "gmdr")
@@ -58,7 +75,7 @@ def power(suite: Suite) -> Outcome:
     rows = []
     for correlation in suite.scenarios((0.0, 0.4)):
         found, name = (
-            suite.run(weak_shares, {}, POWER_REPLICATES, correlation=correlation),
+            suite.run(weak_shares, {}, suite.few(POWER_REPLICATES), correlation=correlation),
             f"correlation {correlation}",
         )
         for test in ("interaction", "scan", "gmdr"):

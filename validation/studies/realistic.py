@@ -26,7 +26,7 @@ def relatives(suite: Suite) -> Outcome:
     """
     bed, rows = _bed(suite), []
     for name, cases in suite.scenarios({"normal": None, "5% cases": 0.05, "30% cases": 0.3}.items()):
-        found = suite.run(polygenic_background, {}, _slow(suite, REPLICATES), bed=bed, cases=cases)
+        found = suite.run(polygenic_background, {}, suite.few(REPLICATES), bed=bed, cases=cases)
         rows += [
             Row(name, LABELS[test], "type I error", rejections(found[test]), high=MOST_FALSE)
             for test in ("forward_u", "replication", "gmdr", "scan")
@@ -52,7 +52,7 @@ def pitfalls(suite: Suite) -> Outcome:
         for name in suite.scenarios(PITFALLS)
     ]
     found = rejections(
-        suite.run(locus_in_a_region, {}, _slow(suite, REPLICATES), bed=_bed(suite))["interaction"]
+        suite.run(locus_in_a_region, {}, suite.few(REPLICATES), bed=_bed(suite))["interaction"]
     )
     rows.append(Row("one strong locus in a region", "defaults", "false findings", found, high=MOST_FALSE))
     return Outcome(rows, [f"The region is chromosome 1 of {_colony(_bed(suite))}."])
@@ -81,8 +81,8 @@ def genomes(suite: Suite) -> Outcome:
     beds, rows = {"mice" if suite.mice else "pedigree": _bed(suite)}, []
     beds |= {"yeast": str((suite.yeast / "yeast.bed").resolve())} if suite.yeast else {}
     for name, bed in suite.scenarios(beds.items()):
-        wrong = rejections(suite.run(additive_loci, {}, _slow(suite, REPLICATES), bed=bed)["interaction"])
-        planted = suite.run(planted_pairs, {}, _slow(suite, PLANTED_REPLICATES), bed=bed)
+        wrong = rejections(suite.run(additive_loci, {}, suite.few(REPLICATES), bed=bed)["interaction"])
+        planted = suite.run(planted_pairs, {}, suite.few(PLANTED_REPLICATES), bed=bed)
         are_false = np.arange(planted["listed"].sum()) < planted["false"].sum()
         rows += [
             Row(name, "scan", "family-wise error", wrong, low=0.02, high=MOST_FALSE),
@@ -104,7 +104,7 @@ def tails(suite: Suite) -> Outcome:
         found = suite.run(
             null_pairs,
             {},
-            _slow(suite, TAIL_REPLICATES),
+            suite.few(TAIL_REPLICATES),
             kind=kind,
             frequency=frequency,
             changes_variance=changes,
@@ -115,11 +115,6 @@ def tails(suite: Suite) -> Outcome:
             ratio = mean(found[str(level)] / level)
             rows.append(Row(name, "scan", f"rate over a level of {level:g}", ratio, low=least, high=most))
     return Outcome(rows)
-
-
-def _slow(suite: Suite, replicates: int) -> int:
-    """Of replicates that take seconds each, the quick form can afford only two."""
-    return 20 if suite.quick else replicates
 
 
 def _bed(suite: Suite) -> str | None:
