@@ -12,6 +12,7 @@ from pyfut.scoring.matched_regression import MatchedRegression
 from pyfut.scoring.regression import LINK_RIDGE, Refit, Regression, variance_factors
 from pyfut.scoring.solver import FOR_TESTS, Solution, solve
 from pyfut.study import blocks
+from pyfut.study.labels import cross
 
 # A direction counts as a degree of freedom when it carries this much of one subject's variance.
 _LEAST_INFORMATION = 0.01
@@ -22,6 +23,8 @@ _LARGE = 3.0
 # Keeps the likelihood of a cell without cases finite, and costs the test next to nothing.
 _LIKELIHOOD_RIDGE = 0.03
 _NUDGE = 1e-4
+# Up to the columns of three markers, what `variance_factors` allows for each level covers its cells.
+_FEW_CELLS = 8
 _ROUGHLY = FOR_TESTS._replace(tolerance=1e-3)
 
 
@@ -77,10 +80,10 @@ def contrast_tests(
     independent = related = unrelated = fit.covariances(targets)
     least = _LEAST_INFORMATION * fit.variances.mean(axis=1)
     variances, levels = np.broadcast_to(fit.variances, (len(scores), targets.shape[2])), Levels()
-    classes = [regression.strata[None], *classes] if regression.strata.any() else classes
-    if len(classes) and not regression.has_likelihood:
+    strata = [regression.strata[None]] if regression.strata.any() else []
+    if (strata or len(classes)) and not regression.has_likelihood:
         explained = fit.variances * (_solved(independent, scores, least)[0][:, None] @ targets)[:, 0]
-        variances, levels = _by_class(fit, explained, classes)
+        variances, levels = _by_class(fit, explained, [*strata, *classes], _spent(fit, classes, cells))
     robust = gram(targets, variances) if levels else independent
     if regression.mixed is not None:
         scores, related = _among_relatives(regression, fit, nuisance, targets, scores)
@@ -125,6 +128,11 @@ def contrast_tests(
             roots[:, part][here], z[:, part][here] = _calibrated(
                 regression, fit, rows[here], variances, plain[:, part][here], np.nonzero(here)[0], levels
             )
+    omnibus = (roots[:, n_named:] ** 2).sum(axis=1)
+    if regression.has_likelihood and regression.mixed is None:
+        # Bartlett's factor: fitted means follow the trait, and no estimated dispersion makes up for that.
+        z *= np.sqrt(regression.share_left(n_fitted := fit.n_fitted, counted))[:, None]
+        omnibus *= regression.share_left(n_fitted + df / 2, counted)
     information = information if fit.baseline is None else alone.copy()
     information *= ratio * (regression.mixed.attenuation if regression.mixed else 1)
     information = np.where(is_shown, information, np.nan)[:, :n_named]
@@ -144,7 +152,7 @@ def contrast_tests(
         errors=errors,
         is_rough=is_rough,
         correlations=independent[:, :n_named, :n_named] / lengths[:, None] / lengths[..., None],
-        omnibus=(roots[:, n_named:] ** 2).sum(axis=1),
+        omnibus=omnibus,
         df=df,
         direction=direction,
         plain=plain,
@@ -267,14 +275,28 @@ def _among_relatives(
 Levels = list[tuple[np.ndarray, np.ndarray]]
 
 
-def _by_class(fit: Refit, explained: np.ndarray, classes: Sequence[np.ndarray]) -> tuple[np.ndarray, Levels]:
+def _spent(fit: Refit, classes: Sequence[np.ndarray], cells: Columns | None) -> np.ndarray | float:
+    """The share of each subject's variance that goes into fitting its cell, where the cells are many.
+
+    A rare genotype may have a cell for nearly every subject, and would seem to have no variance left.
+    """
+    if cells is None or cells.shape[1] <= _FEW_CELLS or not len(classes):
+        return 0.0
+    is_counted, *labels = np.broadcast_arrays(fit.variances > 0, *classes)
+    own = map(cross, is_counted, *labels)
+    return np.array([1 / np.bincount(cell)[cell] for cell in own])
+
+
+def _by_class(
+    fit: Refit, explained: np.ndarray, classes: Sequence[np.ndarray], spent: np.ndarray | float
+) -> tuple[np.ndarray, Levels]:
     """Variances with a factor for each class, and what each factor's uncertainty follows from.
 
     Margins show a locus that changes the variance as well as cells would, and from far more subjects.
     """
     variances, squares, levels = fit.variances, fit.squares(explained), []
     for labels in classes:
-        factors, slots, errors = variance_factors(squares, fit.variances > 0, labels)
+        factors, slots, errors = variance_factors(squares, fit.variances > 0, labels, spent)
         squares, variances = squares / factors, variances * factors
         levels.append((slots, errors))
     return variances, levels

@@ -45,6 +45,12 @@ class Refit:
             return gram(columns, self.variances * factors)
         return gram(columns, self.weights) - lost_to(self.baseline, columns)
 
+    @property
+    def n_fitted(self) -> np.ndarray:
+        """By test, the columns beyond the intercept. Those that repeat others or are empty do not count."""
+        ridge = LINK_RIDGE * np.eye(width := self.information.shape[1])
+        return np.maximum(width - 1 - np.linalg.trace(np.linalg.solve(self.information + ridge, ridge)), 0)
+
     def residualised(self, targets: Columns, spared: int = 0) -> Columns:
         """What the regressors, but for the last few that are `spared`, leave of some further columns."""
         used = self.regressors.shape[1] - spared
@@ -171,6 +177,12 @@ class Regression:
         """Whether the fit settles each subject's whole distribution, leaving no spread to estimate."""
         return self.is_bernoulli or (self.scale.has_baseline and self.mixed is None)
 
+    def share_left(self, n_fitted: np.ndarray | float, counted: np.ndarray | None = None) -> np.ndarray:
+        """Of the subjects, once so many columns are fitted. The fewer carry the weight, the less is left."""
+        weights = self.alone.weights if counted is None else self.alone.weights * counted
+        n_effective = weights.sum(axis=1) ** 2 / np.maximum(np.vecdot(weights, weights), 1e-300)
+        return np.maximum(1 - n_fitted / np.maximum(n_effective, 1), 0.1)
+
     @cached_property
     def cumulants(self) -> Cumulants:
         """Of the standardised residuals."""
@@ -216,11 +228,12 @@ class Regression:
 
 
 def variance_factors(
-    squares: np.ndarray, counted: np.ndarray, labels: np.ndarray
+    squares: np.ndarray, counted: np.ndarray, labels: np.ndarray, spent: np.ndarray | float = 0.0
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """How the variance differs by level, as a factor for each test and subject that averages 1.
 
     Also gives each subject's slot among all tests' levels, and each level's variance of the log factor.
+    `spent` is the share of each subject that fitting many cells has used up.
     """
     n_levels = int(labels.max()) + 1
     slots = labels + n_levels * np.arange(len(squares))[:, None]
@@ -234,9 +247,11 @@ def variance_factors(
         return padded[:, 2:] + values + padded[:, :-2]
 
     sums, sizes = by_level(squares), by_level(np.broadcast_to(counted, squares.shape))
-    free = np.maximum(sizes - _FITTED_PER_LEVEL, 0)
-    overall = np.maximum(sums.sum(axis=1, keepdims=True) / sizes.sum(axis=1, keepdims=True), 1e-300)
-    prior = (with_neighbours(sums) + overall) / (with_neighbours(sizes) + 1)
+    further = np.maximum(by_level(counted * spent) - _FITTED_PER_LEVEL, 0) if np.ndim(spent) else 0
+    left = sizes - further
+    free = np.maximum(left - _FITTED_PER_LEVEL, 0)
+    overall = np.maximum(sums.sum(axis=1, keepdims=True) / left.sum(axis=1, keepdims=True), 1e-300)
+    prior = (with_neighbours(sums) + overall) / (with_neighbours(left) + 1)
     factors = (sums + _PRIOR_SUBJECTS * prior) / (free + _PRIOR_SUBJECTS)
     factors *= (sizes.sum(axis=1) / np.vecdot(factors, sizes))[:, None]
     return factors.ravel()[slots], slots, 1 / (free + _PRIOR_SUBJECTS)

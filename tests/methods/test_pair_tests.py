@@ -7,6 +7,7 @@ import statsmodels.api as sm
 
 import pyfut
 from pyfut.inference.score_test import contrast_tests
+from pyfut.scoring.columns import indicators, products
 from pyfut.scoring.cumulants import Cumulants, saddlepoint_roots
 from pyfut.scoring.null_model import fit_null
 from pyfut.scoring.regression import variance_factors
@@ -76,7 +77,21 @@ def test_a_binary_trait_has_the_saddlepoint_tail(n):
     null = fit_null(pd.Series(trait * 1.0), pd.DataFrame(index=range(n)))
     found = contrast_tests(null.regression, main.T[None, 1:], product[None, None])
     assert abs(expected) > 1.5
-    assert found.z.item() == pytest.approx(expected, rel=2e-3)
+    assert found.z.item() == pytest.approx(expected * np.sqrt(1 - 4 / n), rel=2e-3)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "ordinal", "cox"])
+def test_cells_that_are_many_for_the_subjects_give_no_finding(family):
+    n, sites = 240, np.arange(240) % 30
+    calls, noise = studies.genotypes(1, n, 30, 0.35).T, studies.noise(1, n)
+    trait = {"binomial": noise > 0, "ordinal": np.digitize(noise, [-1, 0, 1])}.get(family, np.exp(noise / 4))
+    event = pd.Series(studies.noise(2, n) > -0.5, dtype=float) if family == "cox" else None
+    covariates = pd.DataFrame({"site": pd.Categorical(sites)})
+    null = fit_null(pd.Series(trait, dtype=float), covariates, family=family, event=event)
+    own = indicators(calls, 3)
+    cells = products(own, indicators(sites[None], 30))
+    found = contrast_tests(null.regression, own, own[:, :0], cells, [calls, sites[None]])
+    assert 0.7 < found.omnibus.sum() / found.df.sum() < 1.06
 
 
 @pytest.mark.parametrize("total", [-3.0, 2.5, 6.0])
