@@ -79,8 +79,7 @@ def overfitting(regression: Regression, n_nuisance: int) -> float:
 
     The fewer subjects carry the weight, the more so. An estimated dispersion allows for equal weights only.
     """
-    [weights], n_fitted = regression.alone.weights, regression.base.shape[1] + n_nuisance
-    left = max(1 - n_fitted * float(weights @ weights / weights.sum() ** 2), 0.1)
-    if regression.is_bernoulli and regression.mixed is None:
-        return left
-    return left / max(1 - n_fitted / len(weights), 0.1)
+    if regression.has_likelihood and regression.mixed is None:
+        return 1.0  # `contrast_tests` has allowed for it.
+    n_fitted = regression.base.shape[1] + n_nuisance
+    return regression.share_left(n_fitted).item() / max(1 - n_fitted / len(regression.response), 0.1)
