@@ -58,7 +58,7 @@ def group_table(result: Grouped, discovery: Sequence[Group] = ()) -> Exhibit:
     earlier = {group.label: group.mean for group in discovery}
     cells = result.group_portrait.cells if result.group_portrait else []
     observed = {str(cell.levels): cell.size for cell in cells}
-    has_drawn = bool(cells) and sum(observed.values()) < sum(group.size for group in result.groups)
+    is_short = bool(cells) and sum(observed.values()) < sum(group.size for group in result.groups)
 
     def score(value: float | None) -> str:
         return "" if value is None else f"{value:z,.{places}f}"
@@ -70,13 +70,13 @@ def group_table(result: Grouped, discovery: Sequence[Group] = ()) -> Exhibit:
             return {f" {one.name}": _mean_text(one, mean) for one, mean in each}
         if share:
             return {share: f"{group.trait_mean:.1%}"}
-        return {"Trait": f"{group.trait_mean:z,.{trait_places}f}"}
+        return {"Grade" if result.levels else "Trait": f"{group.trait_mean:z,.{trait_places}f}"}
 
     def row(group: Group) -> dict[str, str]:
         return {
             "Group": group.label,
             "Size": f"{group.size:,}",
-            "Observed": f"{observed.get(str(group.levels), 0):,}" if has_drawn else "",
+            "Observed": f"{observed.get(str(group.levels), 0):,}" if is_short else "",
             **(family_counts(result, group) if result.transmission else means(group)),
             "Score": ("~" if group.pooled else "") + score(group.mean),
             "95% interval": ""
@@ -92,11 +92,19 @@ def group_table(result: Grouped, discovery: Sequence[Group] = ()) -> Exhibit:
     if result.has_residual_scores:
         expected = "what the covariates predict" if result.covariates else "its mean"
         if result.scores_lack_exposures:
-            expected = f"what the {'covariates and the ' * bool(result.covariates)}exposures predict"
+            sources = "covariates and the exposures" if result.covariates else "exposures"
+            expected = f"what the {sources} predict"
         note += f" The score is the trait less {expected}."
-    elif result.event or result.levels:
-        note += f" A higher score means {'earlier events' if result.event else 'higher grades'}."
-    if has_drawn:
+    elif result.outcomes:
+        note += " The score is the combined one, below."
+    elif result.event:
+        note += " A higher score means earlier events."
+    elif result.levels:
+        note += " A higher score means higher grades."
+        note += "" if result.transmission else " Grades count from 0, for the lowest."
+    if is_short and result.transmission:
+        note += " Observed counts the offspring whose families have every call; the others add nothing."
+    elif is_short:
         note += " Observed counts the subjects who have every call; the others' were drawn."
     if any(group.pooled for group in result.groups):
         note += (
@@ -131,4 +139,7 @@ def factor_table(factors: list[Factor]) -> Exhibit:
 def variance_explained(
     result: Grouped, caveat: str = ", in the data that chose the model"
 ) -> tuple[str, str]:
-    return "Variance explained", f"{result.r_squared:.1%}{caveat}"
+    of_what = ""
+    if not result.has_residual_scores:
+        of_what = " for the combined score" if result.outcomes else " for the scores"
+    return "Variance explained", f"{result.r_squared:.1%}{of_what}{caveat}"

@@ -55,6 +55,13 @@ def call_sentences(result: Analysis, drawn_for: str = "") -> list[str]:
     return sentences + [text for code in ("flanking-markers", "dosages") if (text := note_with(result, code))]
 
 
+def outcome_sentences(result: Analysis) -> list[str]:
+    """What a reader must know of a time or of grades."""
+    if result.event:
+        return [f"Times were censored where {result.event} showed no event, and ties had Efron's correction."]
+    return [f"The grades were, from the lowest, {joined(result.levels)}."] if result.levels else []
+
+
 def score_sentences(result: Analysis, on_null: Callable[[str], str]) -> list[str]:
     options, regression, sentences = result.provenance["options"], family_named(result.family).regression, []
     if options.get("rank_normal"):
@@ -67,6 +74,7 @@ def score_sentences(result: Analysis, on_null: Callable[[str], str]) -> list[str
         sentences.append(
             on_null(f"a {regression} regression on {joined(result.covariates) or 'an intercept'}")
         )
+    sentences += outcome_sentences(result)
     if "outliers" in result.note_codes:
         sentences.append("Gross outliers were pulled in to the range of the other residuals.")
     if options.get("target_by"):
@@ -129,11 +137,11 @@ def _mixed_model_sentences(result: Analysis) -> list[str]:
         sentence += f", fitted by {_ESTIMATORS[result.variance_estimator]}"
     if "fixed-effects-only" in result.note_codes:
         use = "The selection and its standard errors ignored these effects."
-        use += " Null traits were drawn with them." * bool(result.permutations)
+        on_draws = "Null traits were drawn with them."
     else:
         use = "The scores were decorrelated by it, and the tests used its covariance."
-        use += " Permutations shuffled the whitened residuals." * bool(result.permutations)
-    return [f"{sentence}.", use]
+        on_draws = "Permutations shuffled the whitened residuals."
+    return [f"{sentence}.", f"{use} {on_draws}" if result.permutations else use]
 
 
 def relatedness_sentences(result: Analysis) -> list[str]:

@@ -159,9 +159,10 @@ class Grouped(Analysis):
         return bool(self.environment) and "scan" in (self.method, getattr(self, "replicates", None))
 
     def group_table(self) -> pd.DataFrame:
-        return frame(
-            self.groups, without=["levels", *["trait_mean"] * bool(self.transmission), "trait_means"]
-        ).join(self.outcome_means())
+        without = ["levels", "trait_means"]
+        if self.transmission or self.outcomes:  # It is then no group's own trait.
+            without.append("trait_mean")
+        return frame(self.groups, without).join(self.outcome_means())
 
     def outcome_means(self) -> pd.DataFrame:
         """By group, a column for each of the `outcomes`."""

@@ -63,13 +63,19 @@ class Earlier(Record):
     trait_level: TraitLevel
     group_portrait: Portrait | None
     pair_portraits: list[Portrait]
+    within_families: bool
 
     @classmethod
     def of(cls, model: Any) -> "Earlier | None":
         if model.trait_level is None:
             return None
         within = [portrait for portrait in model.pair_portraits if {*portrait.names} <= {*model.factors}]
-        return cls(trait_level=model.trait_level, group_portrait=model.group_portrait, pair_portraits=within)
+        return cls(
+            trait_level=model.trait_level,
+            group_portrait=model.group_portrait,
+            pair_portraits=within,
+            within_families=model.transmission is not None,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -65,10 +65,13 @@ class Pooling:
 
     def extended(self, tables: Sequence[np.ndarray]) -> "Pooling":
         """With further tables, which are admitted last, so that the earlier figures stay as they are."""
-        individuals, contrasts, earlier = self._given
+        earlier = self._given[2]
         known = {_partition(table): table for table in earlier}
         new = [table for key, table in {_partition(one): one for one in tables}.items() if key not in known]
-        return Pooling(individuals, contrasts, [*earlier, *new]) if new else self
+        return self._of_tables([*earlier, *new]) if new else self
+
+    def _of_tables(self, tables: Sequence[np.ndarray]) -> "Pooling":
+        return Pooling(*self._given[:2], tables)
 
     def _rows(self, atoms: np.ndarray | slice) -> np.ndarray:
         slots = self._slots[:, atoms]
@@ -122,6 +125,8 @@ def _partition(table: np.ndarray) -> bytes:
 
 def _units(group_of: np.ndarray, individuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each subject in each group, the first record and the number of records."""
+    if np.bincount(individuals).max(initial=0) <= 1:
+        return np.arange(len(individuals)), np.ones(len(individuals), int)
     return np.unique(cross(group_of, individuals), return_index=True, return_counts=True)[1:]
 
 

@@ -56,7 +56,7 @@ class MatchedPooling(Pooling):
         tables: Sequence[np.ndarray] = (),
     ) -> None:
         self._matching, self._trait, self._scores, self._is_status = matching, trait, scores, is_status
-        self._atom_of, figures = matching.owners, []
+        self._atom_of, self._given, figures = matching.owners, (matching.individuals, contrasts, tables), []
         # Where all have one score, as when all are cases, there is nothing to give away.
         if np.ptp(scores):
             every = (table == group for table in tables for group in _largest_first(table))
@@ -64,6 +64,18 @@ class MatchedPooling(Pooling):
             figures = [matching.gathered(row.astype(float)) for row in (*contrasts, *members)]
             figures += [row for inside in members if is_status for row in self._tallies(inside)]
         self._of_offspring = Pooling(matching.individuals, figures)
+
+    def _of_tables(self, tables: Sequence[np.ndarray]) -> "MatchedPooling":
+        return MatchedPooling(
+            self._matching, self._trait, self._scores, self._is_status, self._given[1], tables
+        )
+
+    def margin(self, inside: np.ndarray) -> float | None:
+        """Half the 95% interval of some records' mean score; None if it rests on one or two offspring."""
+        weights = self._matching.gathered(inside.astype(float))
+        if np.count_nonzero(weights) < FEWEST:
+            return None
+        return float(Z_95 * np.sqrt(np.mean(self._scores**2)) * np.linalg.norm(weights) / inside.sum())
 
     def pooled(self, values: np.ndarray) -> np.ndarray:
         own = self._matching.unspread(values)
@@ -79,28 +91,22 @@ class MatchedPooling(Pooling):
 
     def described(self, groups: list[Group], group_of: np.ndarray) -> list[Group]:
         """Beyond their means and counts, the figures are the same for any trait of the same spread."""
-        matching, spread = self._matching, np.sqrt(np.mean(self._scores**2))
+        matching = self._matching
         magnitude = float(np.abs(matching.spread(self._scores)).mean())
         cases = self._of_offspring.pooled(self._trait) if self._is_status else np.ones(len(self._trait))
 
         def described(group: Group, inside: np.ndarray) -> Group:
-            weights, (own, others) = matching.gathered(inside.astype(float)), self._tallies(inside)
-            margin, total = (
-                Z_95 * spread * np.linalg.norm(weights) / group.size,
-                group.positive + group.negative,
-            )
-            magnitudes, is_shown = (
-                max(magnitude * group.size, abs(total)),
-                np.count_nonzero(weights) >= FEWEST,
-            )
+            (own, others), margin = self._tallies(inside), self.margin(inside)
+            total = group.positive + group.negative
+            magnitudes = max(magnitude * group.size, abs(total))
             untransmitted = others @ cases + own @ ((1 - cases) * ~matching.has_parents)
             return replace(
                 group,
                 size=int(inside @ matching.is_real.astype(int)),
                 pooled=group.pooled
                 or (self._is_status and any(map(self._of_offspring.changes, (own, others)))),
-                ci_low=float(group.mean - margin) if is_shown else None,
-                ci_high=float(group.mean + margin) if is_shown else None,
+                ci_low=None if margin is None else group.mean - margin,
+                ci_high=None if margin is None else group.mean + margin,
                 trait_mean=float(self._trait.mean()),
                 positive=(total + magnitudes) / 2,
                 negative=(total - magnitudes) / 2,

@@ -144,20 +144,58 @@ def test_a_cell_without_events_has_no_hazard_ratio(frame):
     assert (fit.measure, fit.cells[-1].status) == ("hazard ratio", "only censored times")
 
 
-@pytest.mark.parametrize("trait", ["binomial", "gaussian"])
-@pytest.mark.parametrize("alone_in", ["cell", "site"])
-def test_nothing_saved_depends_on_a_lone_subject(frame, trait, alone_in):
+def with_lone_subject(frame):
+    """The first is alone in the last cell."""
     frame = frame.dropna().query("snp1 < 2 or smoke == 0").reset_index(drop=True)
-    frame.loc[0, ["snp1", "smoke"] if alone_in == "cell" else "site"] = (
-        [2, 1] if alone_in == "cell" else "remote"
-    )
+    frame.loc[0, ["snp1", "smoke"]] = [2, 1]
+    return frame
+
+
+@pytest.mark.parametrize("trait", ["binomial", "gaussian"])
+@pytest.mark.parametrize("alone_in", ["term", "site"])
+def test_nothing_saved_depends_on_a_subject_with_a_coefficient_of_their_own(frame, trait, alone_in):
+    frame = with_lone_subject(frame) if alone_in == "term" else frame.dropna().reset_index(drop=True)
+    if alone_in == "site":
+        frame.loc[0, "site"] = "remote"
     first, second = (
-        adjusted(frame.assign(**{trait: frame[trait].mask(frame.index == 0, value)}), trait)
+        adjusted(
+            frame.assign(**{trait: frame[trait].mask(frame.index == 0, value)}), trait, coding="genotypes"
+        )
         for value in (0, 1)
     )
     assert first.to_json() == second.to_json()
     assert "too-few" in first.note_codes and "person" not in first.to_json()
-    assert (first.cells[-1].size, first.cells[-1].mean) == (alone_in == "cell", None)
+    assert (first.cells[-1].status == "too few") == (alone_in == "term")
+
+
+def figures(record):
+    if isinstance(record, dict | list):
+        return [
+            one for part in (record.values() if isinstance(record, dict) else record) for one in figures(part)
+        ]
+    return [record] if isinstance(record, float) else []
+
+
+def test_terms_count_a_lone_subject_whose_trait_no_figure_tells(frame):
+    frame = with_lone_subject(frame)
+    fit, whole = (pyfut.effects(frame, "gaussian", show_small_cells=shown, **PAIR) for shown in (False, True))
+    design = np.column_stack([np.ones(len(frame)), frame.snp1, frame.smoke, frame.snp1 * frame.smoke])
+    exact = np.linalg.lstsq(design, frame.gaussian)[0][1:]
+    assert [term.estimate for term in fit.terms] == pytest.approx(exact, abs=1e-9)
+    assert fit.terms == whole.terms and fit.n_samples == len(frame)
+    assert [cell.status for cell in fit.cells] == ["reference", "withheld", None, "withheld", None, "too few"]
+    assert [cell.estimate for cell in fit.cells[::2]] == pytest.approx(
+        [one.estimate for one in whole.cells[::2]]
+    )
+    assert [one.withheld for one in fit.within] == [False, False, True, True, True]
+    assert whole.cells[-1].mean == frame.gaussian[0] and "withheld" in str(fit)
+    # Mirrored in the direction that the terms cannot see, the trait keeps its sum of squares too.
+    cells = frame.groupby(["snp1", "smoke"]).gaussian
+    unseen = frame.smoke * frame.snp1.map({0: 1, 1: -2, 2: 1}) / cells.transform("size")
+    mirrored = frame.gaussian - 2 * unseen * (unseen @ frame.gaussian) / (unseen @ unseen)
+    other = pyfut.effects(frame.assign(gaussian=mirrored), "gaussian", **PAIR)
+    assert abs(mirrored[0] - frame.gaussian[0]) > 1
+    assert figures(other.to_dict()) == pytest.approx(figures(fit.to_dict()), abs=1e-8)
 
 
 def test_codings_and_references(frame):
@@ -195,8 +233,7 @@ def test_clusters_get_generalised_least_squares():
     calls, family, trait = studies.sibships(0, 60, 2)
     trait = trait + 2 * np.random.default_rng(0).normal(size=60)[family]
     fit = pyfut.effects(calls, trait, factors=["snp1", "snp2"], clusters=family)
-    kept = (pd.Series(calls @ [3, 1]).groupby(calls @ [3, 1]).transform("size") > 2).to_numpy()
-    calls, family, trait, [share] = calls[kept], family[kept], trait[kept], fit.random_effects.values()
+    [share] = fit.random_effects.values()
     inverse = np.linalg.inv(share * (family[:, None] == family) + (1 - share) * np.eye(len(family)))
     design = np.column_stack([np.ones(len(family)), calls, calls.prod(axis=1)])
     covariance = np.linalg.inv(design.T @ inverse @ design)
@@ -236,6 +273,10 @@ def test_gmdr_s_odds_ratio_is_that_of_the_held_out_labels(frame):
         )
     (a, b), (c, d) = pd.crosstab(labels, frame.binomial).to_numpy()
     assert (fit.high_risk.estimate, fit.high_risk.n_high) == (pytest.approx(a * d / b / c), c + d)
+    assert (
+        fit.high_risk.ci_low is fit.high_risk.p_value is None
+        and "needs an independent cohort" in " ".join(str(fit).split())
+    )
 
 
 @pytest.mark.parametrize(

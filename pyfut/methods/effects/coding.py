@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pyfut.cohort.environment import label_of
 from pyfut.errors import MatchError, OptionError, counted, listing
@@ -77,6 +78,12 @@ class Scheme:
             contrasts=contrasts,
             values=values,
         )
+
+
+def own_columns(coding: FactorCoding, codes: np.ndarray, environment: pd.DataFrame) -> np.ndarray:
+    """A factor's columns, after one of ones, from its subjects' own levels or measurements."""
+    own = np.array(coding.values).T[:, codes] if coding.values else environment[coding.factor].to_numpy(float)
+    return np.vstack([np.ones(len(codes)), own])
 
 
 def codings_of(given: Any, factors: list[Factor]) -> list[str]:

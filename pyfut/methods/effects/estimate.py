@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,15 @@ from pyfut.cohort.cohort import Cohort
 from pyfut.execution.blas import serial_blas
 from pyfut.methods.effects import request
 from pyfut.methods.effects.additivity import MEASURES, excesses
-from pyfut.methods.effects.coding import asks_for_lowest, references_by_name
+from pyfut.methods.effects.coding import asks_for_lowest, own_columns, references_by_name
+from pyfut.methods.effects.design import columns_within, indicators, term_columns, without_withheld
 from pyfut.methods.effects.high_risk import NEITHER, risk_effect
 from pyfut.methods.effects.options import EffectsOptions, FitEffectsOptions
 from pyfut.methods.effects.regression import Estimates, Regressor, ratio
 from pyfut.methods.effects.result import (
     DIFFERENCE,
+    TOO_FEW,
+    WITHHELD,
     Cell,
     EffectsFindings,
     Excess,
@@ -35,7 +38,7 @@ from pyfut.notices import Note
 from pyfut.options.kinds import VALUES
 from pyfut.results import groups
 from pyfut.results.base import Analysis
-from pyfut.results.pooling import Pooling
+from pyfut.results.pooling import FEWEST, Pooling
 from pyfut.scoring.columns import dense
 from pyfut.scoring.families.counts import Poisson
 
@@ -49,7 +52,7 @@ def estimate_effects(asked: EffectsOptions, model: Model | None = None) -> Effec
     else:
         table, is_selected = request.of_model(model, asked), not asked.independent
     cohort = table.cohort()
-    if model is not None:
+    if model is not None and not model.outcomes:
         check_trait(model, cohort.null.case, cohort.null.levels)
     sizing = _Sizing.of(table, cohort)
     terms, additivity = sizing.terms(), list(sizing.additivity())
@@ -88,7 +91,9 @@ class _Sizing:
         )
         if "sex" in cohort.trait.covariates and "sex" not in cohort.variables.covariates:
             regressor = _without_factors(regressor, table, cohort.subjects.rows)
-        fit = regressor.fit(_indicators(cell_of, table.sizes.size))
+        fit = regressor.fit(
+            without_withheld(indicators(cell_of, table.sizes.size)[:, None], table.withheld.cells)
+        )
         regressor = regressor.allowing_for_spread(fit)
         return cls(table, cohort, regressor, cell_of, regressor.estimates(fit))
 
@@ -109,9 +114,14 @@ class _Sizing:
     def _trait_in(self, place: Place) -> np.ndarray:
         return self.regressor.response[self.cell_of == np.ravel_multi_index(place, self.sizes.shape)]
 
+    def _is_withheld(self, place: Place) -> bool:
+        return bool(self.table.withheld.cells.reshape(self.sizes.shape)[place])
+
     def _obstacle(self, place: Place) -> str | None:
         if not self.sizes[place]:
-            return "too few" if self.table.sizes[place] else "empty"
+            return TOO_FEW if self.table.sizes[place] else "empty"
+        if self._is_withheld(place):
+            return TOO_FEW if self.sizes[place] < FEWEST else WITHHELD
         trait, ends = self._trait_in(place), self.regressor.family.ends(self.regressor.response)
         return next((f"only {kind}" for kind, end in ends.items() if (trait == end).all()), None)
 
@@ -135,9 +145,11 @@ class _Sizing:
         ]
 
     def _step(self, place: Place, origin: Place) -> np.ndarray:
+        """All 0, and so without an estimate, if either cell is withheld."""
         weights = np.zeros(self.sizes.shape)
-        weights[place] += 1
-        weights[origin] -= 1
+        if not (self._is_withheld(place) or self._is_withheld(origin)):
+            weights[place] += 1
+            weights[origin] -= 1
         return weights.ravel()
 
     def _labels(self, place: Place) -> list[str]:
@@ -153,11 +165,12 @@ class _Sizing:
             status = "reference"
             fields |= dict.fromkeys(("estimate", "ci_low", "ci_high"), float(self.as_ratio))
         counts_events = self.regressor.family.is_binary or self.regressor.family.times is not None
+        is_private = status in (TOO_FEW, WITHHELD)
         return Cell(
             levels=self._labels(place),
             size=len(trait) or int(self.table.sizes[place]),
-            events=int(trait.sum()) if counts_events and status != "too few" else None,
-            mean=float(trait.mean()) if len(trait) else None,
+            events=int(trait.sum()) if counts_events and not is_private else None,
+            mean=float(trait.mean()) if len(trait) and not is_private else None,
             status=status,
             **fields,
         )
@@ -165,22 +178,17 @@ class _Sizing:
     @cached_property
     def _columns(self) -> list[np.ndarray]:
         """Each factor's, after one of ones. Those of an imputed marker are expectations."""
-        factors, rows, columns = self.cohort.factors, self.cohort.subjects.rows, []
+        factors, columns = self.cohort.factors, []
+        environment = self.cohort.variables.environment.iloc[self.cohort.subjects.rows]
         for number, coding in zip(self.numbers, self.codings, strict=True):
-            if not coding.values:
-                own = self.cohort.variables.environment[coding.factor].to_numpy()[None, rows]
-            elif factors.is_marker(number):
-                [own] = factors.expected([number], np.array(coding.values).T)
-            else:
-                own = np.array(coding.values).T[:, factors.codes([number])[0]]
-            columns.append(np.vstack([np.ones(len(rows)), own]))
+            columns.append(own := own_columns(coding, factors.codes([number])[0], environment))
+            if factors.is_uncertain([number])[0]:
+                [own[1:]] = factors.expected([number], np.array(coding.values).T)
         return columns
 
     def terms(self) -> dict[str, Any]:
         regressor, places = self.regressor, term_places(self.codings)
-        columns = np.array(
-            [reduce(np.multiply, map(np.ndarray.__getitem__, self._columns, at)) for at in places]
-        )
+        columns = term_columns(self._columns, places)
         n_main = sum(len(coding.terms) for coding in self.codings)
         without, main = regressor.fit(columns[:0]), regressor.fit(columns[:n_main])
         whole = regressor.fit(columns) if n_main < len(places) else main
@@ -211,9 +219,10 @@ class _Sizing:
         others, own = [coding for place, coding in enumerate(self.codings) if place != at], self.codings[at]
         if not others:
             return
-        sizes, levels = self.sizes.sum(axis=at), np.unravel_index(self.cell_of, self.sizes.shape)
-        strata = _indicators(np.ravel_multi_index(levels[:at] + levels[at + 1 :], sizes.shape), sizes.size)
-        columns = (strata[:, None] * self._columns[at]).reshape(-1, len(self.cell_of))
+        sizes, is_withheld = self.sizes.sum(axis=at), self.table.withheld.within[at]
+        columns = without_withheld(
+            columns_within(self._columns[at], at, self.cell_of, self.sizes.shape), is_withheld
+        )
         estimates = self.regressor.estimates(self.regressor.fit(columns))
         weights = np.eye(len(columns)).reshape(*sizes.shape, len(own.terms) + 1, -1)
         for column, contrast in enumerate(own.contrasts, 1):
@@ -226,6 +235,7 @@ class _Sizing:
                     contrast=contrast,
                     given=" & ".join(given),
                     size=int(sizes[place]),
+                    withheld=bool(is_withheld.reshape(sizes.shape)[place]),
                     **estimates.fields(weights[place][column], self.as_ratio),
                 )
 
@@ -255,10 +265,6 @@ class _Sizing:
             )
 
 
-def _indicators(labels: np.ndarray, count: int) -> np.ndarray:
-    return (labels == np.arange(count)[:, None]).astype(float)
-
-
 def _without_factors(regressor: Regressor, table: Tabulation, rows: np.ndarray) -> Regressor:
     """Sex is adjusted for wherever a marker lies on X, but must keep its effect where it is a factor."""
     [base] = dense(regressor.base)
@@ -270,8 +276,10 @@ def _without_factors(regressor: Regressor, table: Tabulation, rows: np.ndarray) 
 
 
 def _high_risk(model: Model, sizing: _Sizing, is_selected: bool) -> HighRisk | None:
-    if is_selected or model.groups[0].high_risk is None or sizing.table.names != model.factors:
-        return getattr(model, "high_risk", None) if is_selected else None
+    if model.groups[0].high_risk is None or sizing.table.names != model.factors:
+        return None
+    if is_selected:
+        return getattr(model, "high_risk", None)
     codes, is_turned = (
         sizing.cohort.factors.codes(sizing.numbers),
         np.isin(model.factors, sizing.table.turned),
@@ -280,7 +288,8 @@ def _high_risk(model: Model, sizing: _Sizing, is_selected: bool) -> HighRisk | N
     labels = np.array([*(group.high_risk for group in model.groups), NEITHER], int)[group_of]
     # Under a merging `coding`, the model's cells may cut a few subjects out of those shown.
     is_merged = any(len(set(coding.level_of)) < len(coding.level_of) for coding in sizing.codings)
-    return risk_effect(sizing.regressor, labels, held_out=False, is_rounded=is_merged)
+    is_rounded = is_merged or bool(sizing.table.withheld.cells.any())
+    return risk_effect(sizing.regressor, labels, held_out=False, is_rounded=is_rounded)
 
 
 def _shared(run: Run, sizing: _Sizing, asked: EffectsOptions, model: Model | None) -> dict[str, Any]:
@@ -299,7 +308,7 @@ def _shared(run: Run, sizing: _Sizing, asked: EffectsOptions, model: Model | Non
         options["reference"] = [f"{one.factor}={one.labels[one.reference]}" for one in sizing.codings]
     if "environment" not in asked.given:
         del options["environment"]
-    n_incomplete = fields["left_out"].incomplete_subjects - table.n_withheld
+    n_incomplete = fields["left_out"].incomplete_subjects - table.n_left_out
     return {name: value for name, value in fields.items() if name in Analysis.__dataclass_fields__} | {
         "covariates": [name for name in fields["covariates"] if name not in table.names],
         "permutations": 0,

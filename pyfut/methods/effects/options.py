@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from numbers import Real
 
-from pyfut.cohort.options import CohortOptions
+from pyfut.cohort.options import CohortOptions, Transmitting
 from pyfut.methods.replication.options import Orienting
 from pyfut.options.declaration import option, redeclared
 from pyfut.options.kinds import FILE, NAMES, SWITCH, Columns, Names, choice, of_type, several
@@ -13,7 +13,7 @@ MOST_FACTORS = 4
 CODINGS = ("additive", "genotypes", "dominant", "recessive", "levels")
 
 
-class EffectsOptions(CohortOptions, section="model"):
+class EffectsOptions(CohortOptions, Transmitting, section="model"):
     factors: Names | None = option(NAMES, f"the markers and exposures, up to {MOST_FACTORS}")
     coding: Names = option(
         several(choice(CODINGS), "NAMES"),
@@ -26,6 +26,12 @@ class EffectsOptions(CohortOptions, section="model"):
     )
     environment: Columns | None = redeclared(
         CohortOptions, "environment", help="the exposures among the factors, if the data lack their columns"
+    )
+    show_small_cells: bool = option(
+        SWITCH, "withhold nothing for privacy; the result may then give away a subject's trait", False
+    )
+    transmission: bool | None = redeclared(
+        Transmitting, "transmission", help="there are no effects within families; false compares between them"
     )
 
     remedies = dict.fromkeys(Selection.declared, "`factors` decides which markers are used")

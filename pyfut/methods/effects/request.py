@@ -27,6 +27,9 @@ def of_named(asked: EffectsOptions) -> Tabulation:
 
 def of_model(model: Model, asked: FitEffectsOptions) -> Tabulation:
     """The fit's trait, covariates, alleles and cut points serve unless others are given."""
+    if model.outcomes and asked.trait is None:
+        what = "one of its traits" if model.is_joint else "a column that codes one class against the rest"
+        raise OptionError(f"This fit has several scores, and effects are of one. Give {what} as `trait`.")
     names = _names(asked.factors) if asked.factors is not None else _leading(model)
     details = {factor.name: factor for factor in (*getattr(model, "pair_details", ()), *model.factor_details)}
     for name in (name for name in names if name not in details):
@@ -34,6 +37,8 @@ def of_model(model: Model, asked: FitEffectsOptions) -> Tabulation:
     known, (study, given) = [details[name] for name in names], load_once(asked)
     given["data"] = with_sex_chromosomes_of(study, model)
     inherited = {name: value for name, value in inherited_options(model, asked).items() if name not in given}
+    if model.outcomes:  # Their family is that of the vector.
+        inherited.pop("family", None)
     # A scan adjusts for every exposure, whichever its model holds.
     others = [name for name in model.environment if model.isolates_markers and name not in names]
     if others and "covariates" in inherited and "environment" not in given:
@@ -43,6 +48,7 @@ def of_model(model: Model, asked: FitEffectsOptions) -> Tabulation:
         inherited["categorical"] = [name for name in name_list(inherited["categorical"]) if name in held]
     table = _tabulation(names, marker_names(known, study), inherited | given)
     table.known, table.orientation, table.grades = known, Orientation.parse(asked, model), model.levels
+    table.prefers_families = model.transmission is not None
     if asked.factors is None and names != model.factors:
         text = f"The model holds {len(model.factors)} factors; `factors` chooses others than these."
         table.notes.append(Note(text, "leading-factors"))

@@ -11,6 +11,7 @@ from pyfut.results.base import Analysis, frame
 from pyfut.results.records import Record
 
 DIFFERENCE = "difference"
+TOO_FEW, WITHHELD = "too few", "withheld"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +33,8 @@ class Cell(EffectSize):
 
     Attributes:
         events: Cases, or events of a survival trait. `mean` is that of the trait.
-        status: "reference"; or why there is no estimate: "empty", "too few", "only cases" and the like.
+        status: "reference"; or why there is no estimate: "empty", "only cases" and the like. For privacy,
+            "too few" is a cell of one or two, and "withheld" one that would give those away.
     """
 
     levels: list[str]
@@ -60,6 +62,7 @@ class Within(EffectSize):
     contrast: str
     given: str
     size: int
+    withheld: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,12 +82,17 @@ class HighRisk(EffectSize):
 
     Attributes:
         held_out: Whether each was labelled by the winner of the other folds, or else by the fixed model.
+            Folds that share their training subjects are not independent, so such an estimate stands alone.
     """
 
     measure: str
     n_high: int
     n_low: int
     held_out: bool
+
+    def agreements(self) -> Iterator[tuple[str, bool]]:
+        if not self.held_out:
+            yield from super().agreements()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""Who is in which cell. Only observed calls count, and nobody whom the figures would give away."""
+"""Who is in which cell. Only observed calls count, and nobody whom the terms would give away."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -13,12 +13,20 @@ from pyfut.cohort.cohort import Cohort, adjust, with_markers
 from pyfut.cohort.environment import Exposures, code_exposures
 from pyfut.cohort.factors import Factors
 from pyfut.cohort.levels import discrete_codes
+from pyfut.cohort.offspring import choose_offspring
 from pyfut.cohort.options import PermutationOptions
 from pyfut.cohort.panel import Panel, build_panel
 from pyfut.cohort.subjects import FEWEST_SUBJECTS, Subjects, choose_subjects
-from pyfut.errors import InputError, LimitError, MatchError, counted
-from pyfut.methods.effects.coding import Scheme, codings_of, counts_the_reference, references_by_name
+from pyfut.errors import InputError, LimitError, MatchError, OptionError, counted
+from pyfut.methods.effects.coding import (
+    Scheme,
+    codings_of,
+    counts_the_reference,
+    own_columns,
+    references_by_name,
+)
 from pyfut.methods.effects.options import FitEffectsOptions
+from pyfut.methods.effects.privacy import Withheld, withheld_beside_terms
 from pyfut.methods.replication.matching import Orientation
 from pyfut.notices import Note
 from pyfut.readers.options import Selection
@@ -48,9 +56,11 @@ class Tabulation:
 
     Attributes:
         known: A fit's factors, whose alleles, levels and cut points are kept.
+        prefers_families: Whether that fit was within families.
         sizes: Of each cell, with those who were then left out.
         codes: Each row's own level of each factor, as (factors, rows).
         turned: The markers whose other allele is counted here.
+        n_left_out, withheld: For privacy, the records in no figure, and the figures that are not shown.
     """
 
     names: list[str]
@@ -58,12 +68,14 @@ class Tabulation:
     known: Sequence[Factor] = ()
     orientation: Orientation | None = None
     grades: list[str] | None = None
+    prefers_families: bool = False
     notes: list[Note] = field(default_factory=list)
     schemes: list[Scheme] = field(init=False)
     sizes: np.ndarray = field(init=False)
     codes: np.ndarray = field(init=False)
     turned: list[str] = field(default_factory=list)
-    n_withheld: int = 0
+    n_left_out: int = 0
+    withheld: Withheld = field(init=False)
 
     def cohort(self) -> Cohort:
         known = [factor for factor in self.known if factor.kind != "marker"]
@@ -84,6 +96,7 @@ class Tabulation:
         return np.ravel_multi_index(levels, [len(scheme.labels) for scheme in self.schemes])
 
     def _narrowed(self, variables: Variables) -> Variables:
+        self._refuse_families(variables)
         study = variables.study
         calls: Any = study.genotypes.read(np.arange(study.n_markers)) if study.n_markers else []
         variables = replace(variables, environment=variables.environment.filter(self.names))
@@ -103,6 +116,16 @@ class Tabulation:
         is_kept = np.zeros(study.n_samples, bool)
         is_kept[subjects.rows] = self._impersonal(variables, subjects)
         return _only(variables, "(a cell of three)", is_kept)
+
+    def _refuse_families(self, variables: Variables) -> None:
+        """Wherever a search would compare within them."""
+        background = Background(variables.background())
+        if choose_offspring(variables, background, self.options, 0, 1, self.prefers_families):
+            raise OptionError(
+                "These data call for comparisons within families, which `effects` cannot make. The loci and "
+                "pairs of a `scan` have such effects. `transmission=False` compares everyone who has a trait "
+                "value, so that parents can serve as controls and ancestry can confound."
+            )
 
     def _panel(self, study: Study, subjects: Subjects) -> Panel:
         rows = subjects.rows
@@ -178,31 +201,58 @@ class Tabulation:
         return replace(variables, covariates=variables.covariates.assign(**{"the strata": levels}))
 
     def _impersonal(self, variables: Variables, subjects: Subjects) -> np.ndarray:
-        """The terms and the other cells' exact figures would give the trait in a cell of one or two.
-
-        So would the observed and the adjusted means, in such a level of a covariate, unless those are many.
-        """
-        rows, individuals = subjects.rows, subjects.individuals
-        is_kept = np.ones(len(rows), bool)
-        for codes in discrete_codes(variables.covariates.iloc[rows]):
-            if (is_small := subjects_in(codes, individuals) < FEWEST).sum() < self.sizes.size:
-                is_kept &= ~is_small[codes]
+        """Who is analysed. Those of a small cell are, if withholding some other figures protects them."""
+        rows, self.withheld = subjects.rows, Withheld.nothing(self.sizes.shape)
+        if self.options.show_small_cells:
+            return np.ones(len(rows), bool)
+        is_kept = self._in_common_levels(variables, subjects)
         cell_of = (self.cell_of(rows) + 1) * is_kept
-        is_kept &= subjects_in(cell_of, individuals)[cell_of] >= FEWEST
-        if is_kept.sum() < FEWEST_SUBJECTS or np.ptp(cell_of[is_kept]) == 0:
+        in_large_cell = is_kept & (subjects_in(cell_of, subjects.individuals)[cell_of] >= FEWEST)
+        if in_large_cell.sum() < FEWEST_SUBJECTS or np.ptp(cell_of[in_large_cell]) == 0:
             raise InputError(
                 f"Fewer than two cells of the `factors` have {FEWEST} subjects. Name fewer factors, or "
                 "choose a coarser `coding`."
             )
-        if n_withheld := int((~is_kept).sum()):
+        if (is_kept != in_large_cell).any():
+            if withheld := self._withheld(variables, rows[is_kept], subjects.individuals[is_kept]):
+                self.withheld = withheld
+                text = (
+                    "The terms count a cell of one or two subjects, so the cells and the effects within "
+                    "levels that would give their trait away are withheld."
+                )
+                self.notes.append(Note(text, "withheld-cells"))
+            else:
+                is_kept = in_large_cell
+        self.n_left_out = int((~is_kept).sum())
+        if self.n_left_out:
             unit = "record" if variables.study.has_repeats else "subject"
             text = (
-                f"We left out {counted(n_withheld, unit)} in a cell or a covariate's level of one or two, "
-                "since the figures would give their trait away."
+                f"We left out {counted(self.n_left_out, unit)} in a cell or a covariate's level of one or "
+                "two, since the figures would give their trait away."
             )
             self.notes.append(Note(text, "too-few"))
-        self.n_withheld = n_withheld
+        if self.n_left_out or self.withheld.cells.any():
+            self.notes.append(
+                Note("`show_small_cells` counts everyone, and withholds nothing.", "small-cells")
+            )
         return is_kept
+
+    def _in_common_levels(self, variables: Variables, subjects: Subjects) -> np.ndarray:
+        """Observed and adjusted means would give away a covariate's level of one or two, unless many are."""
+        is_common = np.ones(len(subjects.rows), bool)
+        for codes in discrete_codes(variables.covariates.iloc[subjects.rows]):
+            if (is_small := subjects_in(codes, subjects.individuals) < FEWEST).sum() < self.sizes.size:
+                is_common &= ~is_small[codes]
+        return is_common
+
+    def _withheld(self, variables: Variables, rows: np.ndarray, individuals: np.ndarray) -> Withheld | None:
+        """The columns span the same whatever the reference."""
+        own = [
+            own_columns(scheme.against(0), codes[rows], variables.environment.iloc[rows])
+            for scheme, codes in zip(self.schemes, self.codes, strict=True)
+        ]
+        centred = [np.vstack([one[:1], one[1:] - one[1:].mean(axis=1, keepdims=True)]) for one in own]
+        return withheld_beside_terms(centred, self.cell_of(rows), self.sizes.shape, individuals)
 
 
 def _only(variables: Variables, name: str, is_kept: np.ndarray) -> Variables:

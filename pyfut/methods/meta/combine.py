@@ -37,7 +37,7 @@ def combine(options: MetaOptions, load: Callable[[Path], Any]) -> MetaFindings:
     aligned, said_of = {}, dict[Note, list[str]]()
     for label, result in studies.items():
         flip, keep = (
-            _meant_for(label, given) * (result is not first) for given in (options.flip, options.keep)
+            [] if result is first else _meant_for(label, given) for given in (options.flip, options.keep)
         )
         try:
             aligned[label], on_alleles = _aligned(
@@ -46,17 +46,17 @@ def combine(options: MetaOptions, load: Callable[[Path], Any]) -> MetaFindings:
         except MatchError as error:
             text = str(error).replace("the model", "the first").replace("Name it", f"Name {label}:MARKER")
             raise MatchError(f"Study {label!r} does not match the first. {text}") from None
-        for note in on_alleles * (result is not first):
+        for note in [] if result is first else on_alleles:
             said_of.setdefault(note, []).append(label)
     notes += [Note(f"{listing(labels, 12)}: {note}", note.code) for note, labels in said_of.items()]
-    measure, terms = measure_of(family_named(first.family)), []
+    measure, terms = _measure(first), []
     for at, target in enumerate(targets):
         for place in term_places(target.codings):
             if isinstance(first, EffectsFindings) or all(place):
                 found = np.array([[part[place] for part in own[at]] for own in aligned.values()])
                 words = term_words(target.codings, place) | {"order": sum(map(bool, place))}
                 terms.append(_pooled(words, found, studies, measure, options))
-    if not any(orders := [term.order * bool(term.n_studies) for term in terms]):
+    if not any(orders := [term.order if term.n_studies else 0 for term in terms]):
         raise MatchError("No term has an estimate in any of the `results`.")
     leading, sources = terms[int(np.argmax(orders))], [file.expanduser() for file in files if file]
     recorded = options.record() | {"labels": list(studies)}
@@ -99,6 +99,11 @@ def _compared(studies: dict[str, Any]) -> Iterator[Note]:
                 f"{label!r} is neither a result of effects nor a replication. For a search, estimate the "
                 "effects of its fit first."
             )
+        if result.outcomes:
+            raise MatchError(
+                f"The replication {label!r} is of several traits or classes, and has no one product. "
+                "Pool the effects on one trait."
+            )
         if result.relatedness == "withheld":
             raise MatchError(f"The p-values of {label!r} were withheld, so its standard errors cannot serve.")
         if not isinstance(result, EffectsFindings) and not result.pairs:
@@ -116,9 +121,16 @@ def _compared(studies: dict[str, Any]) -> Iterator[Note]:
         yield Note("The studies were adjusted for different covariates.", "covariates-differ")
 
 
+def _measure(result: Poolable) -> str:
+    """Cases compared with their pseudo-siblings give ratios of risks, and not of odds."""
+    if result.case and result.transmission and result.transmission.n_with_parents:
+        return "risk ratio"
+    return measure_of(family_named(result.family))
+
+
 def _scale(result: Poolable) -> str:
     is_ranked = result.provenance["options"].get("rank_normal")
-    return f"the {measure_of(family_named(result.family))}{' in normal scores' if is_ranked else ''}"
+    return f"the {_measure(result)}{' in normal scores' if is_ranked else ''}"
 
 
 def _check_markers_named(options: MetaOptions, labels: list[str], markers: list[str]) -> None:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from pyfut.execution import Runner, spans
 from pyfut.execution.blas import serial_blas
 from pyfut.inference.tails import log_p_values
 from pyfut.methods.qc.counts import NOT_AUTOSOMES, TESTED, TYPABLE, CallCounts, groups_on, share
+from pyfut.methods.qc.mendel import Mendel, has_many_errors
 from pyfut.methods.qc.options import QCOptions
 from pyfut.methods.qc.population import Genotyped
 from pyfut.methods.qc.relatives import FIRST_DEGREE, Relatives, find_relatives
@@ -30,6 +31,15 @@ _FAR = 4
 _WIDESPREAD = 0.05
 
 
+class _Counted(NamedTuple):
+    """`imputed` has such markers' quality and frequency. The others are as their makers give them."""
+
+    tally: CallCounts
+    imputed: np.ndarray
+    by_subject: np.ndarray
+    mendel: Mendel
+
+
 @serial_blas()
 def check_quality(options: QCOptions) -> QCFindings:
     variables = gather(options, options.trait)
@@ -37,11 +47,11 @@ def check_quality(options: QCOptions) -> QCFindings:
     study = population.study
     if not study.n_markers:
         raise InputError("There is no marker to check. Check `markers`, and that genotypes are 0/1/2 or AG.")
-    tally, imputed, by_subject = _count(population, options.threads)
+    found = _count(population, options.threads)
     relatives = None if options.skip_relatives else find_relatives(population, options.threads)
-    markers = _marker_columns(population, tally, imputed, options)
+    markers = _marker_columns(population, found, options)
     names = np.arange(1, study.n_samples + 1).astype(str) if study.ids is None else study.ids
-    subjects = _subject_columns(population, names, by_subject, relatives, options)
+    subjects = _subject_columns(population, names, found, relatives, options)
     pairs = {} if relatives is None else _pair_columns(study, names, relatives)
     is_tested = bool(np.isfinite(markers["hwe_p_value"]).any())
     notes = [*study.notes, *_notes(population, markers, relatives, options)]
@@ -55,7 +65,8 @@ def check_quality(options: QCOptions) -> QCFindings:
         p_value=None,
         mating=population.mating,
         tested_in=population.tested[1] if is_tested else None,
-        n_tested=int(population.tested[0].sum()) * is_tested,
+        n_tested=int(population.tested[0].sum()) if is_tested else 0,
+        n_trios=population.trios.shape[1],
         markers=_records(MarkerQuality, markers),
         subjects=_records(SubjectQuality, subjects),
         failed_markers=markers["marker"][markers["flags"] != ""].tolist(),
@@ -65,15 +76,15 @@ def check_quality(options: QCOptions) -> QCFindings:
         least_kinship=None if relatives is None else relatives.least_kinship,
         notes=list(map(str, notes)),
         note_codes=[note.code for note in notes],
-        provenance=provenance(recorded, study.sources, digest(tally.counts, by_subject[:3])),
+        provenance=provenance(recorded, study.sources, digest(found.tally.counts, found.by_subject[:3])),
         sources=study.sources,
     )
 
 
-def _count(population: Genotyped, threads: int | None) -> tuple[CallCounts, np.ndarray, np.ndarray]:
-    """Also gives the imputed markers' quality and frequency, and what `_by_subject` does for all."""
+def _count(population: Genotyped, threads: int | None) -> _Counted:
     study = population.study
     counts, imputed = np.empty((study.n_markers, 6, 4), np.int32), np.full((2, study.n_markers), np.nan)
+    mendel_by_marker = np.empty((2, study.n_markers), int)
 
     def count_block(_: None, start: int, stop: int) -> np.ndarray:
         loaded, chromosomes = (
@@ -85,13 +96,17 @@ def _count(population: Genotyped, threads: int | None) -> tuple[CallCounts, np.n
             rows = np.flatnonzero((np.abs(loaded.expected - loaded.calls) > 0).any(axis=1))
             some = loaded.take(rows, axis=0)
             imputed[:, start + rows] = imputation_quality(some), np.nanmean(some.dosages(), axis=1) / 2
-        return _by_subject(loaded.calls, chromosomes, tally.frequencies, population)
+        mendel_by_marker[:, start:stop], by_trio = Mendel.of(loaded, chromosomes, population)
+        by_child = np.zeros((2, study.n_samples))
+        by_child[:, population.trios[0]] = by_trio
+        return np.vstack([_by_subject(loaded.calls, chromosomes, tally.frequencies, population), by_child])
 
     size = max(1, min(_MOST_IN_BLOCK, _BLOCK_CALLS // study.n_samples))
     with Runner(threads) as runner:
         chunks = spans(study.n_markers, size)
         totals = runner.reduce("counting calls", count_block, None, chunks, study.n_markers, _added)
-    return CallCounts(counts), imputed, totals
+    mendel = Mendel(mendel_by_marker, totals[-2:, population.trios[0]].astype(int))
+    return _Counted(CallCounts(counts), imputed, totals[:-2], mendel)
 
 
 def _added(parts: list[np.ndarray]) -> np.ndarray:
@@ -119,10 +134,8 @@ def _by_subject(
     return np.array([possible, made, total(is_called), total(calls == 1), expected.sum() - lost])
 
 
-def _marker_columns(
-    population: Genotyped, tally: CallCounts, imputed: np.ndarray, options: QCOptions
-) -> dict[str, np.ndarray]:
-    markers, (info, from_dosages) = population.study.markers, imputed
+def _marker_columns(population: Genotyped, found: _Counted, options: QCOptions) -> dict[str, np.ndarray]:
+    markers, tally, (info, from_dosages) = population.study.markers, found.tally, found.imputed
     frequencies = np.where(np.isnan(info), tally.frequencies, from_dosages)
     is_minor, genotypes = ~(frequencies > 0.5), tally.counts[:, TESTED, :3]
     is_tested = population.in_equilibrium(markers.chromosomes) & np.isnan(info)
@@ -131,6 +144,7 @@ def _marker_columns(
         "call rate": tally.call_rates < options.min_call_rate,
         "Hardy-Weinberg": hwe < options.min_p_value,
         "missing by status": missing < options.min_p_value,
+        "Mendelian errors": has_many_errors(found.mendel.by_marker),
     }
     return {
         "marker": markers.names,
@@ -146,6 +160,7 @@ def _marker_columns(
         "missing_p_value": missing,
         "segregation_p_value": _segregation(population, tally.counts[:, TYPABLE, :3]),
         "info": info,
+        "mendelian_errors": _none_where(np.array(not population.trios.size), found.mendel.by_marker[0]),
         "flags": _flags(failures),
     }
 
@@ -169,11 +184,11 @@ def _segregation(population: Genotyped, counts: np.ndarray) -> np.ndarray:
 def _subject_columns(
     population: Genotyped,
     names: np.ndarray,
-    totals: np.ndarray,
+    found: _Counted,
     relatives: Relatives | None,
     options: QCOptions,
 ) -> dict[str, np.ndarray]:
-    study, (possible, made, autosomal, heterozygous, expected) = population.study, totals
+    study, (possible, made, autosomal, heterozygous, expected) = population.study, found.by_subject
     rates, heterozygosity = np.nan_to_num(share(made, possible), nan=1), share(heterozygous, autosomal)
     is_far, is_copy = np.zeros((2, len(names)), bool)
     if (is_judged := autosomal >= FEWEST_FOR_KINSHIP).any():
@@ -184,11 +199,15 @@ def _subject_columns(
         first, second = relatives.pairs[relatives.is_duplicate].T
         is_copy[np.where(rates[first] < rates[second], first, second)] = True
         n_relatives = np.bincount(relatives.pairs.ravel(), minlength=len(names))
+    n_errors, has_errors = np.full(len(names), None), np.zeros(len(names), bool)
+    n_errors[population.trios[0]] = found.mendel.by_trio[0].tolist()
+    has_errors[population.trios[0]] = has_many_errors(found.mendel.by_trio)
     failures = {
         "call rate": rates < options.min_call_rate,
         "heterozygosity": is_far,
         "sex": np.abs(population.sex - population.sex_by_x) > 0,
         "duplicate": is_copy,
+        "Mendelian errors": has_errors,
     }
     return {
         "subject": names,
@@ -197,6 +216,7 @@ def _subject_columns(
         "heterozygosity": heterozygosity,
         "inbreeding": 1 - share(heterozygous, expected.round(9)),
         "relatives": n_relatives,
+        "mendelian_errors": n_errors,
         "flags": _flags(failures),
     }
 

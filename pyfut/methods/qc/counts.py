@@ -34,7 +34,7 @@ def groups_on(chromosome: str, population: Genotyped) -> np.ndarray:
         haploid, tested = everyone, ~everyone
         if chromosome == "Y" and (population.sex == MALE).any():
             typable = population.sex == MALE
-    compared = [population.status == 1, population.status == 0]
+    compared = [population.status == 1, population.controls]
     return typable & np.array([everyone, founders & ~haploid, founders & haploid, tested, *compared])
 
 

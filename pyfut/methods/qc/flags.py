@@ -7,6 +7,7 @@ import numpy as np
 from pyfut.cohort.cohort import Cohort
 from pyfut.inference.tails import SIGNIFICANT
 from pyfut.methods.qc.counts import DIPLOID, CallCounts, hardy_weinberg
+from pyfut.methods.qc.mendel import Mendel, has_many_errors
 from pyfut.methods.qc.options import LEAST_CALL_RATE, LEAST_P_VALUE
 from pyfut.methods.qc.population import Genotyped
 from pyfut.notices import Note
@@ -20,8 +21,9 @@ def quality_notes(cohort: Cohort, numbers: Sequence[int]) -> list[Note]:
     if not len(markers):
         return []
     population = Genotyped(cohort.variables)
-    described, calls = population.study.markers.take(markers), population.study.genotypes.read(markers)
-    tally = CallCounts.of(calls, described.chromosomes, population)
+    described, loaded = population.study.markers.take(markers), population.study.genotypes.load(markers)
+    tally = CallCounts.of(loaded.calls, described.chromosomes, population)
+    mendel = Mendel.of(loaded, described.chromosomes, population).by_marker
     rates, in_equilibrium, alike = tally.call_rates, tally.equilibrium_p_values(), tally.missing_p_values()
     departs = (in_equilibrium < LEAST_P_VALUE) & ~cohort.factors.is_uncertain(markers)
     if departs.any():
@@ -36,6 +38,8 @@ def quality_notes(cohort: Cohort, numbers: Sequence[int]) -> list[Note]:
                 f"it departs from Hardy-Weinberg equilibrium in the {population.tested[1]} "
                 f"(p = {in_equilibrium[at]:.1g}){_other_causes(population, tally.counts[at, DIPLOID, :3])}"
             )
+        if has_many_errors(mendel)[at]:
+            faults.append(f"it has {mendel[0, at]:,} Mendelian errors in {mendel[1, at]:,} trios")
         if faults:
             text = (
                 f"{name!r} fails quality control: {'; '.join(faults)}. Genotyping error can feign an effect."

@@ -10,6 +10,7 @@ from pyfut.cohort.background import Background
 from pyfut.cohort.crosses import FlankingMarkers
 from pyfut.scoring.response import read_response
 from pyfut.study import Study, Variables
+from pyfut.study.pedigree import Pedigree
 from pyfut.study.sex import sex_from_x
 
 COMMON = 0.05
@@ -39,24 +40,47 @@ class Genotyped:
         """1 for a case, 0 for a control, and NaN if unknown or the trait has not two values."""
         trait, study = self.variables.trait, self.variables.study
         status = np.full(study.n_samples, np.nan)
-        if trait is not None and trait.nunique() == 2:
-            status[trait.notna()] = read_response(trait.dropna(), "binomial", False).values
+        if trait is not None:
+            codes, values = trait.array.factorize()
+            if len(values) == 2:
+                status = np.append(read_response(pd.Series(values), "binomial", False).values, np.nan)[codes]
         if not study.has_repeats:
             return status
         return pd.Series(status).groupby(study.subject_numbers).max().to_numpy()
 
     @cached_property
+    def pedigree(self) -> Pedigree | None:
+        return Pedigree.of(self.study)
+
+    @cached_property
+    def trios(self) -> np.ndarray:
+        """The children whose parents are both in the study, their fathers and their mothers."""
+        if self.pedigree is None:
+            return np.empty((3, 0), int)
+        children = np.flatnonzero((self.pedigree.rows >= 0).all(axis=1))
+        return np.vstack([children, self.pedigree.rows[children].T])
+
+    @cached_property
+    def controls(self) -> np.ndarray:
+        """Where most cases have both parents, as in a study of trios, those parents are no controls."""
+        is_control, is_case = self.status == 0, self.status == 1
+        of_cases = self.trios[:, is_case[self.trios[0]]]
+        if 2 * of_cases.shape[1] > is_case.sum():
+            is_control[of_cases[1:]] = False
+        return is_control
+
+    @cached_property
     def founders(self) -> np.ndarray:
         """Those for whom no parent is named; everyone, if that is nobody."""
-        parents, everyone = self.study.parents, np.ones(self.study.n_samples, bool)
-        founders = everyone if parents is None else np.asarray(np.isin(parents, ["0", ""]).all(axis=1))
-        return founders if founders.any() else everyone
+        if self.pedigree is None or not (founders := (self.pedigree.people < 0).all(axis=1)).any():
+            return np.ones(self.study.n_samples, bool)
+        return np.asarray(founders)
 
     @cached_property
     def tested(self) -> tuple[np.ndarray, str]:
         """A locus of the disease leaves equilibrium in cases. Parents in trios seldom have a status."""
         noun = "subjects" if self.founders.all() else "founders"
-        controls, others = self.founders & (self.status == 0), self.founders & (self.status != 1)
+        controls, others = self.founders & self.controls, self.founders & (self.status != 1)
         if controls.any() and 2 * controls.sum() >= others.sum():
             return controls, "controls" if self.founders.all() else "controls who are founders"
         if others.any() and (others != self.founders).any():

@@ -28,6 +28,7 @@ class MarkerQuality(_Row):
         missing_p_value: Whether cases and controls differ in call rate.
         segregation_p_value: In a cross, against 1:2:1 or 1:1.
         info: An imputed marker's quality, MaCH's r-squared.
+        mendelian_errors: The trios whose calls are impossible together, if the study has trios.
     """
 
     marker: str
@@ -43,6 +44,7 @@ class MarkerQuality(_Row):
     missing_p_value: float | None
     segregation_p_value: float | None
     info: float | None
+    mendelian_errors: int | None
     flags: str
 
 
@@ -53,6 +55,7 @@ class SubjectQuality(_Row):
     Attributes:
         heterozygosity: The share of autosomal calls; `inbreeding` is 1 less that over the share expected.
         relatives: How many others are duplicates or close relatives.
+        mendelian_errors: Of a child whose parents are both in the study.
     """
 
     subject: str
@@ -61,6 +64,7 @@ class SubjectQuality(_Row):
     heterozygosity: float | None
     inbreeding: float | None
     relatives: int | None
+    mendelian_errors: int | None
     flags: str
 
 
@@ -99,6 +103,7 @@ class QCFindings(Stored):
     Attributes:
         mating: "outbred", "intercross", "backcross" or "inbred", which stands for haploid too.
         tested_in: In whom equilibrium was tested, in words; None if in nobody. They are `n_tested`.
+        n_trios: The children whose parents are both in the study.
         failed_markers, failed_subjects: Those with any flag. Of duplicates, the one with most calls has none.
         relatives: The closest pairs; `relations` counts all, and is None if none could be told.
         least_kinship: From which a pair is listed; None if only duplicates could be told.
@@ -112,6 +117,7 @@ class QCFindings(Stored):
     mating: str
     tested_in: str | None
     n_tested: int
+    n_trios: int
     markers: list[MarkerQuality]
     subjects: list[SubjectQuality]
     failed_markers: list[str]

@@ -12,7 +12,7 @@ import pandas as pd
 from pyfut.errors import InputError, OptionError, counted, listing, suggestion
 from pyfut.options.kinds import first_or_chosen
 from pyfut.presentation.plots.facets import Facet, Recorded
-from pyfut.presentation.wording import p_text, place_text
+from pyfut.presentation.wording import first_few, joined, p_text, place_text
 from pyfut.results.base import Analysis, Grouped
 from pyfut.results.records import Factor
 
@@ -144,7 +144,9 @@ def interaction_in_cohorts(
         factors,
         (low - step * (n_lines + 0.3), high),
         layers={"ticks": pd.DataFrame({"y": round_numbers(low, high)})},
-        note="(means rounded for privacy)" * any(facet.portrait.rounded for facet in facets.values()),
+        note="(means rounded for privacy)"
+        if any(facet.portrait.rounded for facet in facets.values())
+        else "",
         legend_title=factors[1].name + place_text(factors[1]),
         remark=_remark(result, facets),
     )
@@ -155,10 +157,25 @@ def _is_on_trait(result: Grouped, scale: str | None) -> bool:
     return first_or_chosen("scale", scale, scales) == "trait"
 
 
+def _score_name(result: Grouped) -> str:
+    if result.outcomes:
+        return f"combined score for {'' if result.is_joint else 'the classes of '}{result.trait}"
+    name = f"score for {result.trait}{' within families' if result.transmission else ''}"
+    if result.event:
+        return f"{name} (higher: earlier events)"
+    return f"{name} (higher grades)" if result.levels else name
+
+
+def on_combined_score(result: Grouped) -> str:
+    if not result.outcomes:
+        return ""
+    weights = joined(first_few([f"{one.name} {one.weight:z.2f}" for one in result.outcomes]))
+    return f"The combined score adds the standardised scores with these weights: {weights}."
+
+
 def _axis_name(result: Grouped, facets: dict[str, Facet], on_trait: bool) -> str:
     if not on_trait:
-        direction = " (higher: earlier events)" if result.event else " (higher grades)" * bool(result.levels)
-        return f"Mean score for {result.trait}{direction}"
+        return f"Mean {_score_name(result)}"
     name = f"Share of cases ({result.trait})" if result.case else f"Mean {result.trait}"
     name += ", rank-normal" if result.provenance["options"].get("rank_normal") else ""
     return name + (", adjusted" if all(facet.is_adjusted for facet in facets.values()) else "")
@@ -167,9 +184,13 @@ def _axis_name(result: Grouped, facets: dict[str, Facet], on_trait: bool) -> str
 def _remark(result: Grouped, facets: dict[str, Facet]) -> str:
     cells = [cell for facet in facets.values() for cell in facet.portrait.cells]
     remarks = {
+        on_combined_score(result): bool(result.outcomes),
+        "Sizes count the offspring, and means any pseudo-siblings too.": bool(result.transmission),
         _ON_DRAWN_CALLS: _counts_drawn_calls(result)
         and not all(facet.is_observed for facet in facets.values()),
-        "A group of one or two subjects has no mean.": any(cell.mean is None for cell in cells),
+        f"A group {'that rests on' if result.transmission else 'of'} one or two subjects has no mean.": any(
+            cell.mean is None for cell in cells
+        ),
         "Hollow points are blended with other groups, for privacy.": any(
             cell.pooled and cell.mean is not None for cell in cells
         ),
@@ -224,13 +245,19 @@ def cells(result: Grouped) -> PlotData:
     levels = pd.DataFrame([level for (level,) in cell.levels] for cell in filled).add_prefix("level_")
     rows = levels.join(pd.DataFrame(filled)[["positive", "negative", "high_risk"]])
     remark = "The sums include any missing calls, which were drawn." if result.left_out.drawn_calls else ""
-    return PlotData("cells", rows, y_label=f"Summed scores of {result.trait}", factors=factors, remark=remark)
+    name = f"Summed {_score_name(result)}"
+    if result.transmission:
+        remark = "Within families only the difference of a cell's two bars is its own."
+    remark = f"{remark} {on_combined_score(result)}".strip()
+    return PlotData("cells", rows, y_label=name, factors=factors, remark=remark)
 
 
 def survival(result: Grouped) -> PlotData:
     """The largest groups, the worst first. `at_risk` has their numbers at some of the times."""
     if not result.event:
         raise NothingToPlot("Only a time to an event has survival curves.")
+    if result.transmission:
+        raise NothingToPlot("Curves would compare between families, and this analysis was within them.")
     if not (every := [curve for curve in result.survival_curves if len(curve.times) > 1]):
         raise NothingToPlot("No group is large enough for a survival curve.")
     curves = sorted(every, key=lambda curve: -curve.size)[:MOST_CURVES]
@@ -249,7 +276,8 @@ def survival(result: Grouped) -> PlotData:
         rows, remark = rows.assign(low=np.nan, high=np.nan), ""
     if len(curves) < len(result.groups):
         remark += f" These are {len(curves)} of {len(result.groups):,} groups: the largest that may be shown."
-    remark += f" {_ON_DRAWN_CALLS}" * _counts_drawn_calls(result)
+    if _counts_drawn_calls(result):
+        remark += f" {_ON_DRAWN_CALLS}"
     name, layers = f"Share free of {result.event}", {"at_risk": at_risk}
     return PlotData(
         "survival", rows, result.trait, name, limits=(0, 1.02), layers=layers, remark=remark.strip()
@@ -258,7 +286,7 @@ def survival(result: Grouped) -> PlotData:
 
 def _counts_drawn_calls(result: Grouped) -> bool:
     """Whether the model's groups hold any."""
-    if result.group_portrait is None:
+    if result.group_portrait is None or result.transmission:
         return bool(result.left_out.drawn_calls)
     return sum(cell.size for cell in result.group_portrait.cells) < sum(one.size for one in result.groups)
 

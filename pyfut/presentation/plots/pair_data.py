@@ -9,7 +9,7 @@ import pandas as pd
 
 from pyfut.methods.gmdr.result import GMDRFindings
 from pyfut.methods.scan.result import ScanFindings
-from pyfut.presentation.plots.data import NothingToPlot, PlotData, lacking
+from pyfut.presentation.plots.data import NothingToPlot, PlotData, lacking, on_combined_score
 from pyfut.presentation.plots.profile_data import STRENGTH, axis_length, require_p_values, spaced
 from pyfut.presentation.wording import ALPHA, p_text, place_text
 from pyfut.results.records import Factor, Pair, SetPair
@@ -111,7 +111,7 @@ def heat_map(result: ScanFindings) -> PlotData:
             "found": _mirrored(pd.DataFrame(found, columns=["x", "y"], dtype=float)),
         },
         legend_title=f"{STRENGTH} of interaction, unadjusted{_on_scale(result)}",
-        remark=remark + " Circles mark the significant pairs." * bool(found),
+        remark=f"{remark} Circles mark the significant pairs." if found else remark,
     )
 
 
@@ -146,11 +146,15 @@ def network(result: ScanFindings) -> PlotData:
         for at, (pair, width) in enumerate(zip(pairs, widths, strict=True))
     )
     nodes = _on_circle([turns[factor.name] for factor in factors])
-    remark = "Wider lines have smaller p-values." + " The arcs are the chromosomes." * bool(arcs)
+    remark = "Wider lines have smaller p-values." + (" The arcs are the chromosomes." if arcs else "")
     return _graph(rows, nodes, labels, arcs, remark=remark)
 
 
 def information(result: GMDRFindings) -> PlotData:
+    if result.transmission:
+        raise NothingToPlot(
+            "The interaction graph is of independent subjects, and this analysis was within families."
+        )
     if result.information is None:
         raise lacking("information gains")
     names, gains = result.information.factors, np.array(result.information.gains)
@@ -170,6 +174,7 @@ def information(result: GMDRFindings) -> PlotData:
     )
     labels = [(f"{name}\n{gains[at, at]:.2%}", turns[at]) for at, name in enumerate(names)]
     remark = "" if result.case else "The classes are the subjects with positive and with negative scores."
+    remark = f"{remark} {on_combined_score(result)}".strip()
     return _graph(pd.concat(edges), _on_circle(turns), labels, [], texts, remark)
 
 

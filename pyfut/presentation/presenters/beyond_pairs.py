@@ -77,7 +77,7 @@ def further_tables(result: Findings) -> list[Exhibit]:
     return [
         _triple_table("Best triples", result.triples, result.scale),
         _set_table("Best pairs of sets", result.set_pairs),
-        *(replace(table, note=f"{remark} {table.note}", summary_rows=0) for table in linked),
+        *(replace(table, note=f"{remark} {table.note}", summary_rows=0, n_found=0) for table in linked),
     ]
 
 
@@ -109,29 +109,26 @@ def _set_table(title: str, pairs: list[SetPair]) -> Exhibit:
     ]
     note = "p is adjusted for the search. It combines three p-values, which allow only for the sets' sizes."
     n_found = sum(pair.interacting not in ("no", None) for pair in pairs)
-    return Exhibit(title, rows, note, max(_USUALLY_SHOWN, min(_MOST_SHOWN, n_found)))
+    return Exhibit(title, rows, note, max(_USUALLY_SHOWN, min(_MOST_SHOWN, n_found)), n_found)
 
 
 def further_sentences(result: Findings) -> list[str]:
     """For a methods paragraph."""
     sentences, is_scan = [], isinstance(result, ScanFindings)
     if result.triples:
-        which = (
-            f"We screened {counted(result['n_triples'], 'triple')}, and tested the best" if is_scan else ""
-        )
-        which = which or "Each triple that discovery found was tested one-sided, with its contrast there,"
+        which = "Each triple that discovery found was tested one-sided, with its contrast there,"
+        if is_scan:
+            which = f"We screened {counted(result['n_triples'], 'triple')}, and tested the best"
         sentences.append(f"{which} against their codominant main effects and pairs.")
     if result.set_pairs:
-        which = (
-            f"We screened {counted(result['n_set_pairs'], 'pair')} of sets. The best were" if is_scan else ""
-        )
+        which = "The pairs of sets that discovery found were"
+        if is_scan:
+            which = f"We screened {counted(result['n_set_pairs'], 'pair')} of sets. The best were"
         sentences.append(
-            f"{which or 'The pairs of sets that discovery found were'} tested, given their main effects, "
+            f"{which} tested, given their main effects, "
             "by Cauchy's combination of a variance-component test on the products of their principal "
             "components, the product of their allele counts, and their best pair of markers."
         )
-    if is_scan and result["pairwise_p_value"] is not None:
-        sentences.append("The test of association shared its error rate with these.")
     return sentences
 
 

@@ -10,11 +10,20 @@ import pandas as pd
 
 from pyfut.errors import counted
 from pyfut.methods.effects.options import SavedFitEffectsOptions
-from pyfut.methods.effects.result import DIFFERENCE, Cell, EffectsFindings, EffectSize, HighRisk, Term
+from pyfut.methods.effects.result import (
+    DIFFERENCE,
+    WITHHELD,
+    Cell,
+    EffectsFindings,
+    EffectSize,
+    HighRisk,
+    Term,
+    Within,
+)
 from pyfut.presentation.display import Exhibit
 from pyfut.presentation.plots.data import NothingToPlot, PlotData, round_numbers
 from pyfut.presentation.presenters.base import AnalysisPresenter, Answer
-from pyfut.presentation.sentences import note_with, random_terms, study_size
+from pyfut.presentation.sentences import note_with, outcome_sentences, random_terms, study_size
 from pyfut.presentation.wording import is_significant, joined, number, p_text
 from pyfut.results.records import Factor
 from pyfut.scoring.families.catalogue import family_named
@@ -52,9 +61,10 @@ def term_subject(measure: str, term: Term, order: int) -> str:
 def risk_figure(effect: HighRisk | None) -> list[tuple[str, str]]:
     if effect is None or effect.estimate is None:
         return []
-    text = f"{effect.measure} {shown(effect)}, of {effect.n_high:,} against {effect.n_low:,}"
+    size = number(effect.estimate) if effect.held_out else shown(effect)
+    text = f"{effect.measure} {size}, of {effect.n_high:,} against {effect.n_low:,}"
     if effect.held_out:
-        text += ", each labelled by the other folds; where association is weak, the interval is too narrow"
+        text += ", each labelled by the other folds; an interval needs an independent cohort"
     return [("High against low risk", text)]
 
 
@@ -116,6 +126,10 @@ def _cell_text(cell: Cell) -> str:
     return cell.status or shown(cell)
 
 
+def _within_text(one: Within) -> str:
+    return WITHHELD if one.withheld else shown(one) or "not estimable"
+
+
 def _caveat(result: EffectsFindings) -> str:
     return f"From {CHOSEN}" if result.selected else ""
 
@@ -129,9 +143,7 @@ def cell_effects(result: EffectsFindings) -> PlotData:
 
 def effects_within(result: EffectsFindings) -> PlotData:
     rows = [
-        _row(
-            result, [f"{one.factor}, {one.contrast}", one.given], one.size, one, shown(one) or "not estimable"
-        )
+        _row(result, [f"{one.factor}, {one.contrast}", one.given], one.size, one, _within_text(one))
         for one in result.within
         if one.size
     ]
@@ -174,7 +186,7 @@ class EffectsPresenter(AnalysisPresenter[EffectsFindings]):
             self._sized(result.terms[-1], 2)
             if len(result.terms) == 3
             else "The product terms were tested together",
-            " on the multiplicative scale" * (result.measure != DIFFERENCE),
+            "" if result.measure == DIFFERENCE else " on the multiplicative scale",
         )
         if reri := result.reri:
             cell = " with ".join(map("{} = {}".format, result.factors, reri.levels))
@@ -201,15 +213,13 @@ class EffectsPresenter(AnalysisPresenter[EffectsFindings]):
                 "Contrast": one.contrast,
                 "Group": one.given,
                 "Size": f"{one.size:,}",
-                measure: shown(one) or "not estimable",
+                measure: _within_text(one),
                 "p": p_text(one.p_value),
             }
             for one in result.within
             if one.size
         ]
-        on_terms = "A factor's own term is its effect where the others' terms are 0." * (
-            len(result.factors) > 1
-        )
+        on_terms = "A factor's own term is its effect where the others' terms are 0."
         return [
             Exhibit(
                 f"Cells of {joined(result.factors)}",
@@ -217,7 +227,7 @@ class EffectsPresenter(AnalysisPresenter[EffectsFindings]):
                 f"Observed calls only.{caveat}",
                 27,
             ),
-            Exhibit("Terms", terms, f"{on_terms}{caveat}".strip()),
+            Exhibit("Terms", terms, on_terms + caveat if len(result.factors) > 1 else caveat.strip()),
             Exhibit("Each factor within the others' levels", within, caveat.strip()),
             self._additivity(caveat),
         ]
@@ -231,7 +241,7 @@ class EffectsPresenter(AnalysisPresenter[EffectsFindings]):
                     "Levels": ", ".join(cell.levels),
                     "Size": f"{cell.size:,}",
                     "Cases" if is_binary else "Events": counts[0],
-                    "Controls": counts[1] * is_binary,
+                    "Controls": counts[1] if is_binary else "",
                     "Mean": number(cell.mean, 4) if cell.events is None else "",
                     measure: _cell_text(cell),
                     "p": p_text(cell.p_value),
@@ -279,13 +289,21 @@ class EffectsPresenter(AnalysisPresenter[EffectsFindings]):
         regression = (
             "negative binomial" if note_with(result, "overall-means") else family.regression or "linear"
         )
-        adjusted = [*result.covariates] * result.is_adjusted
+        adjusted = result.covariates if result.is_adjusted else []
         sentences = [
             f"We estimated the effects of {joined(result.factors)} on {result.trait} by {regression} "
             f"regression{f', adjusted for {joined(adjusted)},' if adjusted else ''} in {study_size(result)} "
-            "with observed genotypes and complete data."
+            "with observed genotypes and complete data.",
+            *outcome_sentences(result),
         ]
-        said = ("rank-normal", "too-few", "overall-means", "overdispersed", "strata-ignored")
+        said = (
+            "rank-normal",
+            "too-few",
+            "withheld-cells",
+            "overall-means",
+            "overdispersed",
+            "strata-ignored",
+        )
         sentences += filter(None, (note_with(result, code) for code in said))
         if terms := random_terms(result):
             sentences.append(

@@ -92,6 +92,6 @@ class GMDRPresenter(AnalysisPresenter[GMDRFindings]):
             f"We applied generalized multifactor dimensionality reduction (GMDR; {LOU}) to "
             f"{counted(result.n_combinations, 'combination')} of order {orders}, and chose the order with "
             f"the highest balanced test accuracy in {result.n_folds}-fold cross-validation.",
-            *[ON_TRAINING] * bool(result.transmission and result.permutations),
+            *([ON_TRAINING] if result.transmission and result.permutations else []),
             *restriction_sentences(result.provenance["options"]),
         ]

@@ -49,7 +49,12 @@ def _heterogeneity(term: PooledTerm) -> str:
 def forest_plot(result: MetaFindings, term: str | None = None) -> PlotData:
     pooled = _term(result, term)
     lines = [
-        (one.study + "*" * (one.study in result.selected), f"{one.weight:.0%}", one.n_samples, _of_study(one))
+        (
+            f"{one.study}*" if one.study in result.selected else one.study,
+            f"{one.weight:.0%}",
+            one.n_samples,
+            _of_study(one),
+        )
         for one in pooled.studies
     ]
     size = sum(one.n_samples for one in pooled.studies if one.estimate is not None)
@@ -59,7 +64,7 @@ def forest_plot(result: MetaFindings, term: str | None = None) -> PlotData:
     notes = [
         f"{pooled.term}, {pooled.contrast}",
         _heterogeneity(pooled),
-        f"* From {CHOSEN}" * bool(result.selected),
+        f"* From {CHOSEN}" if result.selected else "",
     ]
     return forest(rows, ["Study", "Weight"], result.measure, ".\n".join(filter(None, notes)), n_pooled=2)
 
@@ -114,11 +119,10 @@ class MetaPresenter(SummaryPresenter[MetaFindings]):
             for term in result.terms
         ]
         contrasts = "; ".join(f"{term.term}, {term.contrast}" for term in result.terms if term.order == 1)
-        tables = [
-            Exhibit(
-                "Pooled terms", terms, f"Each is the {result.measure}{': ' * bool(contrasts)}{contrasts}."
-            )
-        ]
+        note = (
+            f"Each is the {result.measure}: {contrasts}." if contrasts else f"Each is the {result.measure}."
+        )
+        tables = [Exhibit("Pooled terms", terms, note)]
         tables += [self._studies(term) for term in result.terms if term.n_studies]
         return [*tables, factor_table(result.factor_details)]
 
@@ -135,7 +139,9 @@ class MetaPresenter(SummaryPresenter[MetaFindings]):
             }
             for one in term.studies
         ]
-        return Exhibit(f"{term.term} by study", rows, summary_rows=20 * (term.term == self.result.leading))
+        return Exhibit(
+            f"{term.term} by study", rows, summary_rows=20 if term.term == self.result.leading else 0
+        )
 
     def all_figures(self) -> list[tuple[str, str]]:
         tau_squared = _term(self.result).tau_squared
@@ -146,12 +152,14 @@ class MetaPresenter(SummaryPresenter[MetaFindings]):
 
     def paragraph(self) -> str:
         result = self.result
+        caveat = (
+            "Some also chose the factors, which biases the estimates upwards. " if result.selected else ""
+        )
         return (
             f"We pooled the coefficients of {joined(result.factors)} from {len(result.studies):,} studies "
             "by inverse variance, with alleles and reference levels matched to the first. We fitted a fixed "
             "effect, and random effects whose variance was estimated by "
             f"{_ESTIMATORS[result.provenance['options']['between']]}. Heterogeneity was tested by Cochran's "
             "Q. The studies were assumed to share no subjects. "
-            f"{'Some also chose the factors, which biases the estimates upwards. ' * bool(result.selected)}"
-            f"The analysis used pyfut {result.provenance['pyfut']}."
+            f"{caveat}The analysis used pyfut {result.provenance['pyfut']}."
         )

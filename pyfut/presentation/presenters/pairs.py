@@ -11,6 +11,8 @@ from pyfut.presentation.wording import first_few, is_significant, joined, number
 from pyfut.results.records import Pair
 from pyfut.scoring.families.catalogue import family_named
 
+_SCALES = {"identity": "the trait's own scale", "link": "each trait's link scale"}
+
 
 def named_pair(result: ScanFindings | ReplicationFindings) -> Pair | None:
     """The pair that the verdict rests on or, without a finding, the one whose p-value it quotes."""
@@ -67,7 +69,11 @@ def interaction_answer(result: ScanFindings | ReplicationFindings, adjustment: s
 
 
 def _scale(link: str) -> str:
-    return "the trait's own scale" if link == "identity" else f"the {link} scale"
+    return _SCALES.get(link, f"the {link} scale")
+
+
+def score_tests(result: ScanFindings | ReplicationFindings) -> str:
+    return "score tests within families" if result.transmission else "score tests with saddlepoint tails"
 
 
 def interaction_sentences(result: ScanFindings | ReplicationFindings, adjustment: str) -> list[str]:
@@ -76,27 +82,34 @@ def interaction_sentences(result: ScanFindings | ReplicationFindings, adjustment
     scales = _scale(result.scale)
     if result.additive_interaction_p_value is not None:
         scales += " and on the additive scale"
-    tests = "a robust score test"
-    if result.pairs and result.pairs[0].product_std_error is not None:
-        tests = "score tests within families" if result.transmission else "score tests with saddlepoint tails"
+    tests = score_tests(result)
+    if result.trait_level is None:  # Only a result of version 1 lacks it.
+        tests = "a robust score test"
     sentences = [
         f"Pairs of unlinked factors were tested for interaction by {tests} against their "
         f"codominant main effects, on {scales}, {adjustment}."
     ]
     # A pair has no weights if one test was made: in version 1, or of discovery's contrast.
     if any(pair.weights for pair in result.pairs):
-        by_ratio = result.scale == "logit" and not result.random_effects
+        is_plain = not (result.random_effects or result.transmission)
+        by_ratio = result.scale == "logit" and is_plain
         sentences.append(
             "Each pair's p-value combines tests of the product of the two trends, of carrying both rarer "
             f"alleles, and of all its cells{' (by likelihood ratio)' if by_ratio else ''}."
         )
-    has_other_scales = not family_named(result.family).has_baseline
-    if has_other_scales and any(pair.weights and is_found(pair) for pair in result.pairs):
+    if _has_other_scales(result) and any(pair.weights and is_found(pair) for pair in result.pairs):
         sentences.append(
             "Significant pairs were tested again on other scales, and called scale-dependent if one removed "
             "the interaction."
         )
     return sentences
+
+
+def _has_other_scales(result: ScanFindings | ReplicationFindings) -> bool:
+    """Of several scores, only the measurements have any; and within families, risks have none."""
+    if result.outcomes:
+        return any(family_named(one.family).is_linear for one in result.outcomes)
+    return not (family_named(result.family).has_baseline or (result.transmission and result.case))
 
 
 def pair_table(title: str, pairs: list[Pair], scale: str, remark: str = "", summary_rows: int = 5) -> Exhibit:

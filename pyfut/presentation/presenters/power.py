@@ -41,7 +41,7 @@ def power(result: PowerFindings) -> PlotData:
                 curve = curve.set_axis(["x", "y", "low", "high"], axis="columns")
                 curves.append(curve.assign(series=series, method=name, is_interaction=column != "power"))
     data = PlotData("power", pd.concat(curves, ignore_index=True), "Subjects", "Power (95% interval)")
-    level = f"Level {result.alpha:g}" + " per test" * (result.alpha_for == "test")
+    level = f"Level {result.alpha:g}" + (" per test" if result.alpha_for == "test" else "")
     return replace(data, limits=(0.0, 1.02), reference=result.alpha, reference_label=level, note=result.model)
 
 

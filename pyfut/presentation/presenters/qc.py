@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyfut.errors import counted
+from pyfut.methods.qc.mendel import FEWEST_FLAGGED, MOST_ERRORS
 from pyfut.methods.qc.options import QCOptions
 from pyfut.methods.qc.result import MarkerQuality, QCFindings, SubjectQuality
 from pyfut.presentation.display import Exhibit
@@ -54,7 +55,9 @@ def equilibrium(result: QCFindings) -> PlotData:
     """A few far values would squeeze all the others into one bar."""
     threshold = -np.log10(max(result.provenance["options"]["min_p_value"], 1e-300))
     values = np.minimum(-np.log10(_known(row.hwe_p_value for row in result.markers)), 2 * threshold)
-    name = "Hardy-Weinberg -log10 p" + f", up to {2 * threshold:.3g}" * bool((values == 2 * threshold).any())
+    name = "Hardy-Weinberg -log10 p"
+    if (values == 2 * threshold).any():
+        name += f", up to {2 * threshold:.3g}"
     return _histogram(values, name, "marker", float(threshold))
 
 
@@ -134,10 +137,10 @@ class QCPresenter(SummaryPresenter[QCFindings]):
             (row for row in markers if row.flags), key=lambda row: (row.hwe_p_value or 1, row.call_rate)
         )
         note = "Genotypes are those tested for equilibrium, with the minor homozygote last."
-        note *= bool(self.result.tested_in)
+        note = note if self.result.tested_in else ""
         tables = [Exhibit("Flagged markers", list(map(self._row, failed)), note, 10)]
         if len(markers) <= _MOST_ROWS:
-            most = _ALL_IN_SUMMARY * (len(markers) <= _ALL_IN_SUMMARY)
+            most = _ALL_IN_SUMMARY if len(markers) <= _ALL_IN_SUMMARY else 0
             tables.append(Exhibit("Markers", list(map(self._row, markers)), note, most))
         return [table for table in tables if table.rows]
 
@@ -150,7 +153,8 @@ class QCPresenter(SummaryPresenter[QCFindings]):
             "MAF": "" if row.maf is None else f"{row.maf:.3f}",
             "Genotypes": "" if row.hwe_p_value is None else genotypes,
             "HWE p": p_text(row.hwe_p_value),
-            "Missing p": p_text(row.missing_p_value) * (row.call_rate < 1),
+            "Missing p": p_text(row.missing_p_value) if row.call_rate < 1 else "",
+            "Mendelian errors": "" if row.mendelian_errors is None else f"{row.mendelian_errors:,}",
             "Flags": row.flags,
         }
 
@@ -167,6 +171,9 @@ class QCPresenter(SummaryPresenter[QCFindings]):
                 rows.append(
                     (name, f"median {np.median(values):.3f}, from {values.min():.3f} to {values.max():.3f}")
                 )
+        if self.result.n_trios:
+            n_errors = sum(row.mendelian_errors or 0 for row in markers)
+            rows.append(("Mendelian errors", f"{n_errors:,} in {counted(self.result.n_trios, 'trio')}"))
         least = self.result.provenance["options"]["min_p_value"]
         tested = [row for row in markers if row.segregation_p_value is not None]
         if tested:
@@ -196,6 +203,11 @@ class QCPresenter(SummaryPresenter[QCFindings]):
             "heterozygosity four standard deviations from the mean, a sex at odds with X, or being a "
             f"duplicate: {len(result.failed_subjects):,} in all.",
         ]
+        if result.n_trios:
+            sentences.append(
+                f"These include markers, and the children of {counted(result.n_trios, 'trio')}, with "
+                f"{FEWEST_FLAGGED} or more Mendelian errors in over {MOST_ERRORS:.0%} of those compared."
+            )
         if result.least_kinship is not None:
             sentences.append(
                 f"Relatives were pairs with a KING kinship of {result.least_kinship:.3f} or more."

@@ -23,6 +23,9 @@ from pyfut.presentation.wording import is_significant, joined, number
 
 
 def _cohorts(result: ReplicationFindings) -> dict[str, Recorded]:
+    """A comparison within families and one between subjects have no axis in common."""
+    if bool(result.discovery and result.discovery.within_families) != bool(result.transmission):
+        return {"": Recorded.of(result)}
     earlier = Recorded(result.discovery_groups, result.discovery_pair_cells, result.discovery)
     return {"Discovery": earlier, "Replication": Recorded.of(result)}
 

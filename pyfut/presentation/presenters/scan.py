@@ -22,6 +22,7 @@ from pyfut.presentation.presenters.pairs import (
     interaction_sentences,
     is_found,
     pair_table,
+    score_tests,
     shown_pair,
     with_its_test,
 )
@@ -91,8 +92,10 @@ class ScanPresenter(AnalysisPresenter[ScanFindings]):
         return answer, grounds
 
     def leading_plots(self) -> list[str]:
-        n_found = sum(map(is_found, self.result.pairs))
-        return ["manhattan", *["interaction"] * (n_found > 0), *["network"] * (n_found > 1)]
+        result, n_found = self.result, sum(map(is_found, self.result.pairs))
+        leads = {"manhattan": True, "interaction": n_found > 0, "network": n_found > 1}
+        leads |= {"triples": bool(result.found_triples), "sets": bool(result.found_set_pairs)}
+        return [kind for kind, does_lead in leads.items() if does_lead]
 
     def tables(self) -> list[Exhibit]:
         result = self.result
@@ -159,6 +162,15 @@ class ScanPresenter(AnalysisPresenter[ScanFindings]):
             regression += ", with the environment's main effects"
         return super().null_sentence(regression)
 
+    def significance_sentences(self) -> list[str]:
+        sentences = super().significance_sentences()
+        if self.result.pairwise_p_value is not None:
+            sentences.append(
+                "That was for markers and pairs; the overall p-value shared its error rate with the analytic "
+                "tests of triples or sets."
+            )
+        return sentences
+
     def missing_call_sentences(self) -> list[str]:
         # Version 1 had no terms.
         return call_sentences(self.result, "the screen and any permutations" if self.result.terms else "")
@@ -169,10 +181,10 @@ class ScanPresenter(AnalysisPresenter[ScanFindings]):
         if "tags" in result.note_codes:
             sentences.append(note_with(result, "tags") or "")
         if result.terms:
-            adjustment = "given the independent loci, and " * bool(result.loci)
+            adjustment = "given the independent loci, and " if result.loci else ""
             adjustment += "adjusted for the effective number of tests, estimated by importance sampling"
             sentences.append(
-                "Markers had score tests with saddlepoint tails under additive, dominant, recessive and "
+                f"Markers had {score_tests(result)} under additive, dominant, recessive and "
                 "heterozygote codings. Independent loci were chosen by forward and backward selection."
             )
         sentences += [

@@ -95,7 +95,7 @@ def _finding(name: str, part: SummaryPresenter) -> list[str]:
 
 
 def _leading(part: SummaryPresenter) -> list[str]:
-    return part.leading_plots() + ["survival"] * ("survival" in part.plots)
+    return [*part.leading_plots(), "survival"] if "survival" in part.plots else part.leading_plots()
 
 
 def _tables(part: SummaryPresenter) -> tuple[list[Exhibit], list[Exhibit]]:
