@@ -1,7 +1,7 @@
 #' Check the quality of genotypes
 #'
-#' Call rates, allele frequencies, an exact test of Hardy-Weinberg equilibrium, heterozygosity, duplicates and
-#' close relatives. Unlike other results, this one names subjects.
+#' Call rates, allele frequencies, an exact test of Hardy-Weinberg equilibrium, Mendelian errors,
+#' heterozygosity, duplicates and close relatives. Unlike other results, this one names subjects.
 #'
 #' @inheritParams forward_u
 #' @param data As in [forward_u()], without a formula.
@@ -36,6 +36,7 @@ qc <- function(data = NULL, trait = NULL, ..., markers = NULL, min_call_rate = 0
 #'   factor. `"levels"` gives each level of a number its own term.
 #' @param reference A level for each factor, a named vector for some, or `"lowest"` for the cell of lowest
 #'   risk or mean.
+#' @param show_small_cells Withhold nothing for privacy. The result may then give away a subject's trait.
 #' @param object The result of [forward_u()], [gmdr()], [scan_loci()] or [stepwise()].
 #' @param independent Whether these subjects played no part in choosing the model. If not, the estimates are
 #'   labelled as flattered.
@@ -50,7 +51,8 @@ qc <- function(data = NULL, trait = NULL, ..., markers = NULL, min_call_rate = 0
 #' as.data.frame(effects(fit, cohort))
 #' @export
 estimate_effects <- function(data = NULL, trait = NULL, ..., formula = NULL, factors = NULL,
-                             covariates = NULL, family = NULL, coding = "additive", reference = NULL) {
+                             covariates = NULL, family = NULL, coding = "additive", reference = NULL,
+                             show_small_cells = FALSE) {
   arguments <- analysis_arguments(with_named_reference(own_arguments(...)))
   arguments$exclude <- list(...)[["exclude"]] # Nothing is searched, so a formula need keep nothing out.
   new_result(ask("effects", arguments), attr(arguments, "formula"))
@@ -61,7 +63,7 @@ estimate_effects <- function(data = NULL, trait = NULL, ..., formula = NULL, fac
 #' @export
 effects.pyfut_result <- function(object, data = NULL, trait = NULL, ..., formula = NULL, factors = NULL,
                                  coding = "additive", reference = NULL, independent = FALSE, flip = NULL,
-                                 keep = NULL) {
+                                 keep = NULL, show_small_cells = FALSE) {
   arguments <- with_named_reference(own_arguments(...))
   arguments$object <- NULL
   with_fit("fit_effects", object, arguments, parent.frame())

@@ -35,6 +35,7 @@ group_columns <- c(term = "label", n = "size", estimate = "mean", interval_colum
 #'
 #' `coef()` gives a model's estimates by name: a regression's coefficients, a scan's loci and the products of
 #' its significant pairs, or else each group's mean score. With several traits it gives a list of those.
+#' A scan of joint traits or of classes has an estimate for each, named as in `snp1[height]`.
 #'
 #' @param x,object A result.
 #' @param ... Not used.
@@ -94,6 +95,9 @@ coef.pyfut_result <- function(object, ...) {
   }
   terms <- if (object$method == "scan") {
     found <- Filter(function(pair) isTRUE(pair$interacting != "no"), object$pairs)
+    if (length(object$outcomes) > 0) {
+      return(unlist(lapply(c(object$loci, found), contributions)))
+    }
     rbind(
       record_frame(object$loci, c(term = "marker", estimate = "effect")),
       record_frame(found, c(term = "factors", estimate = "product"))
@@ -104,6 +108,12 @@ coef.pyfut_result <- function(object, ...) {
     tidy(object)
   }
   stats::setNames(terms$estimate, terms$term)
+}
+
+contributions <- function(finding) {
+  each <- record_frame(finding$contributions, c("outcome", "effect"))
+  term <- paste(c(finding[["marker"]], finding[["factors"]]), collapse = ":")
+  stats::setNames(each$effect, sprintf("%s[%s]", term, each$outcome))
 }
 
 #' @rdname predict.pyfut_result

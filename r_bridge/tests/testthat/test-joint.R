@@ -11,6 +11,7 @@ test_that("joint = TRUE gives one result, which replicates and predicts", {
   expect_equal(vapply(fit$outcomes, `[[`, "", "name"), c("trait", "other"))
   expect_equal(nrow(glance(fit)), 1)
   expect_equal(nrow(tidy(fit)), length(fit$pairs))
+  expect_match(names(coef(fit)), "snp.*\\[(trait|other)\\]")
   expect_lt(replicate_fit(fit, joint_cohort(2), permutations = 99)$p_value, 0.05)
   expect_true("mean_other" %in% names(predict(fit, joint_cohort(2))))
 })
