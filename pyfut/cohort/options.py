@@ -163,6 +163,9 @@ class ScoresOptions(ScoreOptions, ManyTraits):
 
 
 class PermutationOptions(CohortOptions, ManyTraits, Running, section="running"):
+    # A trial of `estimate_power` is never shown, so it needs no figures and no checks of quality.
+    is_shown = True
+
     early_stop: int = option(
         whole(0, _MOST_PERMUTATIONS), "stop once this many permutations reach the observed statistic", 0
     )

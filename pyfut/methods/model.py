@@ -50,7 +50,8 @@ class Model(Grouped, ABC):
     @property
     def has_trait_scale(self) -> bool:
         """Whether its predictions can be had in the trait's own unit."""
-        return self.trait_level is not None and (self.has_residual_scores or self.family == "score")
+        is_own_score = self.family == "score" and not self.transmission
+        return self.trait_level is not None and (self.has_residual_scores or is_own_score)
 
     @property
     def predicts_on_link_scale(self) -> bool:

@@ -140,7 +140,8 @@ class Run:
         n_incomplete, n_drawn = cohort.variables.study.n_samples - cohort.factors.n_subjects, panel.n_drawn
         if cohort.families is not None:
             n_incomplete, n_drawn = cohort.families.offspring.n_incomplete, 0
-        notes += quality_notes(cohort, numbers)
+        is_shown = self.options.is_shown
+        notes += quality_notes(cohort, numbers) if is_shown else []
         return {
             "method": self.method,
             "trait": trait.name,
@@ -161,7 +162,7 @@ class Run:
             "survival_curves": []
             if cohort.families
             else groups.survival_curves(cohort.null, cohort.subjects.individuals, pooling, model, codes),
-            **picture_fields(cohort, numbers, model, pooling, pairs),
+            **(picture_fields(cohort, numbers, model, pooling, pairs) if is_shown else {}),
             "inflation": inflation,
             **self._on_relatedness(),
             "left_out": LeftOut(

@@ -97,6 +97,7 @@ class PowerTrial:
             names, coding = _tested_alone(study), self.coding or ("additive",)
             codings = dict(zip(names, np.repeat(coding, len(names) // len(coding)), strict=True))
             return self._each_on_its_own(*own_tests(options, codings, self.order))
+        options.is_shown = False
         fit = fit_with(options)
         if self.method == "scan":
             return self._of_scan(fit, bool(study.sets))

@@ -41,4 +41,4 @@ def null_terms(replicate: Replicate, as_times: bool) -> Figures:
 
 def held_out_ratio(replicate: Replicate) -> Figures:
     fit = pyfut.gmdr(replicate.study(), "trait", orders=2, permutations=0, seed=replicate.seed, threads=1)
-    return {"covered": _covers(fit.high_risk, 1), "log ratio": np.log(fit.high_risk.estimate)}
+    return {"log ratio": np.log(fit.high_risk.estimate)}

@@ -19,7 +19,7 @@ def coverage(suite: Suite) -> Outcome:
     """2,000 case-control studies of two dominant loci. The 95% intervals of the RERI, the attributable share
     and the product term must cover in 93% to 97%; the synergy index is reported, where it has a meaning. In
     500 studies of sibships with a strong shared effect, the terms' intervals must cover in 92% to 98%. In 500
-    null studies of 10 markers, GMDR's held-out odds ratio is reported: its interval is known to be narrow.
+    null studies of 10 markers, GMDR's held-out odds ratio is reported, which has no interval.
     """
     rows = []
     for name, ((none, second, first, both), frequency, size) in suite.scenarios(_RISKS.items()):
@@ -40,6 +40,5 @@ def coverage(suite: Suite) -> Outcome:
         ]
     design = {"model": "null", "distribution": "binary", "baseline": 0.4, "n_samples": 600}
     found = suite.run(held_out_ratio, design, FEWER_REPLICATES)
-    rows.append(Row("null", "GMDR's held-out ratio", "coverage", rate(found["covered"])))
     rows.append(Row("null", "GMDR's held-out ratio", "mean logarithm", mean(found["log ratio"])))
     return Outcome(rows)

@@ -86,8 +86,8 @@ def fit_gmdr(options: GMDROptions) -> GMDRFindings:
         test_accuracy=chosen.test_accuracy,
         n_folds=search.folds.size,
         n_combinations=n_combinations,
-        information=information_gains(run.cohort, [numbers, *winners]),
-        high_risk=held_out_risk(run.cohort, fold_winners, threshold),
+        information=information_gains(run.cohort, [numbers, *winners]) if options.is_shown else None,
+        high_risk=held_out_risk(run.cohort, fold_winners, threshold) if options.is_shown else None,
     )
 
 

@@ -61,6 +61,8 @@ def with_pair(model: Any, names: list[str], given: dict[str, Any]) -> Any:
     """The result with a portrait of two factors from the data, in place of its own."""
     if not isinstance(model, Model):
         raise OptionError("`data` is for the fit of one trait, and this result holds no such model.")
+    if model.outcomes:
+        raise OptionError("`data` is for the fit of one score. Plot a pair that this fit lists, without it.")
     study, given = load_once(_asked(model, given))
     known = {*study.markers.names, *study.phenotypes, *model.environment}
     for name in (name for name in names if name not in known):
@@ -72,7 +74,8 @@ def with_pair(model: Any, names: list[str], given: dict[str, Any]) -> Any:
     exposures = [name for name in dict.fromkeys(exposures) if name not in markers]
     recorded = {"bins": model.provenance["options"].get("bins"), "max_missing": 1, "environment": exposures}
     options = as_in_discovery(model, ReplicateOptions(**recorded | given), markers)
-    cohort = with_markers(adjust(options, isolates_markers=model.isolates_markers), options)
+    as_fitted: dict[str, Any] = {"known_levels": model.levels, "prefers_families": bool(model.transmission)}
+    cohort = with_markers(adjust(options, isolates_markers=model.isolates_markers, **as_fitted), options)
     number_of = factor_numbers(cohort, set(names))
     for name in (name for name in names if name not in number_of):
         raise MatchError(f"`factors` names {name!r}, which does not vary among the subjects analysed.")

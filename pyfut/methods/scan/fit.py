@@ -46,7 +46,8 @@ def fit_scan(options: ScanOptions) -> ScanFindings:
 
     tabulate = partial(marker_columns, cohort) if options.all_markers and not run.is_withheld else None
     profiler = Profiler(cohort, len(parts_of(cohort.trait.null)))
-    loci = find_loci(cohort, plan.tags, options.top, options.threads, tabulate, profiler.watch)
+    watch = profiler.watch if options.is_shown else lambda *_: None
+    loci = find_loci(cohort, plan.tags, options.top, options.threads, tabulate, watch)
     plan, columns = plan.given(loci), genotype_columns(cohort.factors, loci.listed)
     null = cohort.trait.null.given(columns, cohort.trait.relatedness.has_relatives)
 
@@ -64,7 +65,8 @@ def fit_scan(options: ScanOptions) -> ScanFindings:
     findings = _findings(
         run, plan, loci, unlinked, linked, counts, association, beyond.widened(significance), beyond
     )
-    findings = replace(findings, **overview(run, profiler, loci, unlinked, rows, findings.n_pairs))
+    if options.is_shown:
+        findings = replace(findings, **overview(run, profiler, loci, unlinked, rows, findings.n_pairs))
     if tabulate:
         write_tsv(marker_rows(cohort.factors, loci.extras), options.all_markers or "", findings.sources)
     if options.all_pairs and not run.is_withheld:
