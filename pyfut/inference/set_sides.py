@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyfut.cohort.cohort import Cohort
+from pyfut.cohort.panel import Panel
 from pyfut.inference.term_tests import Coded
 
 # Components are tested until they hold this much of a set's variance, and adjusted for until that much.
@@ -78,6 +79,12 @@ class Side(NamedTuple):
             return [own]
         leverages = self.leverages.round(3)
         return [own, np.searchsorted(np.unique(np.quantile(leverages, _VARIANCE_CUTS)), leverages)[None]]
+
+
+def distinct_markers(panel: Panel, markers: np.ndarray) -> np.ndarray:
+    """The usable ones of a set, without repeats. A marker stays itself though one elsewhere has its calls."""
+    usable = markers[panel.usable[panel.first_copy[markers]]]
+    return np.sort(usable[np.unique(panel.first_copy[usable], return_index=True)[1]])
 
 
 def standardised(rows: np.ndarray) -> np.ndarray:

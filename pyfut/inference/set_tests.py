@@ -28,6 +28,7 @@ _PAIRS_TESTED = 4
 _KEPT_VARIANCE = 0.99
 # A product's variance is raised by that of so many subjects, lest a few decide which pairs are tested.
 _DAMPING = 2
+_FEWEST_COPIES = 10
 
 
 class SetTest(NamedTuple):
@@ -139,10 +140,19 @@ def _log_tail(
 
 def _are_correlated(cohort: Cohort, one: Side, other: Side, squares: np.ndarray) -> bool:
     """By the largest r² between their markers, less what chance gives the largest of so many."""
+    if not cohort.factors.is_marker(other.numbers[0]):
+        return False
+    squares = squares * np.outer(*(_shows_linkage(cohort, side.numbers) for side in (one, other)))
     row, column = np.unravel_index(squares.argmax(), squares.shape)
     beyond = squares[row, column] - 2 * log(squares.size) / cohort.factors.n_subjects
     pair = np.array([[one.numbers[row], other.numbers[column]]])
     return bool(Linkage.of(cohort.factors).linked(pair, np.array([beyond]))[0])
+
+
+def _shows_linkage(cohort: Cohort, markers: np.ndarray) -> np.ndarray:
+    """Rare alleles meet in one subject by chance, which gives them any r² up to 1."""
+    frequencies = cohort.factors.panel.frequencies(markers)
+    return 2 * cohort.factors.n_subjects * np.minimum(frequencies, 1 - frequencies) >= _FEWEST_COPIES
 
 
 def set_record(

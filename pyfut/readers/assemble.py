@@ -14,6 +14,7 @@ from pyfut.readers.combined import TableRules
 from pyfut.readers.joining import join_map, join_phenotypes
 from pyfut.readers.listening import told
 from pyfut.readers.options import Reading, ReadOptions
+from pyfut.readers.parents import with_table_parents
 from pyfut.readers.quality import well_imputed
 from pyfut.readers.records import require_same_genotypes
 from pyfut.readers.rqtl import with_cross_sexes
@@ -55,7 +56,9 @@ def load_study(options: Reading) -> Study:
     told(study)
     if opener.pheno or not isinstance(data, Study):
         opener.check_id_column()
-    return study if study is data else with_sex_chromosomes(with_cross_sexes(study))
+    if study is data:
+        return study
+    return with_table_parents(with_sex_chromosomes(with_cross_sexes(study)))
 
 
 def load_once(options: Reading) -> tuple[Study, dict[str, Any]]:

@@ -50,7 +50,8 @@ def read_phenotypes(table: Table, chosen: Iterable[int], plink: bool = False) ->
         columns[name], faults[name] = values, fault or faults.get(name, "")
         recoded[note].append(name)
     notes = [f"{table.name}: {what} in {listing(names)}." for what, names in recoded.items() if what]
-    notes += [f"{table.name}: read decimal commas."] * (words.mark == ",")
+    if words.mark == ",":
+        notes.append(f"{table.name}: read decimal commas.")
     frame = pd.DataFrame(columns, index=pd.RangeIndex(len(table)))
     return Phenotypes(frame, {name: fault for name, fault in faults.items() if fault}, tuple(notes))
 

@@ -21,7 +21,15 @@ _PHENOTYPE_WORDS = (
     r"|race|ethnic[a-z]*|ancestry|treat[a-z]*|trt|expos[a-z]*|env|environment|cov|covar[a-z]*|education|parity"
     r"|diet|dose|label|target|pgm|pat|mat|father|mother|fid|iid"
 )
-PHENOTYPE_NAME = re.compile(rf"(^|[\W_])({_PHENOTYPE_WORDS})\d?($|[\W_])|^(y\d?|pc\d\d?)$", re.IGNORECASE)
+FATHER_NAME = re.compile(r"(pat|paternal|father|dad|sire)([ _.-]?id)?", re.IGNORECASE)
+MOTHER_NAME = re.compile(r"(mat|maternal|mother|mom|mum|dam)([ _.-]?id)?", re.IGNORECASE)
+PARENT_NAME = re.compile(
+    rf"{FATHER_NAME.pattern}|{MOTHER_NAME.pattern}|parent ?\d?([ _.-]?id)?", re.IGNORECASE
+)
+_WHOLE_PHENOTYPE_NAMES = rf"y\d?|pc\d\d?|{FATHER_NAME.pattern}|{MOTHER_NAME.pattern}"
+PHENOTYPE_NAME = re.compile(
+    rf"(^|[\W_])({_PHENOTYPE_WORDS})\d?($|[\W_])|^({_WHOLE_PHENOTYPE_NAMES})$", re.IGNORECASE
+)
 _MOST_COMPARED = 5000
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from pyfut.errors import InputError, MatchError, listing
 from pyfut.readers.columns import SPREADSHEET_ERROR, Place
+from pyfut.readers.names import PARENT_NAME
 from pyfut.readers.table import Table, spelt
 
 ROW_NAMES = "row names"
@@ -18,7 +19,6 @@ _ID_NAMES = (r"#? ?IID", r"#? ?ID", rf"({_KINDS})[ _.-]?(id|name)|eid|sample|sub
 ID_NAME = re.compile("|".join(_ID_NAMES), re.IGNORECASE)
 _UNNAMED = re.compile(r"|Unnamed: 0|\.\.\.1|row\.?names")
 _FAMILY_NAMES = r"#? ?FID|(fam|family|ped|pedigree)[ _.-]?id"
-_PARENT_NAMES = re.compile(r"(pat|mat|father|mother|sire|dam|parent ?\d?)([ _.-]?id)?", re.IGNORECASE)
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
 
 
@@ -128,9 +128,7 @@ def find_known_subjects(table: Table, id_column: str | None, known: SubjectIds) 
         return usual
     # Relatives' columns hold IDs too, and beside an IID so may the family's.
     family = table.find(_FAMILY_NAMES) if usual and usual.families is not None else None
-    others = [
-        at for at, name in enumerate(table.columns) if at != family and not _PARENT_NAMES.fullmatch(name)
-    ]
+    others = [at for at, name in enumerate(table.columns) if at != family and not PARENT_NAME.fullmatch(name)]
     wanted = set(_loose(known.ids))
     held = {at: _ids_held(table.labels(at), wanted) for at in others}
     # An ID for a column's name is a first subject, taken for a header.

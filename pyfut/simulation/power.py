@@ -85,9 +85,9 @@ def _methods(options: PowerOptions, scenario: Scenario) -> list[str]:
     has_several_scores = scenario.n_traits > 1 or _family(options, scenario) == "multinomial"
     able = _FOR_SEVERAL_SCORES if has_several_scores else METHODS
     methods = list(dict.fromkeys(options.given.get("methods", able)))
-    for method in (method for method in methods if method not in able):
+    if unable := [method for method in methods if method not in able]:
         raise OptionError(
-            f"{method} cannot test classes or several traits at once. Leave it out of `methods`."
+            f"{unable[0]} cannot test classes or several traits at once. Leave it out of `methods`."
         )
     return methods
 
@@ -101,11 +101,8 @@ def _interaction(options: PowerOptions, scenario: Scenario) -> str:
     """What `interaction_power` is about."""
     if scenario.gene_size:
         return "sets"
-    return (
-        "triples"
-        if (3 in np.ravel(options.given["orders"]) if options.orders else scenario.is_three_way)
-        else "pairs"
-    )
+    has_triples = 3 in np.ravel(options.given["orders"]) if options.orders else scenario.is_three_way
+    return "triples" if has_triples else "pairs"
 
 
 def _markers_beside_causal_ones(scenario: Scenario) -> int:
@@ -133,10 +130,13 @@ def _trial(
     if options.transmission or scenario.parents or scenario.affected_children:
         analysis["transmission"] = True
     if method == "scan":
-        analysis |= {"orders": 3} if order == 3 else {}
-        analysis |= {"inference": "analytic", "permutations": 1} if is_own or not is_reached else {}
+        if order == 3:
+            analysis["orders"] = 3
+        if is_own or not is_reached:
+            analysis |= {"inference": "analytic", "permutations": 1}
     elif method == "single_snp":
-        analysis |= {} if is_reached else {"permutations": 0}
+        if not is_reached:
+            analysis["permutations"] = 0
     elif not is_reached:
         if not options.permutations:
             raise OptionError(

@@ -23,12 +23,13 @@ def stated_model(way: str, options: Population, exposure_values: np.ndarray) -> 
         )
     if options.separation is not None:
         raise OptionError(f"`{way}` already sets every effect. Leave out `separation`.")
-    for name in sorted(
-        options.given.keys() & {"interaction_ratio", "exposure_ratio"} if way == "effects" else ()
-    ):
-        raise OptionError(f"With `effects`, give `{name.replace('ratio', 'effect')}` in place of `{name}`.")
+    for term in ("exposure", "interaction"):
+        if way == "effects" and f"{term}_ratio" in options.given:
+            raise OptionError(f"With `effects`, give `{term}_effect` in place of `{term}_ratio`.")
     values = [np.array(CODED[coding], float) for coding in codings(options, len(own))]
-    axes = np.meshgrid(*values, *[exposure_values] * bool(len(exposure_values)), indexing="ij")
+    if len(exposure_values):
+        values.append(exposure_values)
+    axes = np.meshgrid(*values, indexing="ij")
     terms: dict[tuple[int, ...], float]
     terms = {(place,): effect for place, effect in enumerate(own if way == "effects" else np.log(own))}
     terms |= _products(link_scale(options, "interaction"), len(axes))

@@ -84,7 +84,8 @@ class PowerTrial:
         sets = study.sets if is_scan else {}
         if self.own_level:
             # Without a causal marker or gene, the first stands for any.
-            sets = {name: sets[name] for name in sets and (study.causal_sets or list(sets)[:2])}
+            tested = study.causal_sets or list(sets)[:2]
+            sets = {name: markers for name, markers in sets.items() if name in tested}
             given["markers"] = [name for names in sets.values() for name in names] or _tested_alone(study)
         if sets:
             given["sets"] = {name: list(markers) for name, markers in sets.items()}

@@ -25,7 +25,7 @@ def plan_files(out: PathLike, n_calls: int, scenario: Scenario, overwrite: bool)
     companions = {
         ".bed": [".bim", ".fam", ".phe"],
         ".ped": [".map", ".phe"],
-        ".csv": [".map"] * (scenario.ld > 0 or with_genes),
+        ".csv": [".map"] if scenario.ld > 0 or with_genes else [],
     }.get(suffix)
     if companions is None:
         raise FileError(
@@ -35,7 +35,8 @@ def plan_files(out: PathLike, n_calls: int, scenario: Scenario, overwrite: bool)
         raise LimitError(
             f"Cannot write {main}: a table holds at most {MAX_TABLE_CALLS:,} calls. Write a .bed."
         )
-    companions += [".ranges"] * with_genes
+    if with_genes:
+        companions.append(".ranges")
     paths = tuple(check_output(path) for path in (main, *map(main.with_suffix, companions)))
     for path in paths:
         # Simulation has no inputs to compare with, and a file of this name may be real data.

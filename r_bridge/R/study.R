@@ -15,9 +15,9 @@
 #'   them.
 #' @param map A file or a data frame of marker positions, or an R/qtl map.
 #' @param markers Names, patterns such as `"rs*"`, or column positions. By default, all genotype columns.
-#' @return A `pyfut_study`: a list with `n_samples`, `markers`, `ids`, `family_ids`, `notes` and the data
-#'   frame `phenotypes`. [as.matrix()] gives the genotypes or dosages, and [as.data.frame()] everything in
-#'   one table.
+#' @return A `pyfut_study`: a list with `n_samples`, `markers`, `ids`, `family_ids`, `fathers`, `mothers`,
+#'   `notes` and the data frame `phenotypes`. [as.matrix()] gives the genotypes or dosages, and
+#'   [as.data.frame()] everything in one table, with any parents in `PAT` and `MAT`.
 #' @examples
 #' file <- tempfile(fileext = ".csv")
 #' write.csv(as.data.frame(simulate_study(n_samples = 200)), file, row.names = FALSE)
@@ -88,5 +88,7 @@ as.matrix.pyfut_study <- function(x, ...) {
 as.data.frame.pyfut_study <- function(x, row.names = NULL, # nolint: object_name_linter.
                                       optional = FALSE, ...) {
   ids <- if (length(x$family_ids) > 0) list(FID = x$family_ids, IID = x$ids) else list(id = x$ids)
+  parents <- list(PAT = x$fathers, MAT = x$mothers)
+  ids <- c(ids, parents[!names(parents) %in% names(x$phenotypes)])
   new_frame(c(ids[lengths(ids) > 0], x$phenotypes, as.data.frame(as.matrix(x))), x$n_samples)
 }

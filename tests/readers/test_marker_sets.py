@@ -15,6 +15,10 @@ FILES = {
     "genes.bed": "track name=g\nchr1\t100\t300\tA\t0\t+\nchr2\t99\t199\tB\nchrX\t0\t100\tB\n",
     "glist-hg19": "1 101 300 A\n2  100 100 B\n23 1 100 B\n",
     "ranges.csv": "chr,start,end,gene\n1,200,300,A\n2,1,150,B\nX,1,150,B\n",
+    "genes.loc": "A 1 200 300 + OR4F5\nB 2 1 150 - NOC2L\nB X 1 150 - NOC2L\n",
+    "mart.txt": "Gene stable ID\tGene start (bp)\tGene end (bp)\tChromosome/scaffold name\tGene name\n"
+    "E1\t200\t300\t1\tA\nE2\t1\t150\t2\tB\nE3\t1\t150\tX\tB\n",
+    "capitals.txt": "# build 37\n#GENE CHR START END\nA 1 200 300\nB 2 1 150\nB X 1 150\n",
     "genes.set": "A\na2\na3\nEND\n\nB b1 rs9\nx1 END\n",
     "pairs.tsv": "gene\tsnp\nA\ta2\nB\tb1\nA\ta3\nB\tx*\n",
     "turned.txt": "a2 A\na3 A\nb1 B\nx1 B\n",
@@ -39,6 +43,19 @@ def test_values_give_them_too():
     assert read(by_marker) == read(by_marker.index.to_series().groupby(by_marker).agg(list)) == WANTED
     assert read([["a1"], "b*"]) == {"set1": [0], "set2": [3, 4]}
     assert read_sets({"A": ["a1", "rs9"]}, STUDY, 0)[1].notes[-1].code == "absent-from-sets"
+
+
+def test_neither_a_width_nor_a_numbered_gene_is_taken_for_something_else():
+    columns = {
+        "seqnames": ["chr1", "chr2"],
+        "start": [200, 50],
+        "end": [300, 150],
+        "width": 101,
+        "strand": "+",
+    }
+    assert read(pd.DataFrame(columns | {"gene_id": [7, 8]})) == {"7": [1, 2], "8": [3]}
+    assert list(read(pd.DataFrame(columns))) == ["chr1:200-300", "chr2:50-150"]
+    assert read(pd.DataFrame([[2, 1, 200, 300], [503538, 2, 50, 150]])) == {"2": [1, 2], "503538": [3]}
 
 
 @pytest.mark.parametrize(

@@ -47,8 +47,9 @@ class Beyond:
         """The pairs `found` and the significant triples. The kind with the strongest finding comes first."""
         triples = _significant(self.fields.get("triples", []))
         numbers = [numbered(factors, triple.factors) for triple in triples]
-        leads = triples and found and triples[0].p_value < pairs[0].p_value
-        return numbers + found if leads else found + numbers
+        if triples and found and triples[0].p_value < pairs[0].p_value:
+            return numbers + found
+        return found + numbers
 
     def best_pair_in_sets(self, factors: Factors) -> list[int]:
         """Of the best pair of sets, if that is significant."""
@@ -106,7 +107,8 @@ class BeyondPlan:
         notes = []
         if self.triples:
             pairs = peaks.tested.pairs[peaks.tested.log_adjusted[0] <= log(SIGNIFICANT)].tolist()
-            fields |= _triples(run, triples := self.triples.given(loci), loci, null, pairs)
+            triples = self.triples.given(loci)
+            fields |= _triples(run, triples, loci, null, pairs)
             notes += triples.notes()
         if self.sets:
             apart, linked = set_pairs(

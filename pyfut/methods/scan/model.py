@@ -38,10 +38,8 @@ def fit_model(
     """
     factors, null = cohort.factors, cohort.trait.null
     numbers = list(dict.fromkeys([*chain(*pairs[:1]), *loci, *chain(*pairs)]))
-    terms, codes = (
-        [*([number] for number in numbers), *pairs],
-        dict(zip(numbers, factors.codes(numbers), strict=True)),
-    )
+    terms = [*([number] for number in numbers), *pairs]
+    codes = dict(zip(numbers, factors.codes(numbers), strict=True))
     shapes = [tuple(map(factors.n_levels, term)) for term in terms]
     cell_of = [
         np.ravel_multi_index([codes[number] for number in term], shape)

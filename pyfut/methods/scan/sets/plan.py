@@ -11,6 +11,7 @@ from pyfut.cohort.cohort import Cohort
 from pyfut.errors import InputError, LimitError, counted, listing
 from pyfut.execution.progress import Forecast
 from pyfut.inference.linkage import NEAR_BASE_PAIRS, NEAR_CENTIMORGANS, Linkage
+from pyfut.inference.set_sides import distinct_markers
 from pyfut.methods.scan.options import ScanOptions
 from pyfut.notices import Note
 
@@ -34,17 +35,19 @@ class SetPlan:
     def of(cls, cohort: Cohort, sets: dict[str, np.ndarray], options: ScanOptions) -> "SetPlan":
         """Refuses one that would not finish."""
         factors, panel = cohort.factors, cohort.factors.panel
-        usable = {name: np.unique(panel.first_copy[rows]) for name, rows in sets.items()}
-        usable = {name: rows[panel.usable[rows]] for name, rows in usable.items()}
-        for name in (name for name, rows in usable.items() if len(rows) > _MOST_MARKERS):
-            raise LimitError(
-                f"The set {name!r} has {len(usable[name]):,} markers, and the limit is {_MOST_MARKERS:,}. "
-                "Divide it in `sets`, or thin the `markers`."
-            )
+        usable = {name: distinct_markers(panel, rows) for name, rows in sets.items()}
+        for name, rows in usable.items():
+            if len(rows) > _MOST_MARKERS:
+                raise LimitError(
+                    f"The set {name!r} has {len(rows):,} markers, and the limit is {_MOST_MARKERS:,}. "
+                    "Divide it in `sets`, or thin the `markers`."
+                )
         sides = [(name, rows) for name, rows in usable.items() if len(rows)]
         sides += [(factors.name(number), np.array([number])) for number in range(len(panel), len(factors))]
         candidates = factors.numbers(options.candidates, "candidates")
-        leads = np.array([not candidates or np.isin(rows, candidates).any() for _, rows in sides], bool)
+        first_copy = np.append(panel.first_copy, np.arange(len(panel), len(factors)))
+        is_candidate = np.isin(first_copy, candidates) | (not candidates)
+        leads = np.array([is_candidate[rows].any() for _, rows in sides], bool)
         sides = [sides[place] for place in np.argsort(~leads, kind="stable")]
         empty = [name for name, rows in usable.items() if not len(rows)]
         plan = cls(cohort, [name for name, _ in sides], [rows for _, rows in sides], int(leads.sum()), empty)
