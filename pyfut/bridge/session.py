@@ -131,6 +131,8 @@ def _report(fit: list[str], path: str, replication: list[list[str]], **options: 
 
 def _described(study: Study) -> dict[str, Any]:
     truth = {name: getattr(study, name) for name in _TRUTH if hasattr(study, name)}
+    parents = study.parents
+    fathers, mothers = ([], []) if parents is None or (parents == "0").all() else parents.T.tolist()
     return {
         "handle": study,
         "phenotypes": frame_to_r(study.phenotypes),
@@ -138,6 +140,8 @@ def _described(study: Study) -> dict[str, Any]:
             "markers": study.markers.names.tolist(),
             "ids": [] if study.ids is None else study.ids.tolist(),
             "family_ids": [] if study.family_ids is None else study.family_ids.tolist(),
+            "fathers": fathers,
+            "mothers": mothers,
             "notes": list(map(str, study.notes)),
             "description": str(study),
         }

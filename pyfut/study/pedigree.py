@@ -1,17 +1,14 @@
 """Who is whose child, and what Mendel's laws say of their genotypes."""
 
-import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from pyfut.study.genotypes import MISSING, ArrayGenotypes
 from pyfut.study.sex import FEMALE, MALE, sex_from_x
 from pyfut.study.study import Study
 
-_COLUMNS = (r"(pat|father|sire)([ _.-]?id)?", r"(mat|mother|dam)([ _.-]?id)?")
 _NOBODY = {"", "0", "-9", ".", "NA"}
 # A dosage this far outside what the parents' allow is nearer to an impossible genotype.
 _IMPOSSIBLE = 0.5
@@ -31,7 +28,7 @@ class Pedigree(NamedTuple):
     @classmethod
     def of(cls, study: Study) -> "Pedigree | None":
         """Parents are looked for in their child's family. None if nobody has one."""
-        if study.ids is None or (named := _named_parents(study)) is None:
+        if study.ids is None or study.parents is None or _NOBODY.issuperset(study.parents.ravel()):
             return None
         families = ["0"] * study.n_samples if study.family_ids is None else study.family_ids
         keys = _keys(families, study.ids)
@@ -42,7 +39,7 @@ class Pedigree(NamedTuple):
                     -1 if key[1] in _NOBODY else numbers.setdefault(key, len(numbers) + study.n_subjects)
                     for key in _keys(families, column)
                 ]
-                for column in named
+                for column in study.parents.T
             ]
         ).T
         people[people == study.subject_numbers[:, None]] = -1
@@ -50,26 +47,9 @@ class Pedigree(NamedTuple):
         return cls(rows, people) if (people >= 0).any() else None
 
 
-def _named_parents(study: Study) -> Any:
-    """The fathers and the mothers, from a pedigree file or else from columns with those names."""
-    if study.parents is not None and not _NOBODY.issuperset(study.parents.ravel()):
-        return study.parents.T
-    columns = [
-        next(
-            (column for name, column in study.phenotypes.items() if re.fullmatch(one, str(name), re.I)), None
-        )
-        for one in _COLUMNS
-    ]
-    return None if any(column is None for column in columns) else columns
-
-
-def _keys(families: Sequence[str] | np.ndarray, names: Any) -> list[tuple[str, str]]:
+def _keys(families: Sequence[str] | np.ndarray, names: np.ndarray) -> list[tuple[str, str]]:
     """An ID may have been joined to its family's, and a column of parents read as numbers."""
-    codes, distinct = pd.factorize(names)
-    texts = np.array([*(f"{one:.17g}" if isinstance(one, float) else str(one) for one in distinct), ""])
-    own = (
-        text.removeprefix(f"{family}_") for family, text in zip(families, texts[codes].tolist(), strict=True)
-    )
+    own = (name.removeprefix(f"{family}_") for family, name in zip(families, names, strict=True))
     return list(zip(families, (one.lstrip("0") if one.isdecimal() else one for one in own), strict=True))
 
 

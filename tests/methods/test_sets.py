@@ -122,3 +122,24 @@ def test_candidates_and_max_hours_apply():
         SetPlan.of(cohort, {"A": np.arange(3), "B": np.arange(3, 6)}, triples.pairs.options)
     with pytest.raises(pyfut.InputError, match="leaves no pair"):
         pyfut.scan(frame, "trait", sets=pd.DataFrame({"set": ["A"], "marker": ["snp1"]}), **QUICK)
+
+
+def test_rare_alleles_that_meet_in_one_subject_leave_two_sets_apart():
+    frame = (
+        weak_pairs(0)
+        .assign(rare1=np.arange(600) == 7, rare2=np.arange(600) == 7)
+        .astype({"rare1": int, "rare2": int})
+    )
+    sets = {"A": ["snp[1-4]", "rare1"], "C": [*GENES["C"], "rare2"]}
+    fit = pyfut.scan(frame, "trait", markers=["snp*", "rare*"], sets=sets, **QUICK)
+    [pair] = fit.found_set_pairs
+    assert [members[-1] for members in pair.members] == ["rare1", "rare2"] and not fit.linked_set_pairs
+
+
+def test_many_traits_are_summarised_with_their_sets_and_triples():
+    frame = weak_pairs(0).assign(other=studies.noise(9, 600))
+    fit = pyfut.scan(frame, traits=["trait", "other"], sets=GENES, orders=3, **QUICK)
+    table = fit.to_frame().set_index("trait")
+    assert table.adjusted_set_pair_p_value["trait"] == pytest.approx(2 * fit["trait"].set_pair_p_value)
+    assert table.sets_interacting.tolist() == ["yes", "no"] and table.triple_p_value.notna().all()
+    assert "Sets interacting?  Yes. For trait " in str(fit)

@@ -11,6 +11,7 @@ import numpy as np
 from pyfut.cohort.cohort import adjust, with_markers
 from pyfut.errors import MatchError
 from pyfut.inference.loci import genotype_columns
+from pyfut.inference.set_sides import distinct_markers
 from pyfut.inference.set_tests import set_record, set_test
 from pyfut.inference.tested_pairs import smallest
 from pyfut.inference.triple_tests import fixed_triple_test, triple_record
@@ -59,9 +60,8 @@ def _set_pairs(run: Run, model: ScanFindings) -> list[SetPair]:
     cohort = with_markers(adjust(options, isolates_markers=True), options)
     factors, panel = cohort.factors, cohort.factors.panel
     usable = np.flatnonzero(panel.usable[panel.first_copy]).tolist()
-    number_of = {factors.name(row): panel.first_copy[row] for row in usable}
-    number_of |= {factors.name(number): number for number in range(len(panel), len(factors))}
-    loci = [number_of[locus.marker] for locus in model.loci if locus.marker in number_of]
+    number_of = {factors.name(number): number for number in [*usable, *range(len(panel), len(factors))]}
+    loci = [panel.first_copy[number_of[locus.marker]] for locus in model.loci if locus.marker in number_of]
     null = cohort.trait.null.given(genotype_columns(factors, loci), cohort.trait.relatedness.has_relatives)
 
     def side(name: str, members: list[str]) -> np.ndarray:
@@ -70,7 +70,9 @@ def _set_pairs(run: Run, model: ScanFindings) -> list[SetPair]:
                 f"These data have no usable marker of the set {name!r}. Rename or impute them here, or "
                 "refit with `markers` limited to those that both cohorts have."
             )
-        return np.unique(numbers)
+        return (
+            distinct_markers(panel, np.array(numbers)) if factors.is_marker(numbers[0]) else np.array(numbers)
+        )
 
     def retested(pair: SetPair) -> SetPair:
         first, second = map(side, pair.factors, pair.members)

@@ -131,7 +131,8 @@ def _findings(
     is_confirmed = is_associated and bool(len(loci.significant) or found) and not run.is_withheld
     # Without a finding, the model is the best that there is.
     best = beyond.best_pair_in_sets(factors) or association.numbers
-    held = found if is_confirmed else [best] * (len(best) - 1)
+    best_pairs = [best] if len(best) == 2 else []
+    held = found if is_confirmed else best_pairs
 
     def reported(numbers: list[int]) -> list[np.ndarray]:
         codings = loci.codings(factors, numbers, plan.options.top)

@@ -14,7 +14,7 @@ from pyfut.results.base import Analysis, Stored
 from pyfut.results.records import Record
 
 Makers = dict[str, Callable[[Any], pd.DataFrame]]
-_ADJUSTED = ("p_value", "tail_p_value", "interaction_p_value")
+_ADJUSTED = ("p_value", "tail_p_value", "interaction_p_value", "triple_p_value", "set_pair_p_value")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,6 +97,8 @@ class TraitsFindings(Stored):
                 row
                 | {
                     "interacting": getattr(result, "interacting", None),
+                    "triples_interacting": _verdict(getattr(result, "triples", [])),
+                    "sets_interacting": _verdict(getattr(result, "set_pairs", [])),
                     "n_loci": None if loci is None else _n_significant(loci),
                     "n_interacting_pairs": None if pairs_found is None else _n_significant(pairs_found),
                     "r_squared": getattr(result, "r_squared", None),
@@ -106,6 +108,11 @@ class TraitsFindings(Stored):
                 }
             )
         return rows
+
+
+def _verdict(findings: list[Any]) -> str | None:
+    verdicts = {one.interacting for one in findings}
+    return next((one for one in ("yes", "scale-dependent", "no") if one in verdicts), None)
 
 
 def _n_significant(findings: list[Any]) -> int:

@@ -15,13 +15,20 @@ from pyfut.presentation.wording import ALPHA, first_few, is_significant, joined,
 
 MOST_TRAITS = 40
 _FACTORS_NAMED = 3
+# Each p-value of interaction, and the column that says whether it holds on every scale.
+_VERDICTS = {
+    "interaction_p_value": "interacting",
+    "triple_p_value": "triples_interacting",
+    "set_pair_p_value": "sets_interacting",
+}
+_FURTHER = {"Three-way?": "triple_p_value", "Sets interacting?": "set_pair_p_value"}
 
 
 def best_first(result: TraitsFindings) -> list[int]:
     """The places of the results, by their evidence of association or interaction."""
 
     def evidence(row: dict[str, Any]) -> tuple[float, float]:
-        return min(row["p_value"] or 1, row["interaction_p_value"] or 1), row["tail_p_value"] or 1
+        return min(row[name] or 1 for name in ("p_value", *_VERDICTS)), row["tail_p_value"] or 1
 
     rows = result.summary_rows()
     return sorted(range(len(rows)), key=lambda at: evidence(rows[at]))
@@ -65,7 +72,7 @@ class TraitsPresenter(SummaryPresenter[TraitsFindings]):
         return "; ".join(parts)
 
     def finding(self) -> list[tuple[str, str, str]]:
-        association, interaction = self.each[0].finding()
+        association, interaction = self.each[0].finding()[:2]
         is_withheld = note_with(self.result.results[0], "withheld")
         untested = (
             association[1:] if is_withheld else ("Not tested.", "Ask for permutations to get p-values.")
@@ -73,6 +80,7 @@ class TraitsPresenter(SummaryPresenter[TraitsFindings]):
         return [
             (association[0], *(self._answer("p_value") or untested)),
             (interaction[0], *(self._answer("interaction_p_value") or interaction[1:])),
+            *((question, *answer) for question, name in _FURTHER.items() if (answer := self._answer(name))),
         ]
 
     def _answer(self, name: str) -> tuple[str, str] | None:
@@ -86,7 +94,7 @@ class TraitsPresenter(SummaryPresenter[TraitsFindings]):
             grounds = f"The best is {best['trait']} (p = {p_text(best[f'adjusted_{name}'])}, {among})."
             return "No evidence.", grounds + (self._on_permutations(len(tested)) if name == "p_value" else "")
         grounds = f"For {_names(found)} (p ≤ {ALPHA}, {among})."
-        on_a_scale = [row for row in found if name != "p_value" and row["interacting"] != "yes"]
+        on_a_scale = [row for row in found if name in _VERDICTS and row[_VERDICTS[name]] != "yes"]
         if on_a_scale:
             grounds += f" For {_names(on_a_scale)} that depends on the scale."
         return "Depends on the scale." if on_a_scale == found else "Yes.", grounds
@@ -144,6 +152,8 @@ def _cells(row: dict[str, Any], estimate: str) -> dict[str, str]:
         "Estimate": estimate,
         "Interaction p": p_text(row["interaction_p_value"]),
         "Adjusted ": p_text(row["adjusted_interaction_p_value"]),
+        "Triple p": p_text(row["triple_p_value"]),
+        "Sets p": p_text(row["set_pair_p_value"]),
         "Loci": f"{row['n_loci']:,}" if is_scan else "",
         "Pairs": f"{row['n_interacting_pairs']:,}" if is_scan else "",
         "Confirmed" if is_confirming else "Factors": "" if is_scan else named,

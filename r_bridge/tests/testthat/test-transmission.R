@@ -11,3 +11,10 @@ test_that("columns for father and mother give a test within families", {
   trios$status[-children] <- 0
   expect_equal(scan_loci(status ~ 1, data = trios, permutations = 0, transmission = FALSE)$n_samples, 180)
 })
+
+test_that("a study keeps its parents as a data frame", {
+  study <- simulate_study(parents = TRUE, n_samples = 30, n_markers = 3)
+  again <- read_study(as.data.frame(study))
+  expect_equal(again$fathers[1:2], study$ids[c(31, 33)])
+  expect_equal(names(as.data.frame(again)), names(as.data.frame(study)))
+})
