@@ -30,7 +30,7 @@ from pyfut.methods.stepwise.options import StepwiseOptions
 from pyfut.methods.stepwise.result import StepwiseFindings
 from pyfut.methods.traits.result import TraitsFindings
 from pyfut.options.declaration import method_taking, taking
-from pyfut.presentation.options import PlotOptions, ReportOptions
+from pyfut.presentation.options import PlotOptions
 from pyfut.presentation.plots.data import PlotData, plot_data
 from pyfut.presentation.presenters.base import Presenter
 from pyfut.presentation.presenters.effects import EffectsPresenter
@@ -44,6 +44,7 @@ from pyfut.presentation.presenters.scan import ScanPresenter
 from pyfut.presentation.presenters.stepwise import StepwisePresenter
 from pyfut.presentation.presenters.traits import TraitsPresenter
 from pyfut.presentation.report.notebook import fragment
+from pyfut.presentation.report.options import ReportOptions
 from pyfut.presentation.text import summary
 from pyfut.results.base import Analysis, Stored
 from pyfut.results.storage import from_json, read_saved, to_json, write_saved

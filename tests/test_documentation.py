@@ -110,8 +110,9 @@ def test_examples_run(page, tmp_path, request):
 def test_the_released_examples_still_run(page, tmp_path, request):
     old = tmp_path / "released.md"
     old.write_text(git("show", f"{RELEASED}:{page}"), encoding="utf-8")
-    # Where they are those of today's page, the test above has run them.
-    if not (ROOT / page).exists() or examples(old) != examples(ROOT / page):
+    # Where today's page still has them all, in order, the test above has run them.
+    todays = iter(examples(ROOT / page) if (ROOT / page).exists() else ())
+    if not all(example in todays for example in examples(old)):
         test_examples_run(old, tmp_path, request)
 
 

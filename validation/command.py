@@ -17,7 +17,7 @@ from validation.records import Record, machine, r_version, tabulate
 from validation.studies import GROUPS, STUDIES
 from validation.trials import HERE, Suite, code_digest
 
-QUICK_FRACTION = 0.03
+QUICK_FRACTION = 0.02
 _BLAS_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 

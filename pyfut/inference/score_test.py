@@ -73,7 +73,7 @@ def contrast_tests(
     """
     if isinstance(regression, MatchedRegression):
         fields: dict[str, Any] = regression.contrast_tests(nuisance, contrasts, cells, counted, n_sized)
-        return ContrastTests(**{"plain": fields["z"]} | fields)
+        return ContrastTests(**fields)
     fit, n_named = regression.refit(nuisance, counted), contrasts.shape[1]
     targets = fit.residualised(contrasts if cells is None else joined(contrasts, cells))
     scores = crossed(targets, fit.contributions[:, None])[..., 0]

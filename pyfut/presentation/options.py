@@ -1,23 +1,16 @@
-"""The options of figures and reports."""
+"""The options of a plot. The shell's help reads them, so they import nothing heavy."""
 
 from typing import Any
 
-import numpy as np
-
 from pyfut.errors import OptionError
-from pyfut.files import PathLike
-from pyfut.methods.replication.result import ReplicationFindings
-from pyfut.methods.traits.result import TraitsFindings
 from pyfut.options.declaration import Options, option, redeclared
 from pyfut.options.kinds import (
-    FILE,
     NAMES,
     TEXT,
     Kind,
     Names,
     Values,
     name_list,
-    of_type,
     real,
     refusal,
     whole,
@@ -26,6 +19,8 @@ from pyfut.readers.options import ReadOptions
 
 
 def _inches(name: str, size: Any) -> tuple[float, ...]:
+    import numpy as np
+
     if np.shape(size) != (2,):
         raise refusal(name, size, "a width and a height")
     return tuple(real(0, 1_000, ends=False).check(name, side) for side in size)
@@ -35,13 +30,6 @@ def _two_names(name: str, given: Any) -> list[str]:
     if len(set(names := name_list(NAMES.check(name, given)))) != 2 or len(names) != 2:
         raise refusal(name, given, "the names of two factors")
     return names
-
-
-def _replications(name: str, given: Any) -> list[Any]:
-    kind = of_type(
-        ReplicationFindings | TraitsFindings, "the result of replicating this fit, or a list of them", None
-    )
-    return [kind.check(name, one) for one in (given if isinstance(given, list | tuple) else [given])]
 
 
 class _Drawn(Options, kw_only=False):
@@ -77,16 +65,3 @@ class PlotOptions(_Drawn):
             name: value for name, value in self.given.items() if name not in ("title", "size", *self.reading)
         }
         return ({} if self.factors is None else {"kind": "interaction"}) | own
-
-
-class _Written(Options, kw_only=False):
-    path: PathLike = option(FILE, "the HTML file to write", "")
-
-
-class ReportOptions(_Written):
-    replication: ReplicationFindings | TraitsFindings | list[ReplicationFindings | TraitsFindings] | None = (
-        option(Kind(_replications, None), "one replication of this fit or several, to report with it")
-    )
-    title: str | None = option(TEXT, "the heading; if none, the method and the trait")
-    command: str | None = option(TEXT, "the command that made the result, if not the one rebuilt from it")
-    replication_command: str | None = option(TEXT, "the same for the replication")

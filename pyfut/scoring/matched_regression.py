@@ -226,6 +226,7 @@ class MatchedRegression(Regression):
         direction = (axes @ inverse @ axes.mT @ scores[:, n_named:, None])[..., 0]
         return {
             "z": z,
+            "plain": z,
             "estimates": estimates,
             "errors": errors,
             "is_rough": is_rough,

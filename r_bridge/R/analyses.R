@@ -17,7 +17,8 @@ analyse <- function(request, arguments) {
 #'   `poly(age, 2)` and `sex:age` work as in [lm()]. `cbind(a, b) ~ age` gives several traits, and
 #'   `Surv(time, status) ~ age + strata(site)` a time to an event.
 #' @param traits In place of `trait`: names or patterns, or a matrix or data frame of values. Each trait is
-#'   analysed on its own, and the [result][pyfut_result] holds theirs as `results`.
+#'   analysed on its own, and the [result][pyfut_result] holds theirs as `results`. Only [scan_loci()] and
+#'   [gmdr()] can test them at once, with `joint`.
 #' @param markers Names, patterns such as `"rs*"`, or column positions. By default, all genotype columns.
 #' @param covariates Columns to adjust for: their names, or a data frame of values.
 #' @param environment Columns to search beside the markers: their names, or a data frame of values.

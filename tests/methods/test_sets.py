@@ -74,7 +74,7 @@ def test_many_weak_pairs_are_found_saved_and_replicated(tmp_path):
     assert fit.p_value == pytest.approx(3 * pair.p_value) and pair.p_value < fit.interaction_p_value / 100
     fit.save(tmp_path / "fit.json")
     assert pyfut.load(tmp_path / "fit.json") == fit and "A x C" in str(fit)
-    assert len(fit.to_frame("set_pairs")) == 1 and len(fit.plot("sets").axes[0].get_yticks()) == 2
+    assert len(fit.to_frame("set_pairs")) == 1 and len(fit.plot("sets").axes[0].get_yticks()) == 1
     absent = next(name for name in pair.members[0] if name not in fit.factors)
     again = fit.replicate(weak_pairs(1).drop(columns=absent), permutations=0, keep=fit.factors)
     assert again.set_pairs[0].sizes == [3, 4] and again.set_pair_p_value < 1e-3

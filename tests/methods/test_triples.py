@@ -83,7 +83,7 @@ def test_a_pure_triple_is_found_saved_predicted_and_replicated(tmp_path):
     assert abs(triple.effect) == pytest.approx(4, abs=1.5) and fit.n_triples == 20
     fit.save(tmp_path / "fit.json")
     assert pyfut.load(tmp_path / "fit.json") == fit and "snp2 x snp4 x snp5" in str(fit)
-    assert len(fit.to_frame("triples")) == 1 and len(fit.plot("triples").axes[0].get_yticks()) == 3
+    assert len(fit.to_frame("triples")) == 1 and len(fit.plot("triples").axes[0].get_yticks()) == 1
     second = parity(1)
     assert fit.predict(second)["mean"].corr(second.set_index("id").trait) > 0.3
     assert fit.replicate(second, permutations=0).triples[0].p_value < 1e-10

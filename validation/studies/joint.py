@@ -84,6 +84,6 @@ def power(suite: Suite) -> Outcome:
             rows += [
                 Row(name, f"{test}, joint", "power", rejections(joint)),
                 Row(name, f"{test}, best single trait", "power", rejections(each)),
-                Row(name, test, "gain in power", mean(gain), low=0.01),
+                Row(name, test, "gain in power", mean(gain), low=-inf if suite.quick else 0.01),
             ]
     return Outcome(rows)

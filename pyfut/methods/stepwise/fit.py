@@ -113,7 +113,7 @@ def _problem(cohort: Cohort, options: StepwiseOptions) -> StepProblem:
     if not family.is_glm:
         raise OptionError(
             f'Stepwise regression fits generalised linear models, and `family="{family.name}"` is not one. '
-            'Use a scan or another family, or pass its scores with `family="score"`.'
+            'Use a scan, another family such as `family="negbin"`, or its scores with `family="score"`.'
         )
     if len(numbers) > MAX_FACTORS:
         raise LimitError(

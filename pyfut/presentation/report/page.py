@@ -10,12 +10,12 @@ from typing import Any
 
 from pyfut.files import atomic_output
 from pyfut.presentation.display import Exhibit
-from pyfut.presentation.options import ReportOptions
 from pyfut.presentation.plots.data import NothingToPlot, plot_data
 from pyfut.presentation.presenters.base import AnalysisPresenter, SummaryPresenter
 from pyfut.presentation.presenters.traits import MOST_TRAITS, TraitsPresenter, best_first
 from pyfut.presentation.report import markup
 from pyfut.presentation.report.markup import element
+from pyfut.presentation.report.options import ReportOptions
 from pyfut.presentation.report.reproduce import command
 from pyfut.presentation.sentences import references
 from pyfut.presentation.spelling import PLACEHOLDER
