@@ -1,6 +1,6 @@
 """The steps that come before any search: read, drop, adjust, encode."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -117,7 +117,7 @@ def adjust(
     repeats: int = 1,
     isolates_markers: bool = False,
     known_environment: Sequence[Factor] = (),
-    known_levels: Sequence[str] | None = None,
+    known_levels: Sequence[str] | Mapping[str, Sequence[str]] | None = None,
     narrowing: Callable[[Variables], Variables] = lambda variables: variables,
     prefers_families: bool = False,
     takes_vectors: bool = False,
@@ -129,7 +129,7 @@ def adjust(
         isolates_markers: Take all that is not tested out of the noise: the environment factors' own
             effects, many true loci, and gross outliers.
         known_environment: A fitted model's factors, whose levels and cut points are kept.
-        known_levels: Its trait's grades, whose order is kept.
+        known_levels: Its trait's grades, whose order is kept; for several traits, by name.
         narrowing: Changes the columns before the complete subjects are chosen.
         prefers_families: By default, compare within families wherever most subjects allow it.
         takes_vectors: Whether the method can explain unordered classes, and several traits jointly.
@@ -164,8 +164,10 @@ def adjust(
     covariates, on_covariates = _covariates(variables, background, subjects, options)
     traits = (one for one in (variables.trait, *variables.other_traits) if one is not None)
     values = [pd.Series(one.array[subjects.rows], name=one.name) for one in traits]
-    if levels := name_list(options.levels) or known_levels:
-        values = [in_order(one, levels, are_required=options.levels is not None) for one in values]
+    for at, one in enumerate(values):
+        known = known_levels.get(str(one.name)) if isinstance(known_levels, Mapping) else known_levels
+        if levels := name_list(options.levels) or known:
+            values[at] = in_order(one, levels, are_required=options.levels is not None)
     check_vectors(values, options, takes_vectors, offspring is not None)
     curves = exposure_curves(exposures.factors, exposed, covariates)
     event = None if variables.event is None else variables.event.iloc[subjects.rows]

@@ -63,14 +63,18 @@ def choose_offspring(
     is_typed = (call_rates := (background.sample[0] >= 0).mean(axis=0)) >= _LEAST_IN_TRIO
     parents, sibships = _relatives(variables, pedigree, is_typed)
     is_typed &= (parents[:, 0] >= 0) | (call_rates >= _LEAST_IN_SIBSHIP)
-    has_trait, (is_case, case) = (
-        variables.trait.notna().to_numpy(),
-        _cases(variables.trait, options.trait_family),
-    )
+    has_trait = variables.trait.notna().to_numpy()
+    is_case, case = _cases(variables.trait, options.trait_family)
     is_offspring = is_typed & ((parents[:, 0] >= 0) | _vary_in_sibship(variables, sibships, is_typed))
-    if not asked:
-        who = has_trait & is_typed & (is_preferred if is_case is None else is_case)
-        if 2 * (is_offspring if is_preferred else parents[:, 0] >= 0)[who].sum() <= who.sum():
+    if not asked and is_preferred:
+        # Parents take part through their children, whether or not they have the trait themselves.
+        is_parent = np.isin(study.subject_numbers, study.subject_numbers[parents[parents >= 0]])
+        who = has_trait if is_case is None else is_case
+        if not _are_most(is_offspring, who & is_typed & (is_offspring | ~is_parent)):
+            return None
+    elif not asked:
+        statuses = [is_case, *(_cases(one, options.trait_family)[0] for one in variables.other_traits)]
+        if not any(_are_most(parents[:, 0] >= 0, one & is_typed) for one in statuses if one is not None):
             return None
 
     is_doubtful = _are_doubtful(background, parents) & is_offspring & has_trait
@@ -98,6 +102,10 @@ def choose_offspring(
     matching = matching.take(pd.Index(rows).get_indexer(subjects.rows))
     is_all_cases = is_case is not None and is_case[rows].all()
     return Offspring(subjects, matching, case if is_all_cases else None, n_incomplete, int(is_doubtful.sum()))
+
+
+def _are_most(some: np.ndarray, among: np.ndarray) -> bool:
+    return bool(2 * some[among].sum() > among.sum())
 
 
 def _relatives(
@@ -200,17 +208,10 @@ def _effective_number(families: np.ndarray) -> float:
 def _notes(
     study: Study, matching: Matching, is_other: np.ndarray, n_doubtful: int, by_ids: bool
 ) -> list[Note]:
-    notes, n_others = (
-        [],
-        len(
-            np.setdiff1d(
-                study.subject_numbers[is_other], study.subject_numbers[matching.parents[matching.has_parents]]
-            )
-        ),
-    )
+    notes, parents = [], study.subject_numbers[matching.parents[matching.has_parents]]
     if by_ids:
         notes.append(Note("No parents are named, so each family was taken for full siblings.", "sibships"))
-    if n_others:
+    if n_others := len(np.setdiff1d(study.subject_numbers[is_other], parents)):
         text = (
             f"{counted(n_others, 'subject')} left out, with neither two genotyped parents nor a sibling to "
             "compare with; `transmission=False` takes everyone."

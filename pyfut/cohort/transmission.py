@@ -15,7 +15,7 @@ from pyfut.cohort.panel import Panel, build_panel
 from pyfut.cohort.relatedness import Relatedness
 from pyfut.cohort.subjects import Subjects
 from pyfut.cohort.trait import Trait, TraitInputs, fit_trait
-from pyfut.errors import counted, listing
+from pyfut.errors import ModelError, counted, listing
 from pyfut.notices import Note
 from pyfut.results.within_families import MatchedPooling, Transmission
 from pyfut.scoring.columns import dense
@@ -44,13 +44,18 @@ def fit_offspring(inputs: TraitInputs, offspring: Offspring, background: Backgro
     relatedness = Relatedness("within families", [], nothing, nothing, background, [])
     if offspring.case is None:
         return fit_trait(inputs, lambda _: relatedness)
+    if inputs.options.rank_normal:
+        raise ModelError(
+            f"`rank_normal` is for a measurement, and all are cases of {values.name!r}. Leave it out."
+        )
     # A constant trait has no fit. Any ready-made score gives the design, which is all that it needs.
     (options := copy(inputs.options)).family = ReadyMade.name
     any_score, ones = pd.Series(np.arange(len(values)) % 2.0, name=values.name), np.ones(len(values))
     trait = fit_trait(inputs._replace(traits=[any_score], options=options), lambda _: relatedness)
     null = replace(trait.null, family=Binomial(), response=ones, fitted=ones, case=offspring.case)
     text = f"All the offspring are cases, with {trait.name!r} at {offspring.case!r}."
-    text += " Covariates cannot explain that, and serve only in tests of pairs." * bool(trait.covariates.size)
+    if trait.covariates.size:
+        text += " Covariates cannot explain that, and serve only in tests of pairs."
     notes = [Note(text, "case"), *(note for note in trait.notes if note.code != "not-adjusted")]
     return replace(trait, null=null, notes=notes)
 
@@ -111,17 +116,14 @@ class WithinFamilies:
     def marker_columns(self, markers: np.ndarray) -> dict[str, np.ndarray]:
         """For the table of all markers. With case status, the transmission disequilibrium test."""
         matching, own = self.matching, self.null
-        is_counted = (own.response > 0 if own.family.is_binary else matching.has_parents)[
-            matching.has_parents
-        ]
+        is_counted = own.response[matching.has_parents] > 0 if own.family.is_binary else slice(None)
         passed, kept = (counts[:, is_counted].sum(axis=1) for counts in self.genotypes.transmissions(markers))
         columns = {"n": (self.genotypes.read(markers)[:, matching.is_real] >= 0).sum(axis=1)}
         if matching.has_parents.any():
-            columns |= {"mendelian_errors": self.genotypes.n_errors[markers]}
+            columns["mendelian_errors"] = self.genotypes.n_errors[markers]
             columns |= {"transmitted": passed, "untransmitted": kept}
-            columns |= (
-                {"tdt": (passed - kept) ** 2 / np.maximum(passed + kept, 1)} if own.family.is_binary else {}
-            )
+            if own.family.is_binary:
+                columns["tdt"] = (passed - kept) ** 2 / np.maximum(passed + kept, 1)
         return columns
 
     def summary(self) -> Transmission:

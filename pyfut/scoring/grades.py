@@ -11,8 +11,8 @@ from pyfut.errors import MatchError, ModelError, listing
 _MOST_GRADES = 100
 # Each from the lowest. Words between bars stand for the same step.
 _SCALES = (
-    "none|no|absent|normal|healthy|unaffected|asymptomatic, minimal|trace|very mild, mild|slight|light, "
-    "moderate, moderately severe, severe|marked|heavy, very severe|critical|extreme",
+    "none|no|absent|normal|healthy|control|unaffected|asymptomatic, minimal|trace|very mild, "
+    "mild|slight|light, moderate, moderately severe, severe|marked|heavy, very severe|critical|extreme",
     "none, very low, low, medium|moderate|intermediate|middle|mid|normal, high, very high",
     "never, rarely|seldom, sometimes|occasionally, often|frequently, usually|very often, always",
     "very poor|very bad, poor|bad, fair, good, very good, excellent",

@@ -109,11 +109,10 @@ class MatchedNull(NullModel):
         plain = NullModel(Gaussian(), self.response, self.fitted, self.base, None, [], self.strata).regression
         if own.family.is_binary and not is_targeted:
             return MatchedRegression.of(plain, self.genotypes, Comparisons.of_cases(matching, own.response))
-        measured = np.array([own.response, own.fitted]) * (not own.family.has_baseline)
+        measured = np.array([own.response, own.fitted])
+        is_positive = not own.family.has_baseline and measured.min() > 0
         comparisons = Comparisons.of_scores(matching, offspring_scores(own))
-        return MatchedRegression.of(
-            plain, self.genotypes, comparisons, measured if measured.min() > 0 else None
-        )
+        return MatchedRegression.of(plain, self.genotypes, comparisons, measured if is_positive else None)
 
 
 def offspring_scores(null: NullModel) -> np.ndarray:

@@ -105,7 +105,7 @@ def _plain(trait: pd.Series, named: str | None) -> Response:
     """A measurement, a count, or case status as 0 and 1."""
     name = str(trait.name)
     if isinstance(trait.dtype, pd.CategoricalDtype):
-        values, case = _status_from_labels(trait, name)
+        values, case = _status_from_labels(trait, name, named)
         family = family_named(named or Binomial.name)
         if family.regression is None:
             raise ModelError(f'The trait {name!r} holds labels, and `family="{named}"` needs numbers.')
@@ -137,7 +137,7 @@ def _constant(name: str) -> ModelError:
     )
 
 
-def _status_from_labels(trait: pd.Series, name: str) -> tuple[np.ndarray, str]:
+def _status_from_labels(trait: pd.Series, name: str, named: str | None) -> tuple[np.ndarray, str]:
     codes = trait.cat.codes.to_numpy()
     used = np.unique(codes)
     labels = [str(label).strip() for label in trait.cat.categories[used]]
@@ -145,6 +145,12 @@ def _status_from_labels(trait: pd.Series, name: str) -> tuple[np.ndarray, str]:
     distinct = list(dict.fromkeys(words))
     if len(distinct) == 1:
         raise _constant(name)
+    if len(distinct) > 2 and named:
+        raise ModelError(
+            f"The trait {name!r} has {len(distinct):,} labels ({listing(map(repr, labels))}), which "
+            f'`family="{named}"` cannot model. Leave `family` out to take them as grades or classes, or give '
+            "numbers without `levels`; leave missing values empty."
+        )
     if len(distinct) > 2:
         raise ModelError(
             f"The trait {name!r} is text with {len(distinct):,} values ({listing(map(repr, labels))}). "

@@ -219,3 +219,22 @@ def test_the_shell_gives_one_result_its_tables_and_a_report(tmp_path, capsys):
     assert pd.read_csv(tmp_path / "p.tsv", sep="\t")["factor_1"].tolist() == ["snp0"]
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert "--joint" in page and "--trait " not in page
+
+
+def test_an_event_is_never_passed_over():
+    frame = table().assign(t=np.exp(table()["a"]), u=np.exp(table()["b"]))
+    frame = frame.assign(died=frame["c"] > 0, relapsed=frame["age"] > 0)
+    with pytest.raises(pyfut.InputError, match="one `event` for all"):
+        pyfut.scan(frame, traits=["t", "u"], event=["died", "relapsed"], joint=True)
+    with pytest.raises(pyfut.InputError, match="`event` is for"):
+        pyfut.scan(frame, "colour", event="died", family="multinomial")
+
+
+def test_a_joint_replication_keeps_the_order_of_grades():
+    def graded(frame, order):
+        grades = pd.qcut(frame["c"], 3, list("zaq"))
+        return frame.assign(c=grades.cat.reorder_categories(list(order)))
+
+    fit = pyfut.scan(graded(table(), "zaq"), **TRAITS, **QUICK)
+    same, opposite = (fit.replicate(graded(table(1), order), **QUICK) for order in ("zaq", "qaz"))
+    assert opposite.outcomes == same.outcomes and opposite.p_value == same.p_value < 0.05

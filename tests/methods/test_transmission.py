@@ -282,3 +282,18 @@ def test_the_shell_reports_within_families(tmp_path, capsys):
     assert "120 offspring in 60 families" in capsys.readouterr().out
     page = (tmp_path / "fit.html").read_text(encoding="utf-8")
     assert all(text in page for text in ("pseudo-sibling", "83:457-467", "--transmission"))
+
+
+def test_parents_who_have_the_trait_do_not_turn_a_replication_from_families():
+    table = trios()
+    table = table.assign(trait=table["snp1"].fillna(1) + np.random.default_rng(0).normal(size=len(table)))
+    fit = pyfut.forward_u(table, "trait", transmission=True, **QUICK)
+    assert fit.replicate(table, **QUICK).relatedness == "within families"
+
+
+@pytest.mark.parametrize("traits", [["trait", "noise"], ["noise", "trait"]])
+def test_parents_are_no_controls_for_any_of_several_traits(traits):
+    table = trios()
+    table = table.assign(noise=np.random.default_rng(0).normal(size=len(table)))
+    with pytest.raises(pyfut.InputError, match="transmission=False"):
+        pyfut.scan(table, traits=traits, joint=True, **QUICK)

@@ -40,6 +40,7 @@ class CombinedRun(Run):
                 trait=self.joint.trait_of[name],
                 family=self.joint.sources[self.joint.trait_of[name]].family.name,
                 case=one.case,
+                levels=one.levels,
                 weight=float(weight),
                 spread=float(one.scores.std()),
                 r_squared=float(share),

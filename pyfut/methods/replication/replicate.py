@@ -25,6 +25,7 @@ from pyfut.readers.assemble import load_once
 from pyfut.readers.options import Selection
 from pyfut.results import groups
 from pyfut.results.base import Analysis
+from pyfut.results.joint import Outcome
 from pyfut.results.pictures import Earlier
 from pyfut.results.pooling import Pooling
 from pyfut.results.records import Group
@@ -91,7 +92,8 @@ def inherited_options(model: Model, asked: Options) -> dict[str, Any]:
             )
     inherited |= {name: False for name in ("kinship", "transmission") if recorded.get(name) is False}
     if model.is_joint:
-        return {"trait": None, "family": recorded.get("family")} | inherited
+        is_shared = all(one.family == model.family for one in model.outcomes)
+        return {"trait": None, "family": model.family if is_shared else None} | inherited
     return {"trait": model.trait, "family": model.family} | inherited
 
 
@@ -130,7 +132,7 @@ def replication_cohort(model: Model, options: _Narrowed, orientation: Orientatio
         options,
         isolates_markers=model.isolates_markers,
         known_environment=exposures,
-        known_levels=model.levels,
+        known_levels=model.levels or {one.name: one.levels for one in model.outcomes if one.levels},
         prefers_families=model.transmission is not None,
         takes_vectors=True,
     )
@@ -142,7 +144,7 @@ def replication_cohort(model: Model, options: _Narrowed, orientation: Orientatio
     check_trait(model, adjusted.trait.null.case, adjusted.trait.null.levels)
     if isinstance(null := adjusted.trait.null, JointNull):
         for one in (one for one in model.outcomes if one.name in null.each):
-            _check_case(one.case, null.each[one.name].case)
+            check_trait(one, null.each[one.name].case, null.each[one.name].levels)
     study, on_alleles = orientation.applied(
         model.factor_details,
         adjusted.variables.study,
@@ -168,7 +170,7 @@ def replication_cohort(model: Model, options: _Narrowed, orientation: Orientatio
     return replace(cohort, factors=replace(cohort.factors, panel=panel.unscreened()), notes=notes)
 
 
-def check_trait(model: Analysis, case: str | None, levels: list[str] | None) -> None:
+def check_trait(model: Analysis | Outcome, case: str | None, levels: list[str] | None) -> None:
     _check_case(model.case, case)
     if not have_same_order(model.levels or [], levels or []):
         raise MatchError(

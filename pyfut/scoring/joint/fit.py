@@ -24,7 +24,7 @@ def fit_traits(
     """`settings` are those of `fit_null`. With `tames`, gross outliers are pulled in."""
 
     def fit(trait: pd.Series) -> NullModel:
-        if has_classes(trait, settings["family"]):
+        if settings["event"] is None and has_classes(trait, settings["family"]):
             return fit_classes(trait, covariates, settings["engine"], settings["rank_normal"])
         null = fit_null(trait, covariates, **settings)
         return null.tamed() if tames else null
