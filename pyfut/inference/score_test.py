@@ -23,8 +23,8 @@ _LARGE = 3.0
 # Keeps the likelihood of a cell without cases finite, and costs the test next to nothing.
 _LIKELIHOOD_RIDGE = 0.03
 _NUDGE = 1e-4
-# Up to the columns of three markers, what `variance_factors` allows for each level covers its cells.
-_FEW_CELLS = 8
+# With up to so many columns of cells for each class, what `variance_factors` allows a level covers them.
+_FEW_PER_CLASS = 3
 _ROUGHLY = FOR_TESTS._replace(tolerance=1e-3)
 
 
@@ -81,9 +81,11 @@ def contrast_tests(
     least = _LEAST_INFORMATION * fit.variances.mean(axis=1)
     variances, levels = np.broadcast_to(fit.variances, (len(scores), targets.shape[2])), Levels()
     strata = [regression.strata[None]] if regression.strata.any() else []
+    is_crowded = cells is not None and 0 < _FEW_PER_CLASS * len(classes) < cells.shape[1]
     if (strata or len(classes)) and not regression.has_likelihood:
         explained = fit.variances * (_solved(independent, scores, least)[0][:, None] @ targets)[:, 0]
-        variances, levels = _by_class(fit, explained, [*strata, *classes], _spent(fit, classes, cells))
+        spent = _spent(fit, classes) if is_crowded else 0.0
+        variances, levels = _by_class(fit, explained, [*strata, *classes], spent)
     robust = gram(targets, variances) if levels else independent
     if regression.mixed is not None:
         scores, related = _among_relatives(regression, fit, nuisance, targets, scores)
@@ -126,7 +128,14 @@ def contrast_tests(
             )
         elif here.any():
             roots[:, part][here], z[:, part][here] = _calibrated(
-                regression, fit, rows[here], variances, plain[:, part][here], np.nonzero(here)[0], levels
+                regression,
+                fit,
+                rows[here],
+                variances,
+                plain[:, part][here],
+                np.nonzero(here)[0],
+                levels,
+                is_crowded,
             )
     omnibus = (roots[:, n_named:] ** 2).sum(axis=1)
     if regression.has_likelihood and regression.mixed is None:
@@ -275,13 +284,11 @@ def _among_relatives(
 Levels = list[tuple[np.ndarray, np.ndarray]]
 
 
-def _spent(fit: Refit, classes: Sequence[np.ndarray], cells: Columns | None) -> np.ndarray | float:
+def _spent(fit: Refit, classes: Sequence[np.ndarray]) -> np.ndarray:
     """The share of each subject's variance that goes into fitting its cell, where the cells are many.
 
     A rare genotype may have a cell for nearly every subject, and would seem to have no variance left.
     """
-    if cells is None or cells.shape[1] <= _FEW_CELLS or not len(classes):
-        return 0.0
     is_counted, *labels = np.broadcast_arrays(fit.variances > 0, *classes)
     own = map(cross, is_counted, *labels)
     return np.array([1 / np.bincount(cell)[cell] for cell in own])
@@ -310,6 +317,7 @@ def _calibrated(
     plain: np.ndarray,
     tests: np.ndarray,
     levels: Levels,
+    is_crowded: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The likelihood roots and normal deviates of standardised sums, each of a row's weights in a test."""
     if regression.is_bernoulli:
@@ -323,6 +331,8 @@ def _calibrated(
         places = slots[tests] + errors.shape[1] * (np.arange(len(tests)) - tests)[:, None]
         by_level = np.bincount(places.ravel(), shares.ravel(), errors[tests].size).reshape(len(tests), -1)
         doubt += np.maximum(np.vecdot(by_level**2, errors[tests]) - 1 / weights.shape[1], 0)
-    df = 2 / ((regression.cumulants.kurtosis - 1) * doubt + 1e-12)
+    # What many cells leave of a status is no longer two values, and varies as a normal trait does.
+    kurtosis = max(regression.cumulants.kurtosis, 3 if is_crowded else 1)
+    df = 2 / ((kurtosis - 1) * doubt + 1e-12)
     roots, z = np.sign(found) * np.sqrt(df * np.log1p(found**2 / df))
     return roots, z

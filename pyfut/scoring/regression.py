@@ -247,11 +247,10 @@ def variance_factors(
         return padded[:, 2:] + values + padded[:, :-2]
 
     sums, sizes = by_level(squares), by_level(np.broadcast_to(counted, squares.shape))
-    further = np.maximum(by_level(counted * spent) - _FITTED_PER_LEVEL, 0) if np.ndim(spent) else 0
-    left = sizes - further
-    free = np.maximum(left - _FITTED_PER_LEVEL, 0)
-    overall = np.maximum(sums.sum(axis=1, keepdims=True) / left.sum(axis=1, keepdims=True), 1e-300)
-    prior = (with_neighbours(sums) + overall) / (with_neighbours(left) + 1)
+    used = by_level(counted * spent) if np.ndim(spent) else np.zeros_like(sizes)
+    free, n_left = np.maximum(sizes - np.maximum(used, _FITTED_PER_LEVEL), 0), (sizes - used).sum(axis=1)
+    overall = np.maximum(sums.sum(axis=1) / np.maximum(n_left, 1), 1e-300)[:, None]
+    prior = (with_neighbours(sums + used * overall) + overall) / (with_neighbours(sizes) + 1)
     factors = (sums + _PRIOR_SUBJECTS * prior) / (free + _PRIOR_SUBJECTS)
     factors *= (sizes.sum(axis=1) / np.vecdot(factors, sizes))[:, None]
     return factors.ravel()[slots], slots, 1 / (free + _PRIOR_SUBJECTS)

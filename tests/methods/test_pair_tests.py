@@ -7,6 +7,7 @@ import statsmodels.api as sm
 
 import pyfut
 from pyfut.inference.score_test import contrast_tests
+from pyfut.inference.tails import log_p_values
 from pyfut.scoring.columns import indicators, products
 from pyfut.scoring.cumulants import Cumulants, saddlepoint_roots
 from pyfut.scoring.null_model import fit_null
@@ -92,6 +93,9 @@ def test_cells_that_are_many_for_the_subjects_give_no_finding(family):
     cells = products(own, indicators(sites[None], 30))
     found = contrast_tests(null.regression, own, own[:, :0], cells, [calls, sites[None]])
     assert 0.7 < found.omnibus.sum() / found.df.sum() < 1.06
+    scale = null.regression.on_each_scale()[-1]
+    found = contrast_tests(scale, own, own[:, :0], cells, [calls, sites[None]])
+    assert log_p_values(found.omnibus, found.df).min() > np.log(0.05 / len(calls))
 
 
 @pytest.mark.parametrize("total", [-3.0, 2.5, 6.0])
