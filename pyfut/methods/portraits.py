@@ -8,7 +8,7 @@ offspring alone.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import combinations, zip_longest
+from itertools import combinations
 from math import prod
 from typing import Any
 
@@ -227,8 +227,8 @@ class _Painter:
             errors = np.sqrt(self._design_effect * variances / present)
             margins = groups.t_quantile(np.maximum(sizes - 1, 1)) * errors
             figures = np.array([means, means - margins, means + margins])
-        each = zip_longest(figures.T.tolist(), n_subjects.tolist(), fillvalue=0)
-        return [own if count >= FEWEST else _HIDDEN for own, count in each]
+        shown = set(np.flatnonzero(n_subjects >= FEWEST).tolist())
+        return [own if slot in shown else _HIDDEN for slot, own in enumerate(figures.T.tolist())]
 
     def _within_families(self, slots: np.ndarray, means: np.ndarray) -> list[_Figures]:
         """With the intervals that the model's groups have."""

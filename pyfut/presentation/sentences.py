@@ -58,7 +58,11 @@ def call_sentences(result: Analysis, drawn_for: str = "") -> list[str]:
 def outcome_sentences(result: Analysis) -> list[str]:
     """What a reader must know of a time or of grades."""
     if result.event:
-        return [f"Times were censored where {result.event} showed no event, and ties had Efron's correction."]
+        sentence = (
+            f"Times were censored where {result.event} showed no event, and ties had Efron's correction."
+        )
+        has_strata = result.provenance["options"].get("strata") and not result.transmission
+        return [sentence, "Each stratum had its own baseline hazard."] if has_strata else [sentence]
     return [f"The grades were, from the lowest, {joined(result.levels)}."] if result.levels else []
 
 

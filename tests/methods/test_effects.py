@@ -255,6 +255,7 @@ def test_a_fit_s_effects_keep_its_choices_and_say_who_chose(frame):
     own, other = fit.effects(studies.in_letters(frame)), studies.in_letters(frame[:400], "TC")
     assert own.selected and "chose the model" in str(own) and own.covariates == ["site"]
     assert own.high_risk == fit.high_risk and own.high_risk.held_out
+    assert fit.effects(studies.in_letters(frame), "event").high_risk is None
     again = fit.effects(other, independent=True)
     assert not again.selected and not again.high_risk.held_out and "alleles-matched" in again.note_codes
     assert [cell.levels for cell in again.cells] == [cell.levels for cell in own.cells]

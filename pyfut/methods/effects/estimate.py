@@ -279,7 +279,7 @@ def _high_risk(model: Model, sizing: _Sizing, is_selected: bool) -> HighRisk | N
     if model.groups[0].high_risk is None or sizing.table.names != model.factors:
         return None
     if is_selected:
-        return getattr(model, "high_risk", None)
+        return getattr(model, "high_risk", None) if sizing.cohort.trait.name == model.trait else None
     codes, is_turned = (
         sizing.cohort.factors.codes(sizing.numbers),
         np.isin(model.factors, sizing.table.turned),

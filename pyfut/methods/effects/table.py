@@ -233,7 +233,10 @@ class Tabulation:
             self.notes.append(Note(text, "too-few"))
         if self.n_left_out or self.withheld.cells.any():
             self.notes.append(
-                Note("`show_small_cells` counts everyone, and withholds nothing.", "small-cells")
+                Note(
+                    "A coarser `coding` may avoid small cells, and `show_small_cells` shows them.",
+                    "small-cells",
+                )
             )
         return is_kept
 

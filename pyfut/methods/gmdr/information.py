@@ -46,7 +46,7 @@ def information_gains(cohort: Cohort, models: Sequence[Sequence[int]]) -> Inform
 
 def _chi_square_point(table: np.ndarray) -> float:
     """Wilson and Hilferty's 95% point, with the degrees of freedom of the table's interaction."""
-    rows, columns = (some.tolist() for some in table.any(axis=2).nonzero())
+    rows, columns = (some.tolist() for some in np.nonzero(table.sum(axis=2)))
     df = max(1, len(rows) - len({*rows}) - len({*columns}) + 1)
     return float(df * (1 - 2 / (9 * df) + _Z_ONE_SIDED * (2 / (9 * df)) ** 0.5) ** 3)
 
