@@ -35,6 +35,8 @@ _SAME_TEST = 0.99
 _LEAST_EXPLAINED = 0.01
 # A cell with fewer subjects adds about so much too much to a binary trait's likelihood ratio.
 _SPARSE, _SPARSE_EXCESS = 10, 0.2
+# What `variance_factors` lends a class from its neighbours, less what fitting its cells takes.
+_BORROWED_SUBJECTS = 4
 
 
 class TripleTest(NamedTuple):
@@ -113,9 +115,23 @@ def _chi_squares(
     if regression.is_bernoulli and regression.mixed is None:
         excess = _SPARSE_EXCESS * np.minimum(_n_sparse(places), found.df)
         statistics[:, -1] = np.maximum(statistics[:, -1] - excess, 0)
+    if not regression.has_likelihood:
+        statistics[:, -1] /= 1 + _variance_noise(places)
     statistics *= overfitting(regression, n_nuisance)
     df = np.column_stack([~np.isnan(found.errors), found.df])
     return found, capped(cohort, regression, triples, statistics, df, columns_of), df
+
+
+def _variance_noise(places: list[Coded]) -> np.ndarray:
+    """The share that the cells' chi-square gains from dividing by each pair's estimated variances (Welch).
+
+    A contrast's degrees of freedom allow for that, but the cells also seek out the variances that fell short.
+    """
+    noise = np.zeros(len(places[0].classes))
+    for place in places:
+        for row, sizes in enumerate(map(np.bincount, place.classes)):
+            noise[row] += np.mean(2 / (sizes[sizes > 0] + _BORROWED_SUBJECTS))
+    return noise
 
 
 def _n_sparse(places: list[Coded]) -> list[int]:
