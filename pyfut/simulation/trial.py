@@ -79,15 +79,15 @@ class PowerTrial:
             given["categorical"] = exposures
         if self.method != "single_snp" or self.own_level:
             given["environment"] = exposures
-        if self.method == "single_snp":
-            given["max_missing"] = 1
+        # Every marker has the planned share of missing calls, so a filter would only drop some at random.
+        given["max_missing"] = 1
         sets = study.sets if is_scan else {}
         if self.own_level:
             # Without a causal marker or gene, the first stands for any.
             tested = study.causal_sets or list(sets)[:2]
             sets = {name: markers for name, markers in sets.items() if name in tested}
             given["markers"] = [name for names in sets.values() for name in names] or _tested_alone(study)
-        if sets:
+        if sets and len(sets) + len(exposures) > 1:
             given["sets"] = {name: list(markers) for name, markers in sets.items()}
         return given | self.analysis
 

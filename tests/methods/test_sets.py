@@ -5,11 +5,13 @@ from scipy import stats
 
 import pyfut
 from pyfut.inference.multiplicity import log_chance_of_any
-from pyfut.inference.set_sides import Side
+from pyfut.inference.set_sides import Side, distinct_markers
+from pyfut.inference.set_tests import set_test
 from pyfut.inference.tails import log_cauchy_combination, log_ratio_tail
 from pyfut.methods.scan.sets import screen
 from pyfut.methods.scan.sets.plan import SetPlan
 from tests.methods import studies
+from tests.methods.test_scan import cohort_of
 from tests.methods.test_triples import planned
 
 QUICK = {"permutations": 0, "top": 1, "threads": 1, "kinship": False}
@@ -143,3 +145,13 @@ def test_many_traits_are_summarised_with_their_sets_and_triples():
     assert table.adjusted_set_pair_p_value["trait"] == pytest.approx(2 * fit["trait"].set_pair_p_value)
     assert table.sets_interacting.tolist() == ["yes", "no"] and table.triple_p_value.notna().all()
     assert "Sets interacting?  Yes. For trait " in str(fit)
+
+
+def test_sets_of_rare_alleles_do_not_interact_by_chance():
+    p_values = []
+    for seed in range(12):
+        calls = np.random.default_rng(seed).binomial(2, np.tile(np.geomspace(0.003, 0.03, 12), 2), (500, 24))
+        cohort = cohort_of(calls, studies.noise(seed + 100, 500), kinship=False)
+        members = tuple(distinct_markers(cohort.factors.panel, some) for some in np.split(np.arange(24), 2))
+        p_values.append(np.exp(set_test(cohort, cohort.trait.null.regression, members, 0).log_p))
+    assert min(p_values) > 0.001 and np.median(p_values) > 0.2

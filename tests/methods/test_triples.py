@@ -13,6 +13,7 @@ from pyfut.methods.scan.triples import screen
 from pyfut.methods.scan.triples.kernels import CELLS, DF, PRODUCT
 from pyfut.methods.scan.triples.plan import TriplePlan
 from tests.methods import studies
+from tests.methods.test_scan import cohort_of
 
 QUICK = {"permutations": 0, "top": 1, "threads": 1, "orders": 3}
 
@@ -132,3 +133,14 @@ def test_what_cannot_be_searched_is_refused():
         pyfut.scan(calls, trait, orders="2-4")
     assert "Three-way?    Not tested" in str(pyfut.scan(calls[:, :2], trait, **QUICK))
     assert pyfut.scan(calls, trait, kinship=False, screen=5, **QUICK).n_triples == 10
+
+
+def test_a_small_study_keeps_the_error_rate():
+    every, log_p = np.array(list(combinations(range(12), 3))), []
+    for seed in range(12):
+        calls = np.random.default_rng(seed).binomial(2, np.linspace(0.1, 0.3, 12), (200, 12))
+        cohort = cohort_of(calls, studies.noise(seed + 100, 200), kinship=False)
+        log_p += [
+            one.log_p for one in triple_tests(cohort, cohort.trait.null.regression, every, np.zeros(4), 1)
+        ]
+    assert 0.005 < np.mean(np.exp(log_p) <= 0.01) < 0.017

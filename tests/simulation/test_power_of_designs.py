@@ -41,3 +41,9 @@ def test_the_written_genes_serve_as_sets(tmp_path):
     study = pyfut.simulate_study(out=tmp_path / "genes.bed", **DESIGNS["sets"])
     fit = pyfut.scan(study.files[0], "trait", pheno=tmp_path / "genes.phe", sets=tmp_path / "genes.ranges")
     assert set(fit.set_pairs[0].factors) == set(study.causal_sets)
+
+
+def test_a_lone_gene_with_many_calls_missing_is_still_tested():
+    design = {"effects": 1, "gene_size": 2, "missing": 0.2, "methods": "scan", "alpha": 5e-8}
+    [row] = estimate_power(**QUICK | design).estimates
+    assert (row.power, row.interaction_power, row.refused) == (1, None, 0)
