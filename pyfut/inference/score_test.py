@@ -83,7 +83,9 @@ def contrast_tests(
     strata = [regression.strata[None]] if regression.strata.any() else []
     if (strata or len(classes)) and not regression.has_likelihood:
         explained = fit.variances * (_solved(independent, scores, least)[0][:, None] @ targets)[:, 0]
-        variances, levels = _by_class(fit, explained, [*strata, *classes], _spent(fit, classes, cells))
+        is_wide = n_named > _FEW_CELLS
+        spent = _leverages(fit, targets, independent) if is_wide else _spent(fit, classes, cells)
+        variances, levels = _by_class(fit, explained, [*strata, *classes], spent)
     robust = gram(targets, variances) if levels else independent
     if regression.mixed is not None:
         scores, related = _among_relatives(regression, fit, nuisance, targets, scores)
@@ -285,6 +287,14 @@ def _spent(fit: Refit, classes: Sequence[np.ndarray], cells: Columns | None) -> 
     is_counted, *labels = np.broadcast_arrays(fit.variances > 0, *classes)
     own = map(cross, is_counted, *labels)
     return np.array([1 / np.bincount(cell)[cell] for cell in own])
+
+
+def _leverages(fit: Refit, targets: Columns, covariances: np.ndarray) -> np.ndarray:
+    """As `_spent`, for many contrasts. Those of two sets can fit every carrier of a rare allele exactly."""
+    regressors, targets = dense(fit.regressors), dense(targets)
+    by_regressors = np.vecdot(regressors, np.linalg.inv(fit.information) @ regressors, axis=1)
+    by_targets = np.vecdot(targets, np.linalg.pinv(covariances, 1e-6, hermitian=True) @ targets, axis=1)
+    return fit.weights * by_regressors + fit.variances * by_targets
 
 
 def _by_class(
