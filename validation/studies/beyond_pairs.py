@@ -33,15 +33,15 @@ def null_sets(suite: Suite) -> Outcome:
     designs = {
         "2 SNPs": (2, "normal", 0, 0),
         "100 SNPs": (100, "normal", 0, 0),
-        "2 SNPs, main effects, binary": (2, "binary", 0.5, 0),
         "100 SNPs, main effects, binary": (100, "binary", 0.5, 0),
     }
     return Outcome(_null_genes(suite, designs))
 
 
 def awkward_sets(suite: Suite) -> Outcome:
-    """As `null-sets`, with 20 SNPs in each gene. The relatives are a simulated colony."""
+    """As `null-sets`, by default with 20 SNPs in each gene. The relatives are a simulated colony."""
     designs = {
+        "2 SNPs, main effects, binary": (2, "binary", 0.5, 0),
         "main effects, skewed, 10% missing": (20, "skewed", 0.5, 0.1),
         "rare cases": (20, "rare cases", 0, 0),
     }

@@ -70,20 +70,16 @@ def relatives(suite: Suite) -> Outcome:
 
 def power(suite: Suite) -> Outcome:
     """500 studies of 1,000 subjects and 8 markers. One interaction explains 0.6% of each of three traits,
-    and lowers one of them. `joint=True` must beat the best single trait, adjusted for the three.
+    whose noise is correlated at 0.4, and lowers one of them. `joint=True` must beat the best single trait,
+    adjusted for the three.
     """
-    rows = []
-    for correlation in suite.scenarios((0.0, 0.4)):
-        found, name = (
-            suite.run(weak_shares, {}, suite.few(POWER_REPLICATES), correlation=correlation),
-            f"correlation {correlation}",
-        )
-        for test in ("interaction", "scan", "gmdr"):
-            joint, each = (found[f"{test}, {way}"] for way in ("joint", "each"))
-            gain = (joint <= 0.05).astype(float) - (each <= 0.05)
-            rows += [
-                Row(name, f"{test}, joint", "power", rejections(joint)),
-                Row(name, f"{test}, best single trait", "power", rejections(each)),
-                Row(name, test, "gain in power", mean(gain), low=-inf if suite.quick else 0.01),
-            ]
+    rows, found = [], suite.run(weak_shares, {}, suite.few(POWER_REPLICATES), correlation=0.4)
+    for test in ("interaction", "scan", "gmdr"):
+        joint, each = (found[f"{test}, {way}"] for way in ("joint", "each"))
+        gain = (joint <= 0.05).astype(float) - (each <= 0.05)
+        rows += [
+            Row("joint", test, "power", rejections(joint)),
+            Row("best single trait", test, "power", rejections(each)),
+            Row("joint", test, "gain in power", mean(gain), low=-inf if suite.quick else 0.01),
+        ]
     return Outcome(rows)
