@@ -94,7 +94,7 @@ def _file_rows(path: Path) -> Rows:
     """By line number."""
     if read_bytes(path, len(_PLINK_MAGIC)) == _PLINK_MAGIC:
         raise FileError(f"{path.name} holds PLINK's genotypes, not `sets`. {_LAYOUTS}")
-    rows = {}
+    rows: Rows = {}
     for number, line in enumerate(read_utf8(path).decode("utf-8-sig").splitlines(), 1):
         if not line.strip() or line.startswith(("track ", "browser ")):
             continue
