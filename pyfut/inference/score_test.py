@@ -292,8 +292,8 @@ def _spent(fit: Refit, classes: Sequence[np.ndarray], cells: Columns | None) -> 
 def _leverages(fit: Refit, targets: Columns, covariances: np.ndarray) -> np.ndarray:
     """As `_spent`, for many contrasts. Those of two sets can fit every carrier of a rare allele exactly."""
     regressors, targets = dense(fit.regressors), dense(targets)
-    by_regressors = np.vecdot(regressors, np.linalg.inv(fit.information) @ regressors, axis=1)
-    by_targets = np.vecdot(targets, np.linalg.pinv(covariances, 1e-6, hermitian=True) @ targets, axis=1)
+    by_regressors = np.vecdot(regressors.mT, regressors.mT @ np.linalg.inv(fit.information))
+    by_targets = np.vecdot(targets.mT, targets.mT @ np.linalg.pinv(covariances, 1e-6, hermitian=True))
     return fit.weights * by_regressors + fit.variances * by_targets
 
 
