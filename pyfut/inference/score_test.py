@@ -23,8 +23,8 @@ _LARGE = 3.0
 # Keeps the likelihood of a cell without cases finite, and costs the test next to nothing.
 _LIKELIHOOD_RIDGE = 0.03
 _NUDGE = 1e-4
-# With up to so many columns of cells for each class, what `variance_factors` allows a level covers them.
-_FEW_PER_CLASS = 3
+# What `variance_factors` allows a level covers so many columns of cells for each class, or contrasts.
+_FEW_PER_CLASS, _FEW_CONTRASTS = 3, 8
 _ROUGHLY = FOR_TESTS._replace(tolerance=1e-3)
 
 
@@ -85,6 +85,8 @@ def contrast_tests(
     if (strata or len(classes)) and not regression.has_likelihood:
         explained = fit.variances * (_solved(independent, scores, least)[0][:, None] @ targets)[:, 0]
         spent = _spent(fit, classes) if is_crowded else 0.0
+        if n_named > _FEW_CONTRASTS:
+            spent = _leverages(fit, targets, independent)
         variances, levels = _by_class(fit, explained, [*strata, *classes], spent)
     robust = gram(targets, variances) if levels else independent
     if regression.mixed is not None:
@@ -292,6 +294,14 @@ def _spent(fit: Refit, classes: Sequence[np.ndarray]) -> np.ndarray:
     is_counted, *labels = np.broadcast_arrays(fit.variances > 0, *classes)
     own = map(cross, is_counted, *labels)
     return np.array([1 / np.bincount(cell)[cell] for cell in own])
+
+
+def _leverages(fit: Refit, targets: Columns, covariances: np.ndarray) -> np.ndarray:
+    """As `_spent`, for many contrasts. Those of two sets can fit every carrier of a rare allele exactly."""
+    regressors, targets = dense(fit.regressors), dense(targets)
+    by_regressors = np.vecdot(regressors.mT, regressors.mT @ np.linalg.inv(fit.information))
+    by_targets = np.vecdot(targets.mT, targets.mT @ np.linalg.pinv(covariances, 1e-6, hermitian=True))
+    return fit.weights * by_regressors + fit.variances * by_targets
 
 
 def _by_class(
