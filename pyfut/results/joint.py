@@ -13,6 +13,7 @@ class Outcome(Record):
     """One of the traits, or one class of a trait.
 
     Attributes:
+        levels: Its grades from the lowest, if it is ordinal.
         weight: Of its standardised score in the one score on which the model's groups are shown.
         spread: The standard deviation of its score.
         r_squared: The share of that score's variance between the groups.
@@ -22,6 +23,7 @@ class Outcome(Record):
     trait: str
     family: str
     case: str | None
+    levels: list[str] | None = None
     weight: float
     spread: float
     r_squared: float

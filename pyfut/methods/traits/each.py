@@ -55,6 +55,8 @@ def analyse_jointly(
     if options.given.get("traits") is None and not known:
         raise OptionError("`joint` is for several `traits`. Name them there, or leave it out.")
     first, *others = each = options_of_each(options, known).items()
+    if split_events([name for name, _ in each], options.event):
+        raise OptionError("`joint` takes one `event` for all its times. For one each, leave out `joint`.")
     given: dict[str, Any] = first[1].given | {"joint": bool(others)}
     if others:
         given |= {"trait": None, "traits": {name: own.trait for name, own in each}}
