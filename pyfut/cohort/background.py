@@ -1,13 +1,14 @@
 """The markers of the whole study, whichever are searched, from which relatedness and ancestry are judged."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
 from pyfut.cohort.options import CohortOptions
-from pyfut.cohort.panel import build_panel
+from pyfut.cohort.panel import build_panel, calls_digest
+from pyfut.execution.reuse import reused
 from pyfut.scoring.mixed.effects import MarkerKinship
 from pyfut.study import Markers, Study
 
@@ -92,6 +93,12 @@ class Background:
         self, rows: np.ndarray, individuals: np.ndarray, options: CohortOptions, most: int = _MOST_MARKERS
     ) -> MarkerKinship:
         """Of the markers that are not rare, from up to `most` spread evenly, and fewer if they repeat."""
+        key = partial(calls_digest, self.study, rows, individuals)
+        return reused(f"kinship of {most}", key, partial(self._kinship, rows, individuals, options, most))
+
+    def _kinship(
+        self, rows: np.ndarray, individuals: np.ndarray, options: CohortOptions, most: int
+    ) -> MarkerKinship:
         chosen = self.spread(min(most, max(len(self.markers) // self._repeating, _FEWEST_THINNED)))
         panel = build_panel(
             self.study.take_markers(chosen), rows, np.zeros(len(rows), int), individuals, options

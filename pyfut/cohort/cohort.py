@@ -18,7 +18,7 @@ from pyfut.cohort.factors import Factors
 from pyfut.cohort.levels import as_levels
 from pyfut.cohort.offspring import choose_offspring
 from pyfut.cohort.options import MOST_CLUSTERINGS, CohortOptions
-from pyfut.cohort.panel import Panel, build_panel
+from pyfut.cohort.panel import Panel, build_panel, calls_digest
 from pyfut.cohort.relatedness import judge_relatedness, n_markers_judged
 from pyfut.cohort.subjects import Subjects, choose_subjects
 from pyfut.cohort.terms import exposure_curves, sex_chromosome_terms
@@ -27,6 +27,7 @@ from pyfut.cohort.transmission import WithinFamilies, fit_offspring, with_segreg
 from pyfut.cohort.vectors import check_vectors
 from pyfut.errors import InputError, MatchError, OptionError, counted, suggestion
 from pyfut.execution import available_cores, inside_task
+from pyfut.execution.reuse import reused
 from pyfut.notices import Note, say
 from pyfut.options.kinds import name_list
 from pyfut.readers.variables import gather
@@ -247,17 +248,11 @@ def with_markers(
             variables, subjects, Factors(panel, adjusted.exposures), trait, adjusted.notes, families
         )
     alike = alike_subjects(subjects.strata, trait.adjusted_for, adjusted.exposures.codes)
-    panel, notes = (
-        build_panel(
-            variables.study,
-            subjects.rows,
-            alike,
-            subjects.individuals,
-            options,
-            extra_lanes,
-            trait.budget.for_calls,
-        ),
-        adjusted.notes,
+    calls, notes = (variables.study, subjects.rows, alike, subjects.individuals), adjusted.notes
+    panel = reused(
+        "panel",
+        partial(calls_digest, *calls, *extra_lanes),
+        partial(build_panel, *calls, options, extra_lanes, trait.budget.for_calls),
     )
     if trait.null.strata.any():
         notes = [

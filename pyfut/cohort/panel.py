@@ -11,6 +11,7 @@ from pyfut.errors import counted, listing
 from pyfut.execution import Runner
 from pyfut.notices import Note
 from pyfut.options.kinds import byte_count
+from pyfut.results.provenance import digest
 from pyfut.results.records import Factor
 from pyfut.study import ArrayGenotypes, Genotypes, Markers, SelectedGenotypes, Study, blocks
 from pyfut.tables.cells import marker_tables
@@ -155,6 +156,12 @@ class Panel:
                 Note(f"{text} markers beside them, and tested as probabilities.", "flanking-markers")
             )
         return notes
+
+
+def calls_digest(study: Study, rows: np.ndarray, *more: np.ndarray) -> str:
+    """Tells apart the calls that one study's traits select, and whatever `more` decides their panel."""
+    ids = () if study.ids is None else study.ids[rows]
+    return digest("\n".join(map(str, (*study.markers.names, *ids))), rows, *more)
 
 
 def _doubts(loaded: ArrayGenotypes, rows: np.ndarray, probe: np.ndarray, n_lanes: int) -> np.ndarray:

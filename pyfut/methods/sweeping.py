@@ -1,6 +1,6 @@
 """Runs a method's kernel over the jobs of one order, with markers or draws in the lanes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,18 +45,18 @@ class Sweeping(NamedTuple):
     def run(
         self,
         jobs: Iterable[Job],
-        values: np.ndarray,
+        kinds: Sequence[np.ndarray],
         kernel: Callable[..., int],
         context: Any,
         queue: Queue,
         make_room: Callable[[], None],
     ) -> None:
-        """`values` are rounded, by kind, draw and subject. The kernel must suit `is_by_draw`."""
+        """Each of the `kinds` of rounded values is by draw and subject. The kernel must suit `is_by_draw`."""
         space, n_cells = self.space, self.space.occupied_cells(self.order - 1)
-        by_draw = self.is_by_draw(values.shape[1])
+        by_draw = self.is_by_draw(len(kinds[-1]))
         partitions = Partitions.allocate(self._n_slots, n_cells, self.blocks.members, lists_largest=by_draw)
         prefixes = Prefixes(space.factors(), self.blocks, partitions, space.room_to_renumber(self.order))
-        sweeps = (DrawSweep if by_draw else MarkerSweep).of(prefixes, values, n_cells)
+        sweeps = (DrawSweep if by_draw else MarkerSweep).of(prefixes, kinds, n_cells)
         for job in jobs:
             arrange_all(prefixes, job)
             for sweep in sweeps:

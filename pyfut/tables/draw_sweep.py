@@ -3,7 +3,7 @@
 Only subjects outside both the prefix's largest cell and the marker's commoner homozygote are visited.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,8 +54,9 @@ class DrawSweep(NamedTuple):
     cell_sizes: np.ndarray
 
     @classmethod
-    def of(cls, prefixes: Prefixes, values: np.ndarray, n_cells: int) -> list["DrawSweep"]:
-        """One for all the draws of `values`, which are by kind, draw and subject."""
+    def of(cls, prefixes: Prefixes, kinds: Sequence[np.ndarray], n_cells: int) -> list["DrawSweep"]:
+        """One for all the draws. Each of the `kinds` is by draw and subject."""
+        values = np.asarray(kinds)
         sheets, (n_slots, n_bounds) = rows_of_draws(values), prefixes.partitions.bounds.shape
         sweep = cls(
             prefixes,

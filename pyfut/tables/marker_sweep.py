@@ -1,6 +1,6 @@
 """A sweep over a job's combinations for one draw, with markers in the lanes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,32 +14,38 @@ from pyfut.tables.sums import NO_CELL, ZERO, FoldedSums, Prefixes, Sums
 
 
 class MarkerSweep(NamedTuple):
-    """Arrays start with the *kind* of value, of which there are one or two.
+    """Arrays start with the row of `values`: one for each of some draws, and then any of a second kind.
 
     Attributes:
+        draws: The first, and their number. They share the row of the second kind.
         tables: For the two tiles in hand, and then for each prefix; but if the subjects are one segment,
             only for the prefix in hand.
         cells: The sums of each prefix's own cells.
     """
 
     prefixes: Prefixes
-    draw: int
+    draws: tuple[int, int]
     values: np.ndarray
     rows: np.ndarray
     tables: Tables
     cells: Tables
 
     @classmethod
-    def of(cls, prefixes: Prefixes, values: np.ndarray, n_cells: int) -> list["MarkerSweep"]:
-        """One for each draw of `values`, which are by kind, draw and subject. They share their space."""
-        (n_kinds, _, n_subjects), n_slots = values.shape, len(prefixes.partitions.order)
-        blocks, n_rows = prefixes.blocks, min(prefixes.blocks.segment_size, n_subjects)
+    def of(cls, prefixes: Prefixes, kinds: Sequence[np.ndarray], n_cells: int) -> list["MarkerSweep"]:
+        """Each of the `kinds` is by draw and subject. One sweep serves all if the last has one row."""
+        (n_draws, n_subjects), n_slots = kinds[0].shape, len(prefixes.partitions.order)
+        if len(kinds[-1]) < n_draws:
+            groups = {(0, n_draws): np.vstack(kinds)}
+        else:
+            groups = {(draw, 1): np.array([kind[draw] for kind in kinds]) for draw in range(n_draws)}
+        n_values, blocks = max(map(len, groups.values())), prefixes.blocks
+        n_rows = min(blocks.segment_size, n_subjects)
         space = (
-            blank_rows(n_kinds, n_rows),
-            Tables.allocate((n_kinds, 1 + (n_slots if n_rows < n_subjects else 1)), blocks, n_cells),
-            Tables.allocate((n_kinds, n_slots), blocks, n_cells, entry=()),
+            blank_rows(n_values, n_rows),
+            Tables.allocate((n_values, 1 + (n_slots if n_rows < n_subjects else 1)), blocks, n_cells),
+            Tables.allocate((n_values, n_slots), blocks, n_cells, entry=()),
         )
-        return [cls(prefixes, draw, own.copy(), *space) for draw, own in enumerate(values.swapaxes(0, 1))]
+        return [cls(prefixes, draws, values, *space) for draws, values in groups.items()]
 
     def prepare(self, job: Job) -> None:
         _sum_cells(self.prefixes, self.values, len(job.first), self.cells)
@@ -105,7 +111,7 @@ def over_markers(visit: Callable[..., None]) -> Any:
 
     @pasted
     def sweep_job(sweep: MarkerSweep, job: Job, tile: int, context: Any, queue: Queue) -> int:
-        (factors, blocks, partitions, _), draw, values, rows, (folds, whole), _cells = sweep
+        (factors, blocks, partitions, _), (first_draw, n_draws), values, rows, (folds, whole), _cells = sweep
         while tile < job.stop and not is_full(queue):
             words, others = factors.tiles[tile], factors.tiles[min(tile + 1, job.stop - 1)]
             for segment in range(len(blocks.segments) - 1):
@@ -129,9 +135,9 @@ def over_markers(visit: Callable[..., None]) -> Any:
                     for half in range(min(2, job.stop - tile) if own and stop == len(blocks.folds) else 0):
                         prefix, marker = job.prefixes[slot], (tile + half) * WIDTH
                         lanes = open_lanes(factors, tile + half, prefix, job.first[slot])
-                        if lanes:
+                        for draw in range(first_draw, first_draw + n_draws * (lanes != 0)):
                             place = Place(prefix, n_cells, largest, marker, draw, False, lanes, draw)
-                            first = _of_tile(sweep, ZERO, own, slot, half)
+                            first = _of_tile(sweep, draw - first_draw, own, slot, half)
                             last = _of_tile(sweep, len(values) - 1, own, slot, half)
                             visit(context, queue, place, first, last, last.whole)
             tile += 2

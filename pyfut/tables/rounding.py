@@ -7,7 +7,7 @@ import numpy as np
 from pyfut.tables.compiler import kernel
 from pyfut.tables.partitions import Folds
 
-_CACHED_ROWS = 2_048
+_CACHED_ROWS, _MOST_CACHED_EACH = 2_048, 4
 _LARGEST_SUM = 2**15 - 1 - _CACHED_ROWS // 2
 
 
@@ -37,7 +37,7 @@ class Blocks(NamedTuple):
     @classmethod
     def of(cls, folds: Folds, largest: int = 256, rows_each: int = 1) -> "Blocks":
         """Larger blocks are quicker to sum, but their scores must be rounded further."""
-        size = _CACHED_ROWS // rows_each
+        size = _CACHED_ROWS // min(rows_each, _MOST_CACHED_EACH)
         segment = np.arange(len(folds.labels)) // size
         groups = segment * folds.size + folds.labels
         sizes = np.bincount(groups)
@@ -79,6 +79,10 @@ class Rounded(NamedTuple):
         rounded = cls(np.empty(scores.shape, np.int16), *np.empty((3, len(scores))))
         _round(np.ascontiguousarray(scores), blocks.fitted, rounded)
         return rounded
+
+    def with_counts(self) -> list[np.ndarray]:
+        """The two kinds of value for a sweep by marker, in which all the rows share the counts."""
+        return [self.values, np.ones_like(self.values[:1])]
 
 
 @kernel

@@ -1,10 +1,12 @@
 import json
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import pyfut
+from pyfut.cohort import panel
 from pyfut.methods.traits.result import holm
 from pyfut.shell.cli import main
 from tests.methods import studies
@@ -203,3 +205,21 @@ def test_a_saved_refusal_quotes_no_subject(tmp_path):
     fit.save(tmp_path / "fit.json")
     saved = (tmp_path / "fit.json").read_text()
     assert len(fit.refused) == 3 and "patient" not in saved and "<71." not in saved
+
+
+@pytest.mark.parametrize("method", ["scan", "forward_u"])
+def test_traits_of_the_same_subjects_share_their_calls_and_kinship(method, monkeypatch):
+    study = pyfut.simulate_study("null", n_samples=160, n_markers=220, sibship_size=4, missing=0.01)
+    traits = pd.DataFrame(np.random.default_rng(0).normal(size=(160, 3)), study.ids, list("abc"))
+    traits.iloc[0, 2] = np.nan
+    encoded, encode = [], panel.encode
+    monkeypatch.setattr(
+        panel, "encode", lambda calls, rows, *more: encoded.append(len(rows)) or encode(calls, rows, *more)
+    )
+    analyse = partial(
+        getattr(pyfut, method), study, kinship=study, permutations=0, markers=study.markers.names[:8].tolist()
+    )
+    together = analyse(traits=traits)
+    assert encoded == [160, 160, 159, 159]
+    for name, result in zip("abc", together.results, strict=True):
+        assert studies.findings(result) == studies.findings(analyse(traits[name]))

@@ -48,7 +48,7 @@ class Bounds(NamedTuple):
     doubts: np.ndarray
 
     @classmethod
-    def of(cls, rules: Rules, blocks: Blocks) -> tuple["Bounds", np.ndarray]:
+    def of(cls, rules: Rules, blocks: Blocks) -> tuple["Bounds", list[np.ndarray]]:
         """Also gives the rounded gains, and the risks if they are needed."""
         scores, weights = rules.scores, np.zeros((2, rules.folds.size + 1, len(rules.scores)))
         gains = np.empty_like(scores)
@@ -71,7 +71,7 @@ class Bounds(NamedTuple):
             len(kinds) > 1,
             for_lanes(kinds[-1].most_error + 1, np.int32),
         )
-        return bounds, np.array([kind.values for kind in kinds])
+        return bounds, [kind.values for kind in kinds]
 
 
 @kernel

@@ -29,7 +29,7 @@ class Task(NamedTuple):
 
     rules: Rules
     bounds: Bounds
-    values: np.ndarray
+    values: list[np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,46 +14,44 @@ from pyfut.methods.scan.kernels import (
 )
 from pyfut.tables.compiler import inlined, kernel
 from pyfut.tables.draw_sweep import DrawSweep, over_draws
-from pyfut.tables.lanes import WIDTH, load, maximum, store
+from pyfut.tables.lanes import WIDTH, load, maximum, store, zeros
 from pyfut.tables.marker_sweep import MarkerSweep, over_markers
 from pyfut.tables.partitions import Job
 from pyfut.tables.queue import Place, Queue, enqueue, propose
-from pyfut.tables.sums import FoldedSums, Sums
+from pyfut.tables.sums import ZERO, FoldedSums, Sums
 
 
 class Tally(NamedTuple):
-    """For one sweep of a job for each component.
+    """For a sweep whose draws are the components.
 
     Attributes:
         own: Takes one component's statistics, whatever they are.
-        totals: By prefix, tile from the job's first, statistic and lane.
-        slots: Each factor's place among the prefixes.
+        totals: Those of the components so far, by statistic and lane.
     """
 
     context: Context
     own: Queue
     totals: np.ndarray
-    slots: np.ndarray
-    first_tile: int
-    is_last: bool
 
 
 @inlined
 def _add(
     tally: Tally, queue: Queue, place: Place, scores: FoldedSums, second: FoldedSums, sizes: Sums
 ) -> None:
-    own, totals = (
-        tally.own,
-        tally.totals[tally.slots[place.prefix[0]], place.marker // WIDTH - tally.first_tile],
-    )
-    own.sizes[0], lanes = 0, 0
+    own, totals, lanes = tally.own, tally.totals, 0
+    own.sizes[place.draw] = 0
     _associate(tally.context, own, place, scores, second, sizes)
     for statistic in range(R_SQUARED):
-        store(totals[statistic], load(totals[statistic]) + load(own.lanes[statistic]))
-        if tally.is_last:
-            lanes |= propose(queue, place, statistic, load(totals[statistic])) * (statistic <= INTERACTION)
-    store(queue.lanes[R_SQUARED], load(own.lanes[R_SQUARED]))
-    enqueue(queue, place, lanes)
+        earlier = load(totals[statistic]) if place.draw else zeros(np.float32)
+        store(totals[statistic], earlier + load(own.lanes[statistic]))
+    if place.draw == len(own.sizes) - 1:
+        pairs = Place(
+            place.prefix, place.n_cells, place.largest, place.marker, ZERO, False, place.lanes, ZERO
+        )
+        for statistic in range(R_SQUARED):
+            lanes |= propose(queue, pairs, statistic, load(totals[statistic])) * (statistic <= INTERACTION)
+        store(queue.lanes[R_SQUARED], load(own.lanes[R_SQUARED]))
+        enqueue(queue, pairs, lanes)
 
 
 class Highest(NamedTuple):

@@ -29,16 +29,12 @@ class JointScan(Scan):
         return Context(self.table(), for_lanes(1 / scales, np.float32), len(self.space.usable))
 
     def list_pairs(self, job: Job, queue: Queue, make_room: Callable[[], None]) -> None:
-        totals = np.zeros((len(job.first), job.stop - job.start, R_SQUARED, WIDTH), np.float32)
-        slots, own = np.empty(len(self.space.numbers), np.int64), self.sweeping.queue(1, FACTORS)
-        slots[job.prefixes[:, 0]] = np.arange(len(job.first))
-        for at, values in enumerate(self.rounded.values[:, None]):
-            context, is_last = self._context(self.rounded.scales[[at]]), at == self.n_components - 1
-            tally, kinds = (
-                Tally(context, own, totals, slots, int(job.start), is_last),
-                [values, values * 0 + 1],
-            )
-            self.sweeping.run([job], np.array(kinds), add_by_marker, tally, queue, make_room)
+        own, totals = (
+            self.sweeping.queue(self.n_components, FACTORS),
+            np.empty((R_SQUARED, WIDTH), np.float32),
+        )
+        tally = Tally(self._context(self.rounded.scales), own, totals)
+        self.sweeping.run([job], self.rounded.with_counts(), add_by_marker, tally, queue, make_room)
 
     def best_pairs(self, scores: np.ndarray, part: slice) -> np.ndarray:
         """Of the rounded scores. The observed ones are rounded alike, so the test stays exact."""
@@ -51,7 +47,7 @@ class JointScan(Scan):
         running, found = np.zeros((WIDTH, 2, WIDTH), np.float32), np.zeros((n_runs, 2, WIDTH), np.float32)
         highest = Highest(self._context(rounded.scales), n_components, running, found)
         jobs = part_of(self.jobs(len(rows)), part)
-        self.sweeping.run(jobs, rounded.values[None], highest_by_draw, highest, queue, lambda: None)
+        self.sweeping.run(jobs, [rounded.values], highest_by_draw, highest, queue, lambda: None)
         return found.swapaxes(1, 2).reshape(-1, 2)[:n_draws].astype(float)
 
 

@@ -1,7 +1,7 @@
 """Which pairs a scan covers, whether it can afford to permute them, and how many tests they amount to."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from math import comb, log
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 from pyfut.cohort.cohort import Cohort
 from pyfut.errors import counted
 from pyfut.execution.progress import Forecast
+from pyfut.execution.reuse import reused
 from pyfut.inference.linkage import Linkage, tags
 from pyfut.inference.loci import Loci
 from pyfut.inference.permutation import shared_passes
@@ -18,6 +19,7 @@ from pyfut.inference.tails import SIGNIFICANT
 from pyfut.methods.combinations import Space, rough_seconds
 from pyfut.methods.scan.options import ScanOptions
 from pyfut.methods.scan.search import Scan
+from pyfut.results.provenance import digest
 from pyfut.scoring.draws import Draws
 
 MOST_PERMUTED_PAIR_SUBJECTS = 200_000_000
@@ -52,7 +54,8 @@ class Plan:
             not whole.screened_size(options.screen)
             and count_pairs(whole)[0] * whole.n_subjects > MOST_UNTAGGED_PAIR_SUBJECTS
         ):
-            markers = tags(cohort.factors)
+            key = partial(digest, cohort.factors.panel.signatures, whole.usable)
+            markers = reused("tags", key, partial(tags, cohort.factors))
         plan = cls(cohort, whole, markers, options)
         plan.forecast.refuse_beyond(rough_seconds(plan.sized.work(2, 1)), options.max_hours)
         return plan

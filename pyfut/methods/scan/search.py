@@ -77,7 +77,9 @@ class Scan:
     def sweeping(self) -> Sweeping:
         n_subjects = self.space.n_subjects
         largest = int(np.clip(_ROUNDING / n_subjects**0.5, 128, 1_024))
-        return Sweeping(self.space, 2, Blocks.of(Folds.single(n_subjects), largest, rows_each=2))
+        return Sweeping(
+            self.space, 2, Blocks.of(Folds.single(n_subjects), largest, rows_each=1 + self.n_components)
+        )
 
     @cached_property
     def rounded(self) -> Rounded:
@@ -102,9 +104,9 @@ def _sweep(
 ) -> None:
     context = Context(scan.table(), for_lanes(1 / rounded.scales, np.float32), len(scan.space.usable))
     if scan.sweeping.is_by_draw(len(rounded.values)):
-        kernel, kinds = screen_by_draw, rounded.values[None]
+        kernel, kinds = screen_by_draw, [rounded.values]
     else:
-        kernel, kinds = screen_by_marker, np.array([rounded.values, np.ones_like(rounded.values)])
+        kernel, kinds = screen_by_marker, [rounded.values, np.ones_like(rounded.values)]
     scan.sweeping.run(jobs, kinds, kernel, context, queue, make_room)
 
 

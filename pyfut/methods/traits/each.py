@@ -1,14 +1,16 @@
-"""The data are read once, and each trait is then analysed as if it were alone."""
+"""Each trait is analysed as if alone. The data are read once, and encoded once for the same subjects."""
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from pyfut.cohort.options import CohortOptions
 from pyfut.errors import FileError, InputError, OptionError
 from pyfut.execution.progress import Progress
+from pyfut.execution.reuse import reusing
+from pyfut.methods.replication.options import ReplicateOptions
 from pyfut.methods.traits.columns import split_events, split_traits, taken_for_markers
 from pyfut.methods.traits.files import trait_files
 from pyfut.methods.traits.result import RefusedTrait, TraitsFindings, holm
@@ -80,6 +82,8 @@ def analyse_each(
     with (
         trait_files(options.given, study.sources) as files,
         closing(Progress("traits", len(each))) as progress,
+        # A replication recodes the markers for each trait's model.
+        nullcontext() if isinstance(options, ReplicateOptions) else reusing(),
     ):
         for name, own in each.items():
             try:

@@ -81,8 +81,7 @@ def statistics_in_job(screen: TripleScreen, job: Job) -> tuple[np.ndarray, np.nd
         statistics.append(queue.bounds[0, : queue.sizes[0]].astype(float))
         queue.sizes[0] = 0
 
-    kinds = np.array([rounded.values, np.ones_like(rounded.values)])
-    screen.sweeping.run([job], kinds, screen_triples, context, queue, empty)
+    screen.sweeping.run([job], rounded.with_counts(), screen_triples, context, queue, empty)
     return np.vstack(triples), np.vstack(statistics)
 
 
