@@ -130,6 +130,8 @@ def _trial(
     if options.transmission or scenario.parents or scenario.affected_children:
         analysis["transmission"] = True
     if method == "scan":
+        # Effect sizes of further pairs would take much of the time, and only the best pair counts.
+        analysis |= {} if is_own else {"top": 1}
         if order == 3:
             analysis["orders"] = 3
         if is_own or not is_reached:

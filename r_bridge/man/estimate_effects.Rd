@@ -14,7 +14,8 @@ estimate_effects(
   covariates = NULL,
   family = NULL,
   coding = "additive",
-  reference = NULL
+  reference = NULL,
+  show_small_cells = FALSE
 )
 
 \method{effects}{pyfut_result}(
@@ -28,7 +29,8 @@ estimate_effects(
   reference = NULL,
   independent = FALSE,
   flip = NULL,
-  keep = NULL
+  keep = NULL,
+  show_small_cells = FALSE
 )
 }
 \arguments{
@@ -57,6 +59,8 @@ factor. \code{"levels"} gives each level of a number its own term.}
 
 \item{reference}{A level for each factor, a named vector for some, or \code{"lowest"} for the cell of lowest
 risk or mean.}
+
+\item{show_small_cells}{Withhold nothing for privacy. The result may then give away a subject's trait.}
 
 \item{object}{The result of \code{\link[=forward_u]{forward_u()}}, \code{\link[=gmdr]{gmdr()}}, \code{\link[=scan_loci]{scan_loci()}} or \code{\link[=stepwise]{stepwise()}}.}
 

@@ -34,8 +34,8 @@ A \link[=pyfut_result]{result} with the tables \code{markers}, \code{subjects} a
 \code{failed_markers} and \code{failed_subjects} suit the options \code{exclude} and \code{exclude_subjects}.
 }
 \description{
-Call rates, allele frequencies, an exact test of Hardy-Weinberg equilibrium, heterozygosity, duplicates and
-close relatives. Unlike other results, this one names subjects.
+Call rates, allele frequencies, an exact test of Hardy-Weinberg equilibrium, Mendelian errors,
+heterozygosity, duplicates and close relatives. Unlike other results, this one names subjects.
 }
 \examples{
 checked <- qc(simulate_study(missing = 0.04))

@@ -27,9 +27,9 @@ them.}
 \item{markers}{Names, patterns such as \code{"rs*"}, or column positions. By default, all genotype columns.}
 }
 \value{
-A \code{pyfut_study}: a list with \code{n_samples}, \code{markers}, \code{ids}, \code{family_ids}, \code{notes} and the data
-frame \code{phenotypes}. \code{\link[=as.matrix]{as.matrix()}} gives the genotypes or dosages, and \code{\link[=as.data.frame]{as.data.frame()}} everything in
-one table.
+A \code{pyfut_study}: a list with \code{n_samples}, \code{markers}, \code{ids}, \code{family_ids}, \code{fathers}, \code{mothers},
+\code{notes} and the data frame \code{phenotypes}. \code{\link[=as.matrix]{as.matrix()}} gives the genotypes or dosages, and
+\code{\link[=as.data.frame]{as.data.frame()}} everything in one table, with any parents in \code{PAT} and \code{MAT}.
 }
 \description{
 Reads genotypes and phenotypes once, matched by ID, for use in several analyses. Large genotype files stay

@@ -33,7 +33,8 @@ study from \code{\link[=read_study]{read_study()}} or \code{\link[=simulate_stud
 \code{Surv(time, status) ~ age + strata(site)} a time to an event.}
 
 \item{traits}{In place of \code{trait}: names or patterns, or a matrix or data frame of values. Each trait is
-analysed on its own, and the \link[=pyfut_result]{result} holds theirs as \code{results}.}
+analysed on its own, and the \link[=pyfut_result]{result} holds theirs as \code{results}. Only \code{\link[=scan_loci]{scan_loci()}} and
+\code{\link[=gmdr]{gmdr()}} can test them at once, with \code{joint}.}
 
 \item{markers}{Names, patterns such as \code{"rs*"}, or column positions. By default, all genotype columns.}
 

@@ -29,6 +29,7 @@ With several traits, both stack the traits' own, and \code{glance()} adds \code{
 \details{
 \code{coef()} gives a model's estimates by name: a regression's coefficients, a scan's loci and the products of
 its significant pairs, or else each group's mean score. With several traits it gives a list of those.
+A scan of joint traits or of classes has an estimate for each, named as in \code{snp1[height]}.
 }
 \examples{
 fit <- scan_loci(trait ~ 1, data = simulate_study(), permutations = 99)
