@@ -120,7 +120,7 @@ def _change(
     """From the coefficients of 1 and the given columns to those wanted; NaN for one that they lack."""
     unlike = MatchError(
         f"{factor.name!r} is coded as {listing(wanted.contrasts)} in the first and as "
-        f"{listing(given.contrasts)} in this one, which cannot be pooled. EffectSize both with the same "
+        f"{listing(given.contrasts)} in this one, which cannot be pooled. Estimate both with the same "
         "`coding`, `reference` and levels, as the effects of one fit are."
     )
     if not (wanted.values and given.values):
