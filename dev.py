@@ -13,7 +13,9 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import IO
 
 ROOT = Path(__file__).resolve().parent
 TOOLS = ROOT / ".tools"
@@ -145,37 +147,42 @@ def enter_environment() -> None:
     once(ENVIRONMENT / "pip-stamp.json", [project_table(), TEST_PACKAGES], install_project)
 
 
-def passes(*command: str, cwd: Path = ROOT) -> bool:
+def passes(*command: str, cwd: Path = ROOT, log: IO[str] | None = None) -> bool:
     say(shlex.join(command))
-    return subprocess.run(command, cwd=cwd).returncode == 0
+    return subprocess.run(command, cwd=cwd, stdout=log, stderr=log).returncode == 0
 
 
-def bridge_passes_r_cmd_check() -> bool:
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        if not passes("R", "CMD", "build", str(BRIDGE), cwd=folder):
-            return False
-        (archive,) = folder.glob("*.tar.gz")
-        if not passes("R", "CMD", "check", "--no-manual", archive.name, cwd=folder):
-            for failure in folder.glob("*.Rcheck/tests/*.fail"):
-                print(failure.read_text(encoding="utf-8"))
-            return False
-        # R CMD check exits with 0 after a warning.
-        (log,) = folder.glob("*.Rcheck/00check.log")
-        return "WARNING" not in log.read_text(encoding="utf-8").rpartition("Status:")[2]
+def archive_passes_r_cmd_check(folder: Path, log: IO[str]) -> bool:
+    """Of the package that was built in this folder."""
+    (archive,) = folder.glob("*.tar.gz")
+    if not passes("R", "CMD", "check", "--no-manual", archive.name, cwd=folder, log=log):
+        for failure in folder.glob("*.Rcheck/tests/*.fail"):
+            print(failure.read_text(encoding="utf-8"), file=log)
+        return False
+    # R CMD check exits with 0 after a warning.
+    (summary,) = folder.glob("*.Rcheck/00check.log")
+    return "WARNING" not in summary.read_text(encoding="utf-8").rpartition("Status:")[2]
 
 
 def check(pytest_arguments: list[str]) -> int:
     enter_environment()
-    outcomes = {
-        "ruff check": passes("ruff", "check", "."),
-        "ruff format": passes("ruff", "format", "--check", "."),
-        "mypy": passes("mypy"),
-        "pytest": passes("pytest", "--numprocesses", "2", *pytest_arguments),
+    steps = {
+        "ruff check": ("ruff", "check", "."),
+        "ruff format": ("ruff", "format", "--check", "."),
+        "mypy": ("mypy",),
+        "pytest": ("pytest", "--numprocesses", "2", *pytest_arguments),
     }
-    if (BRIDGE / "DESCRIPTION").is_file():
-        outcomes["lintr"] = passes("Rscript", "-e", LINT_BRIDGE, cwd=BRIDGE)
-        outcomes["R CMD check"] = bridge_passes_r_cmd_check()
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile("a+", encoding="utf-8") as log:
+        is_built = passes("R", "CMD", "build", str(BRIDGE), cwd=Path(scratch))
+        # R's checks use one core, so they run beside the others, and their output follows.
+        with ThreadPoolExecutor(1) as beside:
+            in_r = {"lintr": beside.submit(passes, "Rscript", "-e", LINT_BRIDGE, cwd=BRIDGE, log=log)}
+            if is_built:
+                in_r["R CMD check"] = beside.submit(archive_passes_r_cmd_check, Path(scratch), log)
+            outcomes = {name: passes(*command) for name, command in steps.items()} | {"R CMD build": is_built}
+        outcomes |= {name: future.result() for name, future in in_r.items()}
+        log.seek(0)
+        print(log.read(), flush=True)
     for name, passed in outcomes.items():
         say(f"{name}: {'passed' if passed else 'FAILED'}")
     return 0 if all(outcomes.values()) else 1

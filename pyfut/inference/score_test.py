@@ -1,6 +1,7 @@
 """Score tests of contrasts, on many small regressions at once, with saddlepoint tails."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -298,10 +299,17 @@ def _spent(fit: Refit, classes: Sequence[np.ndarray]) -> np.ndarray:
 
 def _leverages(fit: Refit, targets: Columns, covariances: np.ndarray) -> np.ndarray:
     """As `_spent`, for many contrasts. Those of two sets can fit every carrier of a rare allele exactly."""
-    regressors, targets = dense(fit.regressors), dense(targets)
-    by_regressors = np.vecdot(regressors.mT, regressors.mT @ np.linalg.inv(fit.information))
-    by_targets = np.vecdot(targets.mT, targets.mT @ np.linalg.pinv(covariances, 1e-6, hermitian=True))
+    by_regressors = _quadratic_forms(fit.regressors, np.linalg.inv(fit.information))
+    by_targets = _quadratic_forms(targets, np.linalg.pinv(covariances, 1e-6, hermitian=True))
     return fit.weights * by_regressors + fit.variances * by_targets
+
+
+def _quadratic_forms(columns: Columns, matrices: np.ndarray) -> np.ndarray:
+    """By test and subject. A few rows at a time, since the columns may stand for many levels."""
+    sizes, axes = np.linalg.eigh(matrices)
+    roots = (axes * np.sqrt(np.maximum(sizes, 0))[:, None]).mT
+    parts = blocks(columns.shape[1], 4 * len(matrices) * columns.shape[2])
+    return reduce(np.add, (((roots[:, part] @ columns) ** 2).sum(axis=1) for part in parts))
 
 
 def _by_class(

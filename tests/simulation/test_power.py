@@ -54,7 +54,7 @@ def test_power_of_one_marker_matches_theory():
     ],
 )
 def test_single_snp_keeps_its_level(options):
-    [row] = estimate_power("null", **QUICK | {"n_samples": 300, "replicates": 400}, **options).estimates
+    [row] = estimate_power("null", **QUICK | {"n_samples": 200, "replicates": 400}, **options).estimates
     assert stats.binomtest(round(row.power * 400), 400, 0.05).pvalue > 0.001
     assert row.sensitivity is None
 

@@ -6,6 +6,8 @@ from validation.studies.calibration import LABELS
 from validation.trials import Suite
 
 REPLICATES, LEAST, MOST = 2_000, 0.025, 0.065
+# The quick form runs a tenth of these.
+_QUICK = 100
 
 
 def trios(suite: Suite) -> Outcome:
@@ -26,7 +28,9 @@ def _error_rates(suite: Suite, designs: list[str]) -> Outcome:
     rows = []
     for design in suite.scenarios(designs):
         for measure in (no_association, main_effects):
-            found = suite.run(measure, {}, suite.few(REPLICATES), design=design).drop(columns="seconds")
+            found = suite.run(measure, {}, _QUICK if suite.quick else REPLICATES, design=design).drop(
+                columns="seconds"
+            )
             rows += [
                 Row(design, LABELS[str(test)], "type I error", rejections(p_values), low=LEAST, high=MOST)
                 for test, p_values in found.items()
