@@ -171,7 +171,8 @@ scores <- function(data = NULL, trait = NULL, ..., formula = NULL, traits = NULL
   arguments <- analysis_arguments(own_arguments(...))
   answer <- ask("scores", arguments)
   if (length(answer$table$columns) > 1 || !is.null(arguments[["traits"]])) {
-    notes <- if (is.null(arguments[["traits"]])) as.character(answer$notes) else lapply(answer$notes, as.character)
+    is_one <- is.null(arguments[["traits"]])
+    notes <- if (is_one) as.character(answer$notes) else lapply(answer$notes, as.character)
     values <- as.matrix(unpack_frame(answer$table))
     rownames(values) <- answer$table$ids
     return(structure(values, family = unlist(answer$family), notes = notes))

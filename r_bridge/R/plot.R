@@ -50,7 +50,9 @@ plot.pyfut_result <- function(x, kind = NULL, ..., title = NULL, scale = NULL, o
   if ("size" %in% ...names()) {
     abort("A ggplot has no `size`. Give the width and the height to ggplot2::ggsave().")
   }
-  options <- list(kind = kind, title = title, scale = scale, order = order, factors = factors, term = term, ...)
+  options <- list(
+    kind = kind, title = title, scale = scale, order = order, factors = factors, term = term, ...
+  )
   shown <- ask("plot", c(options, as_fitted(x, list(data = data, pheno = pheno), parent.frame())))
   shown$limits <- unlist(shown$limits)
   titles <- c("x_label", "y_label", "legend_title", "note")

@@ -2,8 +2,8 @@
 # rebuilds a result from that text.
 new_result <- function(answer, formula = NULL) {
   fields <- answer$fields
-  text_fields <- c("factors", "confirmed_factors", "covariates", "environment", "notes", "note_codes", "terms")
-  text_fields <- c(text_fields, "studies", "failed_markers", "failed_subjects")
+  text_fields <- c("factors", "confirmed_factors", "covariates", "environment", "notes", "note_codes")
+  text_fields <- c(text_fields, "terms", "studies", "failed_markers", "failed_subjects")
   is_text <- function(value) !is.null(value) && !any(vapply(value, is.list, NA))
   text_fields <- names(Filter(is_text, fields[intersect(c(text_fields, "traits"), names(fields))]))
   fields[text_fields] <- lapply(fields[text_fields], as.character)

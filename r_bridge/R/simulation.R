@@ -15,7 +15,7 @@
 #' @param out A `.csv` table, or a PLINK `.bed` or `.ped`, to write.
 #'
 #' @section Further options:
-#' * `odds_ratios`, `hazard_ratios` or `effects`: one for each causal marker, in place of a model. With them go
+#' * `odds_ratios`, `hazard_ratios` or `effects`: one per causal marker, in place of a model. With them go
 #'   `coding`, and `interaction_ratio` or `interaction_effect` for the product of the factors.
 #' * `prevalence`, `n_cases`, `n_controls`: the share of cases in the population, and the numbers to sample.
 #' * `frequencies`, `noise_frequencies`: of the causal alleles, and the range of the others.
@@ -28,7 +28,7 @@
 #' * `parents`, `affected_children`: add the parents to the `n_samples` children, and recruit through cases.
 #' * `family`: `"cox"`, with `censored`, `censoring_effect` and `time_step`; or `"ordinal"` or
 #'   `"multinomial"`, with `shares`.
-#' * `n_traits`, `trait_correlation`, `loadings`: several traits, and the genetic effect in each trait or class.
+#' * `n_traits`, `trait_correlation`, `loadings`: several traits, and the genetic effect by trait or class.
 #' * `gene_size`, `causal_per_gene`: genes, which `split(study$markers, study$genes)` gives as sets.
 #' * `overwrite`: let `out` replace existing files.
 #'

@@ -1,5 +1,6 @@
 joint_cohort <- function(number) {
-  cohort <- as.data.frame(simulate_study(model = "threshold_1", n_samples = 400, n_markers = 4, cohort = number))
+  study <- simulate_study(model = "threshold_1", n_samples = 400, n_markers = 4, cohort = number)
+  cohort <- as.data.frame(study)
   cohort$other <- sin(seq_len(400) * number) - cohort$trait / 4
   cohort$kind <- factor(c("b", "c", "a")[as.integer(cut(rank(cohort$trait), 3))])
   cohort

@@ -1,6 +1,8 @@
 test_that("columns for father and mother give a test within families", {
   calls <- c(rep(c(1, 0, 1), 45), rep(c(1, 0, 0), 15))
-  trios <- data.frame(id = 1:180, father = NA, mother = NA, status = c(NA, NA, 1), snp1 = calls, snp2 = c(0, 1, 0))
+  trios <- data.frame(
+    id = 1:180, father = NA, mother = NA, status = c(NA, NA, 1), snp1 = calls, snp2 = c(0, 1, 0)
+  )
   children <- seq(3, 180, 3)
   trios$father[children] <- children - 2
   trios$mother[children] <- children - 1
