@@ -22,11 +22,15 @@ _PLAIN = ("normal", "a rare class")
 
 
 def null(suite: Suite) -> Outcome:
-    """2,000 studies of 600 subjects and 8 markers, with a covariate and no locus: of three normal traits
-    whose noise is correlated at 0.8, and of three classes of which one holds 3%. Each test must reject
-    between 0.025 and 0.065.
+    """2,000 studies of 600 subjects and 8 markers, with a covariate and no locus, of three normal traits
+    whose noise is correlated at 0.8. Each test must reject between 0.025 and 0.065.
     """
-    return _error_rates(suite, [(design, "no locus") for design in _PLAIN])
+    return _error_rates(suite, [("normal", "no locus")])
+
+
+def classes(suite: Suite) -> Outcome:
+    """As `joint-null`, for three classes of which one holds 3%."""
+    return _error_rates(suite, [("a rare class", "no locus")])
 
 
 def awkward(suite: Suite) -> Outcome:
