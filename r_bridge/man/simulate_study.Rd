@@ -46,7 +46,7 @@ Draws subjects from a known genetic model. The trait is the column \code{trait},
 \section{Further options}{
 
 \itemize{
-\item \code{odds_ratios}, \code{hazard_ratios} or \code{effects}: one for each causal marker, in place of a model. With them go
+\item \code{odds_ratios}, \code{hazard_ratios} or \code{effects}: one per causal marker, in place of a model. With them go
 \code{coding}, and \code{interaction_ratio} or \code{interaction_effect} for the product of the factors.
 \item \code{prevalence}, \code{n_cases}, \code{n_controls}: the share of cases in the population, and the numbers to sample.
 \item \code{frequencies}, \code{noise_frequencies}: of the causal alleles, and the range of the others.
@@ -59,7 +59,7 @@ add covariates and an exposure.
 \item \code{parents}, \code{affected_children}: add the parents to the \code{n_samples} children, and recruit through cases.
 \item \code{family}: \code{"cox"}, with \code{censored}, \code{censoring_effect} and \code{time_step}; or \code{"ordinal"} or
 \code{"multinomial"}, with \code{shares}.
-\item \code{n_traits}, \code{trait_correlation}, \code{loadings}: several traits, and the genetic effect in each trait or class.
+\item \code{n_traits}, \code{trait_correlation}, \code{loadings}: several traits, and the genetic effect by trait or class.
 \item \code{gene_size}, \code{causal_per_gene}: genes, which \code{split(study$markers, study$genes)} gives as sets.
 \item \code{overwrite}: let \code{out} replace existing files.
 }
