@@ -306,10 +306,10 @@ def _leverages(fit: Refit, targets: Columns, covariances: np.ndarray) -> np.ndar
 
 def _quadratic_forms(columns: Columns, matrices: np.ndarray) -> np.ndarray:
     """By test and subject. A few rows at a time, since the columns may stand for many levels."""
-    sizes, axes = np.linalg.eigh(matrices)
-    roots = (axes * np.sqrt(np.maximum(sizes, 0))[:, None]).mT
+    picks = np.broadcast_to(np.eye(columns.shape[1]), matrices.shape)
     parts = blocks(columns.shape[1], 4 * len(matrices) * columns.shape[2])
-    return reduce(np.add, (((roots[:, part] @ columns) ** 2).sum(axis=1) for part in parts))
+    products = ((matrices[:, part] @ columns) * (picks[:, part] @ columns) for part in parts)
+    return reduce(np.add, (product.sum(axis=1) for product in products))
 
 
 def _by_class(
