@@ -52,6 +52,11 @@ class Factors:
     def name(self, number: int) -> str:
         return str(self.panel.markers.names[number]) if self.is_marker(number) else self.record(number).name
 
+    def named(self, names: Sequence[str]) -> list[int]:
+        """The factors with exactly these names, in their order."""
+        known = np.append(self.panel.markers.names, [factor.name for factor in self.exposures.factors])
+        return [int(np.flatnonzero(known == name)[0]) for name in names]
+
     def numbers(self, given: Any, option: str) -> list[int]:
         """The factors that an option gives as names or patterns; a copy of another marker gives that one."""
         if not name_list(given):

@@ -112,13 +112,8 @@ def complete_rows(variables: Variables, among: np.ndarray | bool = True) -> tupl
     if study.n_samples > MOST_SUBJECTS:
         raise LimitError(f"The study has {study.n_samples:,} subjects, and the limit is {MOST_SUBJECTS:,}.")
     frames = (variables.covariates, variables.environment, variables.labels)
-    columns = [
-        variables.trait,
-        variables.event,
-        *variables.other_traits,
-        *(frame[name] for frame in frames for name in frame),
-    ]
-    absent = {column.name: np.asarray(pd.isna(column.array)) for column in columns if column is not None}
+    columns = [*variables.explained, *(frame[name] for frame in frames for name in frame)]
+    absent = {column.name: np.asarray(pd.isna(column.array)) for column in columns}
     if isinstance(variables.kinship, GivenKinship):
         absent["kinship"] = variables.kinship.rows < 0
     rows = _in_id_order(variables)
@@ -142,13 +137,8 @@ def _in_id_order(variables: Variables) -> np.ndarray:
     """A subject's records follow their values: those that tie are alike to the analysis."""
     study = variables.study
     frames = (variables.clusters, variables.labels, variables.environment, variables.covariates)
-    columns = [
-        variables.trait,
-        variables.event,
-        *variables.other_traits,
-        *(frame[name] for frame in frames for name in frame),
-    ]
-    values = [pd.factorize(one, sort=True)[0] for one in columns if one is not None and study.has_repeats]
+    columns = [*variables.explained, *(frame[name] for frame in frames for name in frame)]
+    values = [pd.factorize(one, sort=True)[0] for one in columns if study.has_repeats]
     return study.id_order(*values)
 
 

@@ -25,13 +25,12 @@ from pyfut.scoring.matched_null import MatchedNull, offspring_scores
 from pyfut.scoring.null_model import NullModel
 from pyfut.study import Study
 from pyfut.study.matching import MatchedGenotypes, Matching
-
-_UNIPARENTAL = ["Y", "MT"]
+from pyfut.study.pedigree import UNIPARENTAL
 
 
 def with_segregating_markers(study: Study) -> Study:
     """Without those of which a parent has only one allele to pass on."""
-    if not (is_single := np.isin(study.markers.chromosomes, _UNIPARENTAL)).any():
+    if not (is_single := np.isin(study.markers.chromosomes, UNIPARENTAL)).any():
         return study
     return study.take_markers(np.flatnonzero(~is_single)).noting(
         f"Left out {counted(int(is_single.sum()), 'marker')} on Y or MT, which cannot vary within a family."

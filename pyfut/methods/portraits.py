@@ -222,7 +222,9 @@ class _Painter:
         n_subjects, present = subjects_in(slots, self.cohort.subjects.individuals), np.maximum(sizes, 1)
         if self._is_risk:
             risks = np.clip(means + self._mean, 0, 1)
-            figures = np.array([risks, *_wilson(risks, present / self._design_effect)]) - self._mean
+            figures = (
+                np.array([risks, *groups.wilson_ends(risks, present / self._design_effect)]) - self._mean
+            )
         else:
             errors = np.sqrt(self._design_effect * variances / present)
             margins = groups.t_quantile(np.maximum(sizes - 1, 1)) * errors
@@ -243,9 +245,3 @@ class _Painter:
 
 def _means(codes: np.ndarray, values: np.ndarray, n_levels: int = 0) -> np.ndarray:
     return np.bincount(codes, values, n_levels) / np.maximum(np.bincount(codes, minlength=n_levels), 1)
-
-
-def _wilson(risks: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    prior = groups.Z_95**2 / sizes
-    centres, margins = risks + prior / 2, np.sqrt(prior * (risks * (1 - risks) + prior / 4))
-    return (centres - margins) / (1 + prior), (centres + margins) / (1 + prior)

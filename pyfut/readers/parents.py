@@ -7,13 +7,12 @@ import numpy as np
 from pyfut.readers.names import FATHER_NAME, MOTHER_NAME
 from pyfut.readers.table import spelt
 from pyfut.study import Study
-
-_NOBODY = ["", "0", "-9", ".", "NA"]
+from pyfut.study.pedigree import NOBODY
 
 
 def with_table_parents(study: Study) -> Study:
     """Unless a pedigree file has named any. The columns stay phenotypes, so that they can be `clusters`."""
-    if study.ids is None or (study.parents is not None and not np.isin(study.parents, _NOBODY).all()):
+    if study.ids is None or (study.parents is not None and not np.isin(study.parents, NOBODY).all()):
         return study
     columns = [
         next((name for name in study.phenotypes.columns if pattern.fullmatch(str(name))), None)
@@ -22,7 +21,7 @@ def with_table_parents(study: Study) -> Study:
     if None in columns:
         return study
     parents = np.column_stack([spelt(study.phenotypes[name]) for name in columns])
-    parents[np.isin(parents, _NOBODY)] = "0"
+    parents[np.isin(parents, NOBODY)] = "0"
     if not _are_people(parents, study.family_ids):
         return study
     # The founders' zeros make a column of labels look like a faulty one of numbers.

@@ -170,6 +170,13 @@ def explained_by(model: Sequence[Group], codes: np.ndarray, scores: np.ndarray) 
     return explained(scores[group_of >= 0], expected(model)[group_of[group_of >= 0]])
 
 
+def wilson_ends(shares: np.ndarray, sizes: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
+    """Of the 95% intervals of some proportions. They stay sound near 0 and 1."""
+    prior = Z_95**2 / sizes
+    centres, margins = shares + prior / 2, np.sqrt(prior * (shares * (1 - shares) + prior / 4))
+    return (centres - margins) / (1 + prior), (centres + margins) / (1 + prior)
+
+
 def t_quantile(degrees: np.ndarray) -> np.ndarray:
     """Student's 97.5% point to four figures, by its Cornish-Fisher series: SciPy is slow to import."""
     terms = [

@@ -30,7 +30,7 @@ def graded(trait: pd.Series, is_asked: bool) -> tuple[np.ndarray, list[str]] | N
     is_labels = isinstance(trait.dtype, pd.CategoricalDtype)
     if not (is_labels or is_asked):
         return None
-    codes, labels = _labelled(trait)
+    codes, labels = labelled(trait)
     if len(labels) <= 2 and not is_asked:
         return None
     if len(labels) > _MOST_GRADES:
@@ -57,7 +57,7 @@ def graded(trait: pd.Series, is_asked: bool) -> tuple[np.ndarray, list[str]] | N
 
 def in_order(trait: pd.Series, levels: Sequence[str], are_required: bool) -> pd.Series:
     """The trait with the order of some levels, if they hold all its values. Rising numbers stay numbers."""
-    codes, labels = _labelled(trait)
+    codes, labels = labelled(trait)
     wanted = list(map(_folded, levels))
     if are_required and len(set(wanted)) < len(wanted):
         raise MatchError("`levels` lists a grade twice. List each once, from the lowest.")
@@ -80,8 +80,8 @@ def have_same_order(first: Sequence[str], second: Sequence[str]) -> bool:
     return [word for word in one if word in other] == [word for word in other if word in one]
 
 
-def _labelled(trait: pd.Series) -> tuple[np.ndarray, list[str]]:
-    codes, values = pd.factorize(trait, sort=True)
+def labelled(trait: pd.Series, sort: bool = True) -> tuple[np.ndarray, list[str]]:
+    codes, values = pd.factorize(trait, sort=sort)
     return codes, [f"{value:.15g}" if isinstance(value, float) else str(value).strip() for value in values]
 
 

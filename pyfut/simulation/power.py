@@ -9,7 +9,7 @@ import numpy as np
 
 from pyfut.errors import InputError, OptionError
 from pyfut.execution import Runner, check_cancelled
-from pyfut.results.groups import Z_95
+from pyfut.results.groups import wilson_ends
 from pyfut.simulation.distributions import FAMILY_TRAITS
 from pyfut.simulation.genome import LD_BLOCK
 from pyfut.simulation.options import METHODS, Population, PowerOptions, SimulateOptions
@@ -195,11 +195,8 @@ def _mean(values: np.ndarray) -> float | None:
 
 
 def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
-    """A 95% interval for a proportion, which stays sound near 0 and 1."""
-    z = Z_95
-    centre = successes + z**2 / 2
-    margin = z * (successes * (trials - successes) / trials + z**2 / 4) ** 0.5
-    low, high = (centre - margin) / (trials + z**2), (centre + margin) / (trials + z**2)
+    """With its ends exactly at 0 and 1 where none or all succeed."""
+    low, high = map(float, wilson_ends(np.array(successes / trials), trials))
     return low if successes else 0.0, high if successes < trials else 1.0
 
 

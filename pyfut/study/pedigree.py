@@ -9,7 +9,8 @@ from pyfut.study.genotypes import MISSING, ArrayGenotypes
 from pyfut.study.sex import FEMALE, MALE, sex_from_x
 from pyfut.study.study import Study
 
-_NOBODY = {"", "0", "-9", ".", "NA"}
+NOBODY = ("", "0", "-9", ".", "NA")
+UNIPARENTAL = ("Y", "MT")
 # A dosage this far outside what the parents' allow is nearer to an impossible genotype.
 _IMPOSSIBLE = 0.5
 
@@ -28,7 +29,7 @@ class Pedigree(NamedTuple):
     @classmethod
     def of(cls, study: Study) -> "Pedigree | None":
         """Parents are looked for in their child's family. None if nobody has one."""
-        if study.ids is None or study.parents is None or _NOBODY.issuperset(study.parents.ravel()):
+        if study.ids is None or study.parents is None or set(NOBODY).issuperset(study.parents.ravel()):
             return None
         families = ["0"] * study.n_samples if study.family_ids is None else study.family_ids
         keys = _keys(families, study.ids)
@@ -36,7 +37,7 @@ class Pedigree(NamedTuple):
         people = np.array(
             [
                 [
-                    -1 if key[1] in _NOBODY else numbers.setdefault(key, len(numbers) + study.n_subjects)
+                    -1 if key[1] in NOBODY else numbers.setdefault(key, len(numbers) + study.n_subjects)
                     for key in _keys(families, column)
                 ]
                 for column in study.parents.T

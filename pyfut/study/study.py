@@ -192,3 +192,8 @@ class Variables:
     kinship: "GivenKinship | Study | None" = None
     event: pd.Series | None = None
     other_traits: tuple[pd.Series | None, ...] = ()
+
+    @property
+    def explained(self) -> list[pd.Series]:
+        """The trait, its event and the other traits, as far as there are any."""
+        return [one for one in (self.trait, self.event, *self.other_traits) if one is not None]

@@ -6,11 +6,11 @@ import pytest
 
 from pyfut.inference.score_test import contrast_tests
 from pyfut.scoring.baseline import lost_to
-from pyfut.scoring.coefficients import fit_columns
 from pyfut.scoring.columns import Joined, Mixed, Sparse, dense
 from pyfut.scoring.families.cox import Cox
 from pyfut.scoring.families.ordinal import Ordinal
 from pyfut.scoring.null_model import fit_null
+from tests.scoring.coefficients import fit_columns
 
 N = 120
 rng = np.random.default_rng(5)

@@ -103,8 +103,7 @@ class _Sizing:
 
     @cached_property
     def numbers(self) -> list[int]:
-        names = list(map(self.cohort.factors.name, range(len(self.cohort.factors))))
-        return [names.index(name) for name in self.table.names]
+        return self.cohort.factors.named(self.table.names)
 
     @cached_property
     def sizes(self) -> np.ndarray:

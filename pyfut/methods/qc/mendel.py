@@ -6,7 +6,7 @@ import numpy as np
 
 from pyfut.methods.qc.population import Genotyped
 from pyfut.study import ArrayGenotypes
-from pyfut.study.pedigree import untransmitted
+from pyfut.study.pedigree import UNIPARENTAL, untransmitted
 
 # A stranger in a parent's place gives errors at 5% to 12% of common markers.
 MOST_ERRORS, FEWEST_FLAGGED = 0.03, 3
@@ -27,7 +27,7 @@ class Mendel(NamedTuple):
         # The father is the male, whichever column names him.
         trios = np.where(sex[trios[1]] > sex[trios[2]], trios[[0, 2, 1]], trios)
         others, errors = untransmitted(genotypes, trios, on_x, sex[trios[0]])
-        found = np.array([errors, errors | (others >= 0)]) & ~np.isin(chromosomes, ["Y", "MT"])[:, None]
+        found = np.array([errors, errors | (others >= 0)]) & ~np.isin(chromosomes, UNIPARENTAL)[:, None]
         return cls(found.sum(axis=2), found.sum(axis=1))
 
 

@@ -10,7 +10,7 @@ from pyfut.cohort.background import Background
 from pyfut.cohort.crosses import FlankingMarkers
 from pyfut.scoring.response import read_response
 from pyfut.study import Study, Variables
-from pyfut.study.pedigree import Pedigree
+from pyfut.study.pedigree import UNIPARENTAL, Pedigree
 from pyfut.study.sex import sex_from_x
 
 COMMON = 0.05
@@ -131,8 +131,8 @@ class Genotyped:
     def in_equilibrium(self, chromosomes: np.ndarray) -> np.ndarray:
         """Whether markers should be. The females of an intercross have one X from one grandparent."""
         if self.mating == "intercross":
-            return ~np.isin(chromosomes, ["X", "Y", "MT"])
-        return ~np.isin(chromosomes, ["Y", "MT"]) & (self.mating == "outbred")
+            return ~np.isin(chromosomes, ["X", *UNIPARENTAL])
+        return ~np.isin(chromosomes, UNIPARENTAL) & (self.mating == "outbred")
 
 
 def minor_frequencies(counts: np.ndarray) -> np.ndarray:

@@ -17,7 +17,6 @@ from pyfut.inference.tested_pairs import smallest
 from pyfut.inference.triple_tests import fixed_triple_test, triple_record
 from pyfut.methods.disclosure import discreet
 from pyfut.methods.run import Run
-from pyfut.methods.scan.beyond_pairs import numbered
 from pyfut.methods.scan.result import ScanFindings
 from pyfut.results.records import SetPair, Triple
 
@@ -43,7 +42,7 @@ def _triples(run: Run, model: ScanFindings) -> list[Triple]:
     columns = genotype_columns(factors, np.arange(len(factors.panel)))
     regression = cohort.trait.null.given(columns, cohort.trait.relatedness.has_relatives).regression
     for earlier in model.found_triples:
-        triple = np.array(numbered(factors, earlier.factors))
+        triple = np.array(factors.named(earlier.factors))
         test = partial(fixed_triple_test, cohort, earlier=earlier, log_tests=log(len(model.found_triples)))
         record = triple_record(cohort, regression, test(regression, triple), test)
         records.append(replace(discreet(cohort, triple, replace(record, test="trend")), test=earlier.test))

@@ -47,8 +47,7 @@ def replicate(model: Model, asked: ReplicateOptions) -> ReplicationFindings:
     whole = Run("replicate", cohort, options, {"model": model.provenance["data_digest"]})
     run = along_discovery(whole, model.outcomes)
     factors, null = cohort.factors, run.cohort.null
-    names = list(map(factors.name, range(len(factors))))
-    numbers = [names.index(name) for name in model.factors]
+    numbers = factors.named(model.factors)
     codes = factors.codes(numbers)
     group_of, predicted = groups.classify(model.groups, codes), model.predictions(codes)
     known = ~np.isnan(predicted)

@@ -46,7 +46,7 @@ class Beyond:
     def with_triples(self, factors: Factors, found: list[list[int]], pairs: list[Pair]) -> list[list[int]]:
         """The pairs `found` and the significant triples. The kind with the strongest finding comes first."""
         triples = _significant(self.fields.get("triples", []))
-        numbers = [numbered(factors, triple.factors) for triple in triples]
+        numbers = [factors.named(triple.factors) for triple in triples]
         if triples and found and triples[0].p_value < pairs[0].p_value:
             return numbers + found
         return found + numbers
@@ -54,7 +54,7 @@ class Beyond:
     def best_pair_in_sets(self, factors: Factors) -> list[int]:
         """Of the best pair of sets, if that is significant."""
         found = _significant(self.fields.get("set_pairs", []))
-        return sorted(numbered(factors, found[0].best_pair)) if found else []
+        return sorted(factors.named(found[0].best_pair)) if found else []
 
     def widened(self, significance: dict[str, Any]) -> dict[str, Any]:
         """The test of association, with the error rate shared among all the searches."""
@@ -75,12 +75,6 @@ class Beyond:
 
 def _significant(found: list[Triple] | list[SetPair]) -> list[Any]:
     return [one for one in found if one.p_value is not None and one.p_value <= SIGNIFICANT]
-
-
-def numbered(factors: Factors, names: list[str]) -> list[int]:
-    """The factors with exactly these names, in their order."""
-    known = np.append(factors.panel.markers.names, [factor.name for factor in factors.exposures.factors])
-    return [int(np.flatnonzero(known == name)[0]) for name in names]
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from pyfut.methods.joint.combined import along_model
 from pyfut.methods.joint.contributions import of_locus
 from pyfut.methods.run import Run, permutation_fields
 from pyfut.methods.scan.association import Association, assess, permutation_test
-from pyfut.methods.scan.beyond_pairs import Beyond, BeyondPlan, numbered
+from pyfut.methods.scan.beyond_pairs import Beyond, BeyondPlan
 from pyfut.methods.scan.complete import marker_columns, marker_rows, pair_rows
 from pyfut.methods.scan.model import fit_model
 from pyfut.methods.scan.options import ScanOptions
@@ -152,7 +152,7 @@ def _findings(
         pairs + linked_pairs,
     )
     shared |= {"r_squared": model.r_squared, "pair_cells": model.pair_cells}
-    in_triples = [number for triple in beyond.triples for number in numbered(factors, triple.factors)]
+    in_triples = [number for triple in beyond.triples for number in factors.named(triple.factors)]
     described = np.union1d(np.append(unlinked.tested.pairs, linked.tested.pairs), np.array(in_triples, int))
     return ScanFindings(
         **shared,

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pyfut.cohort.cohort import Cohort
+from pyfut.inference.joint_tests import one_df_roots
 from pyfut.inference.loci import Loci
 from pyfut.inference.single_markers import (
     CODING_SHARES,
@@ -59,9 +60,7 @@ class Profiler:
         if not len(markers):
             return
         if self.n_components > 1:
-            from scipy.special import ndtri_exp
-
-            screen = ndtri_exp(log_p_values(screen, self.n_components) - log(2)) ** 2
+            screen = one_df_roots(screen, self.n_components) ** 2
         is_kept, is_lead = np.zeros(len(markers), bool), np.isin(markers, leads)
         best = best_few(screen, max(_ALWAYS_TESTED, -(-_BEST * len(markers) // self._is_shown.sum())))
         is_kept[best] = True

@@ -9,7 +9,7 @@ from pyfut.methods.scan.result import ScanFindings
 from pyfut.presentation.display import Exhibit
 from pyfut.presentation.plots import pair_data
 from pyfut.presentation.plots.data import NothingToPlot, PlotData
-from pyfut.presentation.presenters.pairs import pair_table
+from pyfut.presentation.presenters.pairs import is_found, pair_table
 from pyfut.presentation.wording import is_significant, joined, p_text
 from pyfut.results.records import SetPair, Triple
 
@@ -108,7 +108,7 @@ def _set_table(title: str, pairs: list[SetPair]) -> Exhibit:
         for pair in pairs
     ]
     note = "p is adjusted for the search. It combines three p-values, which allow only for the sets' sizes."
-    n_found = sum(pair.interacting not in ("no", None) for pair in pairs)
+    n_found = sum(map(is_found, pairs))
     return Exhibit(title, rows, note, max(_USUALLY_SHOWN, min(_MOST_SHOWN, n_found)), n_found)
 
 

@@ -8,7 +8,7 @@ from pyfut.presentation.display import Exhibit
 from pyfut.presentation.plots.data import PlotData
 from pyfut.presentation.presenters.base import Answer
 from pyfut.presentation.wording import first_few, is_significant, joined, number, p_text
-from pyfut.results.records import Pair
+from pyfut.results.records import Pair, SetPair
 from pyfut.scoring.families.catalogue import family_named
 
 _SCALES = {"identity": "the trait's own scale", "link": "each trait's link scale"}
@@ -36,7 +36,7 @@ def with_its_test(shown: PlotData, result: ScanFindings | ReplicationFindings) -
     return replace(shown, remark=f"{test} {shown.remark}".strip())
 
 
-def is_found(pair: Pair) -> bool:
+def is_found(pair: Pair | SetPair) -> bool:
     return pair.interacting not in ("no", None)
 
 

@@ -10,7 +10,7 @@ from pyfut.rcalls.session import fit_in_r
 from pyfut.scoring.columns import Columns, as_matrix, crossed
 from pyfut.scoring.design import MAX_COLUMNS, is_categorical
 from pyfut.scoring.families.binomial import Binomial
-from pyfut.scoring.grades import graded
+from pyfut.scoring.grades import graded, labelled
 from pyfut.scoring.solver import FOR_SCORES
 
 MOST_CLASSES = 20
@@ -30,22 +30,22 @@ def has_classes(trait: pd.Series, named: str | None) -> bool:
     """Unasked, only over two labels without an order have, and not if they are numbers with stray words."""
     if named or not is_categorical(trait) or trait.cat.ordered or graded(trait, is_asked=False):
         return named == Multinomial.name
-    codes, labels = _labelled(trait)
+    codes, labels = _classes(trait)
     is_number = pd.to_numeric(pd.Series(labels).str.replace(",", "."), errors="coerce").notna().to_numpy()
     return len(labels) > 2 and bool(is_number.all() or is_number[codes].mean() < 0.5)
 
 
-def _labelled(trait: pd.Series) -> tuple[np.ndarray, list[str]]:
+def _classes(trait: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Labels that differ only in case or padding are one."""
-    codes, values = pd.factorize(trait)
-    labels = pd.Series([f"{one:.15g}" if isinstance(one, float) else str(one).strip() for one in values])
+    codes, texts = labelled(trait, sort=False)
+    labels = pd.Series(texts)
     merged = pd.factorize(labels.str.casefold())[0]
     return merged[codes], labels.groupby(merged).first().tolist()
 
 
 def read_classes(trait: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Indicators by class and subject, and the labels. The commonest comes first, so names decide nothing."""
-    (codes, labels), name = _labelled(trait), str(trait.name)
+    (codes, labels), name = _classes(trait), str(trait.name)
     sizes = np.bincount(codes)
     if not 1 < len(labels) <= MOST_CLASSES:
         raise ModelError(
